@@ -1,0 +1,122 @@
+//! `run.json`: what was measured, with what, and where.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::Failure;
+
+/// Everything about a run that is known before its first sample.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    pub format_version: u32,
+    /// The release of wasmgap that made the run.
+    pub wasmgap_version: String,
+    /// When the run began, in RFC 3339 form and UTC.
+    pub created: String,
+    pub protocol: Protocol,
+    pub request: Request,
+    pub machine: Machine,
+    pub workload: Workload,
+    /// The selected cases, excluded ones too. Records name a case by its index here.
+    pub cases: Vec<Case>,
+    /// Records name a row by its index here.
+    pub rows: Vec<Row>,
+    /// The id of the row that slowdowns are relative to.
+    pub reference: String,
+}
+
+/// How the times were taken.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Protocol {
+    /// Short, paired, shuffled slices on long-lived workers.
+    Paired,
+}
+
+/// What the user asked for: enough to resume or repeat the run.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub hosts: Vec<String>,
+    pub variants: Vec<String>,
+    /// Globs; none means every case.
+    pub cases: Vec<String>,
+    pub quick: bool,
+    pub shard: Option<Shard>,
+    /// The user's own libsodium tree.
+    pub sodium_src: Option<String>,
+    /// Processes per row, before `precision` adds any.
+    pub processes: u32,
+    /// The wanted half-width of every interval, as a fraction: 0.01 is ±1%.
+    pub precision: Option<f64>,
+    pub time_budget_seconds: Option<f64>,
+    /// Seeds the shuffling of slices.
+    pub seed: u64,
+}
+
+/// Part `index` (from 1) of a run that was split `count` ways.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    pub index: u32,
+    pub count: u32,
+}
+
+/// The machine that took the times.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Machine {
+    pub cpu: String,
+    pub arch: String,
+    pub cores: u32,
+    pub os: String,
+    /// The frequency governor, where the system shows it.
+    pub governor: Option<String>,
+    /// Whether turbo or boost is on, where the system shows it.
+    pub boost: Option<bool>,
+}
+
+/// The program that every row ran.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Workload {
+    pub name: String,
+    pub version: String,
+    /// A hash of the source files.
+    pub source_sha256: String,
+    /// What a reader must know to interpret the figures. Reports print each.
+    pub notes: Vec<String>,
+}
+
+/// One benchmark of the workload.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Case {
+    pub name: String,
+    /// The kind of primitive, such as `AEAD`.
+    pub family: Option<String>,
+    /// Why the case is known not to be comparable. Such a case is not run.
+    pub excluded: Option<String>,
+    /// The shard that measures it. Every shard's manifest lists the cases of all shards.
+    pub shard: Option<u32>,
+}
+
+/// A host running a variant.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    pub id: String,
+    pub host: String,
+    /// The version that really ran; empty when the host is not installed.
+    pub version: String,
+    pub variant: String,
+    /// A second copy of the reference. It shows the noise, and is not ranked.
+    pub control: bool,
+    /// What was done to the module before the host saw it.
+    pub rewrites: Vec<String>,
+    /// The compiler's and the engine's settings.
+    pub flags: Vec<String>,
+    /// A hash of the module as built, or of the native program.
+    pub module_sha256: String,
+    /// Each tool's name, with its version and, for an engine, the hash of its binary.
+    pub tools: BTreeMap<String, String>,
+    /// What a reader must know about this row.
+    pub notes: Vec<String>,
+    /// Why the row could not start at all.
+    pub unavailable: Option<Failure>,
+}

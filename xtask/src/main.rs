@@ -1,0 +1,26 @@
+//! The wasmgap command line: parse, call, print.
+
+mod cli;
+mod output;
+mod verbs;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use cli::{Cli, Verb};
+use output::Verdict;
+
+fn main() -> ExitCode {
+    match dispatch(Cli::parse().verb) {
+        Ok(verdict) => verdict.into(),
+        Err(error) => {
+            output::print_error(&error);
+            Verdict::BadInput.into()
+        }
+    }
+}
+
+fn dispatch(verb: Verb) -> anyhow::Result<Verdict> {
+    match verb {}
+}

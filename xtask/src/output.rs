@@ -1,0 +1,63 @@
+//! Printing results and errors, and the exit status.
+
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use analysis::document::{Document, Table, printable};
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use crate::cli::Format;
+
+/// How a verb ended. The greater of two verdicts is the one to report.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Verdict {
+    Done = 0,
+    /// A check or gate said no, or a row failed.
+    No = 1,
+    BadInput = 2,
+}
+
+impl From<Verdict> for ExitCode {
+    fn from(verdict: Verdict) -> Self {
+        Self::from(verdict as u8)
+    }
+}
+
+/// Prints a result in the format asked for, computing only the view that it needs.
+pub(crate) fn print_result(
+    format: Format,
+    json: &impl Serialize,
+    document: impl FnOnce() -> Document,
+    csv: impl FnOnce() -> Table,
+) -> Result<()> {
+    print(&match format {
+        Format::Table => document().to_text(),
+        Format::Markdown => document().to_markdown(),
+        Format::Csv => csv().to_csv(),
+        Format::Json => serde_json::to_string_pretty(json)? + "\n",
+    })
+}
+
+/// Writes to standard output. A reader that has gone away, as in `| head`, is no error.
+pub(crate) fn print(text: &str) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to standard output"),
+    }
+}
+
+/// Prints an error with its chain of causes.
+pub(crate) fn print_error(error: &anyhow::Error) {
+    print_message(&format!("error: {error:#}"));
+}
+
+/// Writes lines to standard error. There is nowhere to report a failure to do so.
+pub(crate) fn print_message(text: &str) {
+    for line in text.lines() {
+        let _ = writeln!(io::stderr(), "{}", printable(line));
+    }
+}
