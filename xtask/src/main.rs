@@ -22,5 +22,9 @@ fn main() -> ExitCode {
 }
 
 fn dispatch(verb: Verb) -> anyhow::Result<Verdict> {
-    match verb {}
+    match verb {
+        Verb::Features(args) => verbs::features::run(&args),
+        Verb::Report(args) => verbs::report::run(&args),
+        Verb::Compare(args) => verbs::compare::run(&args),
+    }
 }
