@@ -1,0 +1,206 @@
+//! Folders that are filled once, and are either whole or absent.
+//!
+//! Each attempt at an entry gets a folder of its own, and a symlink named `ready` points at the one
+//! that finished. Nothing is renamed, because conda packages hold their own path; nothing is
+//! shared, because a killed attempt's installer may still be writing.
+
+use std::{
+    env,
+    fs::{self, File, TryLockError},
+    os::unix::fs::symlink,
+    path::{self, Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+
+use crate::{Key, progress};
+
+const READY: &str = "ready";
+const ATTEMPT: &str = "files-";
+
+/// The folder that holds installed tools and finished builds.
+#[derive(Debug, Clone)]
+pub struct Cache {
+    root: PathBuf,
+}
+
+impl Cache {
+    /// The cache that `WASMGAP_CACHE` names, or else the one in the user's cache folder.
+    pub fn from_env() -> Result<Self> {
+        match env::var_os("WASMGAP_CACHE").filter(|folder| !folder.is_empty()) {
+            Some(folder) => Self::at(Path::new(&folder)),
+            None => Self::at(
+                &dirs::cache_dir()
+                    .context("this user has no cache folder; set WASMGAP_CACHE to a folder to use")?
+                    .join("wasmgap"),
+            ),
+        }
+    }
+
+    /// The cache in `root`, which is created on first use.
+    pub fn at(root: &Path) -> Result<Self> {
+        Ok(Self { root: path::absolute(root)? })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The folder that `make` filled for these inputs. `make` runs only if there is none yet.
+    pub fn build(&self, what: &str, inputs: &Key, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+        let entry = self.entry("builds", &format!("{what}-{}", &inputs.hex()[..20]));
+        fill(&entry, &format!("building {what}"), make)
+    }
+
+    pub(crate) fn tool(
+        &self,
+        name: &str,
+        doing: &str,
+        make: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<PathBuf> {
+        fill(&self.entry("tools", name), doing, make)
+    }
+
+    pub(crate) fn installed_tool(&self, name: &str) -> Option<PathBuf> {
+        finished(&self.entry("tools", name))
+    }
+
+    /// A folder for another program's own cache, which that program keeps consistent.
+    pub(crate) fn scratch(&self, program: &str) -> PathBuf {
+        self.root.join("scratch").join(program)
+    }
+
+    fn entry(&self, kind: &str, name: &str) -> PathBuf {
+        let is_plain = |character: char| character.is_ascii_alphanumeric() || "._".contains(character);
+        self.root.join(kind).join(name.replace(|character| !is_plain(character), "-"))
+    }
+}
+
+fn finished(entry: &Path) -> Option<PathBuf> {
+    let folder = entry.join(fs::read_link(entry.join(READY)).ok()?);
+    folder.is_dir().then_some(folder)
+}
+
+fn fill(entry: &Path, doing: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    if let Some(folder) = finished(entry) {
+        return Ok(folder);
+    }
+    let unwritable = || {
+        format!(
+            "cannot write to {}; free some space, or set WASMGAP_CACHE to another folder",
+            entry.display()
+        )
+    };
+    let _lock = lock(entry, doing).with_context(unwritable)?;
+    if let Some(folder) = finished(entry) {
+        return Ok(folder);
+    }
+    remove_leftovers(entry);
+    let attempt = tempfile::Builder::new().prefix(ATTEMPT).tempdir_in(entry).with_context(unwritable)?;
+    progress::step(doing, || make(attempt.path())).with_context(|| format!("{doing} failed"))?;
+    let folder = attempt.keep();
+    symlink(folder.strip_prefix(entry)?, entry.join(READY)).with_context(unwritable)?;
+    Ok(folder)
+}
+
+fn lock(entry: &Path, doing: &str) -> Result<File> {
+    fs::create_dir_all(entry)?;
+    let file = File::create(entry.join("lock"))?;
+    match file.try_lock() {
+        Ok(()) => {}
+        Err(TryLockError::WouldBlock) => {
+            progress::say(&format!("waiting for another job that is {doing}"));
+            file.lock()?;
+        }
+        Err(TryLockError::Error(error)) => return Err(error.into()),
+    }
+    Ok(file)
+}
+
+/// Leftovers only waste space, so a failure to remove one stops nothing.
+fn remove_leftovers(entry: &Path) {
+    let _ = fs::remove_file(entry.join(READY));
+    for child in fs::read_dir(entry).into_iter().flatten().flatten() {
+        if child.file_name().to_string_lossy().starts_with(ATTEMPT) {
+            let _ = fs::remove_dir_all(child.path());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{
+        sync::atomic::{AtomicUsize, Ordering},
+        thread,
+        time::Duration,
+    };
+
+    use anyhow::bail;
+
+    use super::*;
+
+    fn write_whole(folder: &Path) -> Result<()> {
+        Ok(fs::write(folder.join("file"), "whole")?)
+    }
+
+    #[test]
+    fn a_failed_attempt_leaves_no_entry() {
+        let root = tempfile::tempdir().unwrap();
+        let cache = Cache::at(root.path()).unwrap();
+        let failed = cache.tool("tool", "installing", |folder| {
+            fs::write(folder.join("half"), "")?;
+            bail!("no network")
+        });
+        assert!(format!("{:#}", failed.unwrap_err()).contains("no network"));
+        assert_eq!(cache.installed_tool("tool"), None);
+        assert!(!cache.tool("tool", "installing", write_whole).unwrap().join("half").exists());
+    }
+
+    #[test]
+    fn a_killed_attempt_is_ignored_and_cleared() {
+        let root = tempfile::tempdir().unwrap();
+        let cache = Cache::at(root.path()).unwrap();
+        let killed = root.path().join("tools/tool/files-killed");
+        fs::create_dir_all(&killed).unwrap();
+        assert_eq!(cache.installed_tool("tool"), None);
+        assert!(cache.tool("tool", "installing", write_whole).unwrap().join("file").exists());
+        assert!(!killed.exists());
+    }
+
+    #[test]
+    fn an_entry_whose_files_were_deleted_is_made_again() {
+        let root = tempfile::tempdir().unwrap();
+        let cache = Cache::at(root.path()).unwrap();
+        fs::remove_dir_all(cache.tool("tool", "installing", write_whole).unwrap()).unwrap();
+        assert!(cache.tool("tool", "installing", write_whole).unwrap().join("file").exists());
+    }
+
+    #[test]
+    fn jobs_that_start_together_install_once() {
+        let root = tempfile::tempdir().unwrap();
+        let cache = Cache::at(root.path()).unwrap();
+        let installs = AtomicUsize::new(0);
+        thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| {
+                    let folder = cache.tool("tool", "installing", |folder| {
+                        installs.fetch_add(1, Ordering::SeqCst);
+                        thread::sleep(Duration::from_millis(50));
+                        write_whole(folder)
+                    });
+                    assert_eq!(fs::read(folder.unwrap().join("file")).unwrap(), b"whole");
+                });
+            }
+        });
+        assert_eq!(installs.into_inner(), 1);
+    }
+
+    #[test]
+    fn builds_differ_by_their_inputs() {
+        let root = tempfile::tempdir().unwrap();
+        let cache = Cache::at(root.path()).unwrap();
+        let build = |inputs: [&str; 2]| cache.build("x", &Key::default().all(inputs), write_whole).unwrap();
+        assert_eq!(build(["ab", "c"]), build(["ab", "c"]));
+        assert_ne!(build(["ab", "c"]), build(["a", "bc"]));
+    }
+}

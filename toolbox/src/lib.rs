@@ -1,0 +1,18 @@
+//! Installs pinned tools and keeps the cache. No other crate causes a download.
+
+mod archive;
+mod cache;
+mod command;
+mod hash;
+mod install;
+mod package;
+pub mod pinned;
+pub mod progress;
+mod zig;
+
+pub use cache::Cache;
+pub use command::run;
+pub use hash::{Key, sha256, sha256_of_file, sha256_of_tree};
+pub use install::Client;
+pub use package::{Package, Registry};
+pub use zig::Zig;

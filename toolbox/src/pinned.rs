@@ -1,0 +1,45 @@
+//! The versions of the tools that build the workload.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use crate::{Cache, Package, Registry, archive, sha256_of_file};
+
+const LIBSODIUM_SHA256: &str = "eb9873cc5ccd7b26ef058394264663c99e9c047b423be1ffd484071774198f26";
+
+/// Zig, as its makers publish it.
+pub fn zig() -> Package {
+    Package::new(Registry::Pypi, "ziglang", "0.17.1")
+}
+
+/// The SIMDe headers, which wasm2c's output needs for SIMD.
+pub fn simde() -> Package {
+    Package::new(Registry::CondaForge, "simde", "0.8.2")
+}
+
+/// WABT, with the sources of wasm2c's runtime.
+pub fn wabt() -> Package {
+    Package::new(Registry::CondaForge, "wabt", "1.0.40")
+}
+
+/// The crate in which libsodium's author publishes the full source of 1.0.22-stable.
+pub fn libsodium() -> Package {
+    Package::new(Registry::CrateSource, "libsodium-sys-stable", "1.24.3")
+}
+
+/// The root of the pinned libsodium tree, installed now if need be.
+pub fn libsodium_tree(cache: &Cache) -> Result<PathBuf> {
+    let tarball = libsodium().install(cache)?.join("LATEST.tar.gz");
+    let entry = format!("libsodium-{}", &LIBSODIUM_SHA256[..12]);
+    let folder = cache.tool(&entry, "unpacking libsodium", |folder| {
+        let found = sha256_of_file(&tarball)?;
+        ensure!(
+            found == LIBSODIUM_SHA256,
+            "{} has the SHA-256 {found}, not {LIBSODIUM_SHA256}; delete its folder, and check your cargo mirror",
+            tarball.display()
+        );
+        archive::unpack_tar_gz(&tarball, folder)
+    })?;
+    Ok(folder.join("libsodium-stable"))
+}
