@@ -1,0 +1,162 @@
+//! A report as a person reads it.
+
+use super::{Report, Source, row::RowReport};
+use crate::{
+    document::Document,
+    run::Ending,
+    words::{self, section},
+};
+
+impl Report {
+    /// The whole report; with `per_case`, also every case of every row.
+    pub fn document(&self, per_case: bool) -> Document {
+        let mut document = Document::default();
+        self.add_ranking(&mut document);
+        section(
+            &mut document,
+            "Incomplete rows",
+            "Each mean is over the row's own cases, so do not set it beside the ranking.",
+            self.incomplete_table(),
+        );
+        section(
+            &mut document,
+            "Failures",
+            "A row that fails a case has no time for it.",
+            self.failure_table(),
+        );
+        section(
+            &mut document,
+            "Slowdown by family",
+            "The number of cases is in brackets. A row that lacks one of them has no figure.",
+            self.family_table(),
+        );
+        section(
+            &mut document,
+            "Slowdown by case",
+            "The time is that of one iteration. Each interval holds on its own, not for all cases at once.",
+            per_case.then(|| self.case_table()).flatten(),
+        );
+        section(
+            &mut document,
+            "Spread of slice times",
+            "Each slice's time per iteration, over the median of its row and case. These are slices, \
+             not single iterations: a slice may average many.",
+            self.spread_table(),
+        );
+        let left_out = words::grouped(self.left_out.iter().map(|case| (&case.reason, &case.case)));
+        let left_out =
+            left_out.into_iter().map(|(reason, cases)| format!("{}: {reason}", words::list(cases)));
+        add_list(&mut document, "Cases left out", left_out.collect());
+        let row_notes = self.by_rows(|row| row.notes.clone());
+        add_list(&mut document, "Notes", self.workload.notes.iter().cloned().chain(row_notes).collect());
+        add_list(&mut document, "Machine and versions", self.provenance());
+        document
+    }
+
+    fn add_ranking(&self, document: &mut Document) {
+        let mut title =
+            format!("{} {}: slowdown against {}", self.workload.name, self.workload.version, self.reference);
+        if !self.subset.is_empty() {
+            title += ", on a subset";
+        }
+        if !self.finished {
+            title += ", unfinished";
+        }
+        document.heading(title);
+        if !self.subset.is_empty() {
+            document.note(format!(
+                "This is a subset of the cases ({}). Its means are not those of the whole workload.",
+                self.subset.join("; ")
+            ));
+        }
+        document.table(self.ranking());
+        document.list(self.by_rows(|row| {
+            row.reason.iter().map(|reason| format!("{}: {reason}", words::name(row.status))).collect()
+        }));
+        document.note(format!(
+            "A slowdown is the geometric mean over cases of the row's time over that of {}. Lower is faster.",
+            self.reference
+        ));
+        let mut trust: Vec<String> = self.runs.iter().map(Source::progress).collect();
+        trust.extend(self.control.as_ref().map(|control| {
+            let interval = control.ci.map(|ci| format!(" ({})", words::interval(ci))).unwrap_or_default();
+            format!(
+                "{} against a copy of itself: {}{interval}. Error per case: median {}, 90th percentile {}.",
+                self.reference,
+                words::ratio(control.ratio),
+                words::percent(control.median_error),
+                words::percent(control.p90_error)
+            )
+        }));
+        if !self.warnings.is_empty() {
+            trust.push(format!(
+                "This report came with {}, on standard error and in the JSON.",
+                words::count(self.warnings.len(), "warning")
+            ));
+        }
+        document.list(trust);
+    }
+
+    fn provenance(&self) -> Vec<String> {
+        let machines = words::grouped(self.runs.iter().map(|run| (run.machine(), &run.path)));
+        let several = machines.len() > 1;
+        let machines = machines.into_iter().map(|(machine, runs)| {
+            if several { format!("{machine} ({})", words::list(runs)) } else { machine }
+        });
+        let runs = self.runs.iter().map(|run| {
+            let protocol = words::name(self.protocol);
+            format!(
+                "{}: begun {} by wasmgap {}, {protocol} protocol",
+                run.path, run.created, run.wasmgap_version
+            )
+        });
+        let source = format!("{} source: SHA-256 {}", self.workload.name, self.workload.source_sha256);
+        let tools =
+            self.rows.iter().flat_map(|row| &row.tools).map(|(name, version)| format!("{name} {version}"));
+        let tools: std::collections::BTreeSet<String> = tools.collect();
+        machines.chain(runs).chain([source]).chain(tools).collect()
+    }
+
+    /// Each text once, after the ids of the rows that it is about.
+    fn by_rows(&self, texts: impl Fn(&RowReport) -> Vec<String>) -> Vec<String> {
+        let rows = self.rows_by_rank().into_iter();
+        let pairs = rows.flat_map(|row| texts(row).into_iter().map(|text| (text, &row.id)));
+        words::grouped(pairs).into_iter().map(|(text, ids)| format!("{}: {text}", words::list(ids))).collect()
+    }
+}
+
+impl Source {
+    fn progress(&self) -> String {
+        let path = &self.path;
+        let wanted = self.request.precision.map(|precision| format!("±{}", words::given_percent(precision)));
+        let ending = match (self.ending, wanted) {
+            (None, _) => format!("so far. It is unfinished: continue it with `bench --resume {path}`"),
+            (Some(Ending::Planned), _) => "as planned".to_owned(),
+            (Some(Ending::PrecisionReached), wanted) => {
+                format!("until every interval was within {}", wanted.as_deref().unwrap_or("the precision"))
+            }
+            (Some(Ending::TimeBudgetSpent), None) => "until the time budget was spent".to_owned(),
+            (Some(Ending::TimeBudgetSpent), Some(wanted)) => {
+                format!("until the time budget was spent, before every interval was within {wanted}")
+            }
+        };
+        let caveat = if self.processes < 2 { " An interval needs two processes." } else { "" };
+        format!("{path} completed {} per row, {ending}.{caveat}", words::count(self.processes, "process"))
+    }
+
+    fn machine(&self) -> String {
+        let machine = &self.machine;
+        let cores = words::count(machine.cores as usize, "core");
+        let mut facts = vec![machine.cpu.clone(), machine.arch.clone(), cores, machine.os.clone()];
+        facts.extend(machine.governor.as_ref().map(|governor| format!("{governor} governor")));
+        facts.extend(machine.boost.map(|on| if on { "boost on" } else { "boost off" }.to_owned()));
+        facts.join(", ")
+    }
+}
+
+fn add_list(document: &mut Document, heading: &str, items: Vec<String>) {
+    if !items.is_empty() {
+        document.heading(heading);
+        document.list(items);
+    }
+}

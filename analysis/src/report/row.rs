@@ -1,0 +1,195 @@
+//! One row's figures and status.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::{RISK, noise::Spread};
+use crate::{
+    estimate::Estimate,
+    run::{Failure, Status},
+    samples::Samples,
+    words,
+};
+
+/// The cases that every row of a report is judged on.
+pub(super) struct Scope<'a> {
+    /// Those that a complete row has.
+    planned: Vec<usize>,
+    /// How many of them the reference has so far. A ranked row has all of these.
+    measured: usize,
+    pub(super) families: Vec<(&'a str, Vec<usize>)>,
+}
+
+#[derive(Debug, Serialize)]
+pub(super) struct RowReport {
+    pub(super) id: String,
+    pub(super) host: String,
+    pub(super) version: String,
+    pub(super) variant: String,
+    pub(super) rewrites: Vec<String>,
+    pub(super) status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) reason: Option<String>,
+    /// From 1, among the rows whose means are over the same cases.
+    pub(super) rank: Option<usize>,
+    #[serde(flatten)]
+    pub(super) overall: Slowdown,
+    /// How many cases the slowdown is over.
+    pub(super) cases: usize,
+    pub(super) failed_cases: Vec<String>,
+    pub(super) families: BTreeMap<String, Slowdown>,
+    pub(super) slice_spread: Option<Spread>,
+    pub(super) flags: Vec<String>,
+    pub(super) tools: BTreeMap<String, String>,
+    pub(super) module_sha256: String,
+    pub(super) notes: Vec<String>,
+    pub(super) per_case: BTreeMap<String, CaseReport>,
+    #[serde(skip)]
+    pub(super) has_failed: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub(super) struct CaseReport {
+    pub(super) status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) reason: Option<String>,
+    /// The time of one iteration.
+    pub(super) ns: Option<f64>,
+    #[serde(flatten)]
+    pub(super) figure: Slowdown,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+pub(super) struct Slowdown {
+    pub(super) slowdown: Option<f64>,
+    pub(super) ci: Option<[f64; 2]>,
+}
+
+impl Slowdown {
+    pub(super) fn of(estimate: Option<Estimate>) -> Self {
+        Self { slowdown: estimate.map(Estimate::value), ci: estimate.and_then(|mean| mean.interval(RISK)) }
+    }
+}
+
+impl<'a> Scope<'a> {
+    /// A shard alone answers for its own cases, but a merge answers for those of every shard.
+    pub(super) fn new(samples: &Samples<'a>, is_merge: bool) -> Self {
+        let cases = &samples.manifest.cases;
+        let planned = (0..cases.len())
+            .filter(|&case| samples.left_out(case).is_none() && (is_merge || samples.has_shard_of(case)));
+        let measured = samples.times(samples.reference).cases();
+        let families = measured.iter().filter_map(|&case| Some((cases[case].family.as_deref()?, case)));
+        let mut families = words::grouped(families);
+        families.sort_by_key(|(name, _)| name.to_lowercase());
+        Self { planned: planned.collect(), measured: measured.len(), families }
+    }
+}
+
+impl RowReport {
+    pub(super) fn new(samples: &Samples, scope: &Scope, index: usize) -> Self {
+        let row = &samples.manifest.rows[index];
+        let is_reference = index == samples.reference;
+        let name = |case: usize| samples.manifest.cases[case].name.clone();
+        let (ratios, times) = (samples.ratios(index, samples.reference), samples.times(index));
+        let measured = ratios.cases();
+
+        // A case that the reference failed is left out for the others, but stays the reference's own.
+        let is_own = |case: &usize| {
+            scope.planned.binary_search(case).is_ok()
+                || (is_reference && samples.failure(index, *case).is_some())
+        };
+        let own = (0..samples.manifest.cases.len()).filter(|case| row.unavailable.is_none() && is_own(case));
+        let mut per_case = BTreeMap::new();
+        let mut failures = Vec::new();
+        for case in own {
+            let ratio = ratios.mean(&[case]);
+            let (status, reason) = match samples.failure(index, case) {
+                Some(failure) => {
+                    failures.push((name(case), failure));
+                    (failure.status, Some(failure.reason.clone()))
+                }
+                None if ratio.is_none() => (Status::Incomplete, Some("not measured".to_owned())),
+                None => (Status::Ok, None),
+            };
+            let ns = ratio.and(times.mean(&[case])).map(Estimate::value);
+            per_case.insert(name(case), CaseReport { status, reason, ns, figure: Slowdown::of(ratio) });
+        }
+
+        let unmeasured = per_case.len() - measured.len() - failures.len();
+        let shortfall = row.unavailable.clone().or_else(|| shortfall(measured.len(), &failures, unmeasured));
+        let status = shortfall.as_ref().map_or(Status::Ok, |shortfall| shortfall.status);
+        // A host that miscomputes one case has no speed worth quoting.
+        let averaged = if status == Status::WrongOutput { &[][..] } else { &measured };
+        let families =
+            scope.families.iter().filter(|_| !averaged.is_empty()).filter_map(|(name, cases)| {
+                Some((name.to_string(), Slowdown::of(Some(ratios.mean(cases)?))))
+            });
+        Self {
+            id: row.id.clone(),
+            host: row.host.clone(),
+            version: row.version.clone(),
+            variant: row.variant.clone(),
+            rewrites: row.rewrites.clone(),
+            status,
+            reason: shortfall.map(|shortfall| shortfall.reason),
+            rank: None,
+            overall: Slowdown::of(ratios.mean(averaged)),
+            cases: averaged.len(),
+            families: families.collect(),
+            slice_spread: Spread::of(samples, index, averaged),
+            flags: row.flags.clone(),
+            tools: row.tools.clone(),
+            module_sha256: row.module_sha256.clone(),
+            notes: row.notes.clone(),
+            per_case,
+            has_failed: is_fault(status)
+                || failures.iter().any(|(_, failure)| is_fault(failure.status))
+                || (is_reference && (row.unavailable.is_some() || !failures.is_empty())),
+            failed_cases: failures.into_iter().map(|(case, _)| case).collect(),
+        }
+    }
+}
+
+/// Ranks the rows that have every measured case. A mean over fewer cases is another quantity.
+pub(super) fn rank(rows: &mut [RowReport], scope: &Scope) {
+    let complete = rows.iter_mut().filter(|row| row.cases == scope.measured);
+    let mut ranked: Vec<_> = complete.filter_map(|row| Some((row.overall.slowdown?, row))).collect();
+    ranked.sort_by(|(a, _), (b, _)| a.total_cmp(b));
+    for (place, (_, row)) in (1..).zip(ranked) {
+        row.rank = Some(place);
+    }
+}
+
+/// The status and reason of a row that is not `ok`.
+fn shortfall(measured: usize, failures: &[(String, &Failure)], unmeasured: usize) -> Option<Failure> {
+    let cases_that = |wanted: fn(Status) -> bool| -> Vec<&str> {
+        failures.iter().filter(|(_, why)| wanted(why.status)).map(|(case, _)| case.as_str()).collect()
+    };
+    let wrong = cases_that(|status| status == Status::WrongOutput);
+    if !wrong.is_empty() {
+        let reason = format!("wrong output on {}", words::some_of(&wrong));
+        return Some(Failure { status: Status::WrongOutput, reason });
+    }
+    if let ([(case, first), ..], 0) = (failures, measured + unmeasured) {
+        let agree = failures.iter().all(|(_, failure)| failure.status == first.status);
+        let reason = format!("no case ran; {case}: {}", first.reason);
+        return Some(Failure { status: if agree { first.status } else { Status::Failed }, reason });
+    }
+    let mut causes = Vec::new();
+    if !failures.is_empty() {
+        let failed = words::some_of(&cases_that(|_| true));
+        causes.push(format!("{} failed: {failed}", words::count(failures.len(), "case")));
+    }
+    if unmeasured > 0 {
+        causes.push(format!("{} not measured", words::count(unmeasured, "case")));
+    }
+    if causes.is_empty() && measured == 0 {
+        causes.push("there is no case to measure".to_owned());
+    }
+    (!causes.is_empty()).then(|| Failure { status: Status::Incomplete, reason: causes.join("; ") })
+}
+
+fn is_fault(status: Status) -> bool {
+    matches!(status, Status::WrongOutput | Status::Failed | Status::Timeout)
+}

@@ -1,0 +1,199 @@
+//! A report's tables. Each one that names a row also shows the row's rewrites.
+
+use std::collections::BTreeSet;
+
+use super::{
+    Report,
+    row::{RowReport, Slowdown},
+};
+use crate::{
+    document::Table,
+    run::Status,
+    words::{self, ABSENT, exact, or_absent, table_of},
+};
+
+impl Report {
+    /// The rows from fastest to slowest, then those that have no rank.
+    pub fn ranking(&self) -> Table {
+        let mut table =
+            Table::new(["Rank", "Row", "Slowdown", "95% interval", "Cases", "Rewrites", "Status"]);
+        for row in self.rows_by_rank() {
+            // A mean over other cases stays out of this column, where it would be read as a place.
+            let figure = if row.rank.is_some() { row.overall } else { Slowdown::of(None) };
+            let interval = match figure.slowdown {
+                Some(_) if row.id == self.reference => "reference".to_owned(),
+                _ => or_absent(figure.ci, words::interval),
+            };
+            table.row([
+                or_absent(row.rank, |rank| rank.to_string()),
+                row.id.clone(),
+                or_absent(figure.slowdown, words::ratio),
+                interval,
+                row.cases.to_string(),
+                words::rewrites(&row.rewrites),
+                words::name(row.status),
+            ]);
+        }
+        table
+    }
+
+    /// One flat table: a line for each row, then one for each of its families and cases.
+    pub fn csv(&self) -> Table {
+        let columns = "id,host,version,variant,rewrites,scope,name,status,rank,slowdown,ci_low,ci_high,\
+                       cases,ns,reason,subset";
+        let mut table = Table::new(columns.split(','));
+        for row in self.rows_by_rank() {
+            let mut add = |scope: &str, name: &str, line: Line| {
+                table.row([
+                    row.id.clone(),
+                    row.host.clone(),
+                    row.version.clone(),
+                    row.variant.clone(),
+                    row.rewrites.join(" "),
+                    scope.to_owned(),
+                    name.to_owned(),
+                    words::name(line.status),
+                    exact(line.rank),
+                    exact(line.figure.slowdown),
+                    exact(line.figure.ci.map(|[low, _]| low)),
+                    exact(line.figure.ci.map(|[_, high]| high)),
+                    exact(line.cases),
+                    exact(line.ns),
+                    exact(line.reason),
+                    self.subset.join("; "),
+                ]);
+            };
+            let (status, reason) = (row.status, row.reason.as_deref());
+            let overall = Line {
+                status,
+                reason,
+                rank: row.rank,
+                figure: row.overall,
+                cases: Some(row.cases),
+                ns: None,
+            };
+            add("overall", "", overall);
+            for family in &self.families {
+                if let Some(&figure) = row.families.get(&family.name) {
+                    let cases = Some(family.cases);
+                    add("family", &family.name, Line { figure, cases, rank: None, ..overall });
+                }
+            }
+            for (name, case) in &row.per_case {
+                let (status, reason) = (case.status, case.reason.as_deref());
+                let (figure, ns) = (case.figure, case.ns);
+                add("case", name, Line { status, reason, rank: None, figure, cases: None, ns });
+            }
+        }
+        table
+    }
+
+    pub(super) fn rows_by_rank(&self) -> Vec<&RowReport> {
+        let mut rows: Vec<&RowReport> = self.rows.iter().collect();
+        rows.sort_by_key(|row| (row.rank.is_none(), row.rank, row.status));
+        rows
+    }
+
+    /// The rows that have a mean over only some cases, beside the fastest ranked host on those cases.
+    pub(super) fn incomplete_table(&self) -> Option<Table> {
+        let rows = self.rows_by_rank();
+        let is_host = |row: &&&RowReport| row.rank.is_some() && row.variant != "native";
+        let leader = rows.iter().find(is_host);
+        let mut header =
+            ["Row", "Own cases", "Slowdown on them", "95% interval", "Rewrites"].map(String::from).to_vec();
+        header.extend(leader.map(|leader| format!("{} on them", with_rewrites(leader))));
+        let lines = rows.iter().filter(|row| row.rank.is_none()).filter_map(|row| {
+            Some(vec![
+                row.id.clone(),
+                row.cases.to_string(),
+                words::ratio(row.overall.slowdown?),
+                or_absent(row.overall.ci, words::interval),
+                words::rewrites(&row.rewrites),
+                or_absent(leader.and_then(|leader| mean_on_cases_of(leader, row)), words::ratio),
+            ])
+        });
+        table_of(header, lines)
+    }
+
+    pub(super) fn family_table(&self) -> Option<Table> {
+        let names = self.families.iter().map(|family| format!("{} ({})", family.name, family.cases));
+        let header = ["Row".to_owned()].into_iter().chain(names).chain(["Rewrites".to_owned()]);
+        let rows = self.rows_by_rank().into_iter();
+        let lines = rows.filter(|row| row.id != self.reference && !row.families.is_empty()).map(|row| {
+            let figures = self.families.iter().map(|family| {
+                let slowdown = row.families.get(&family.name).and_then(|figure| figure.slowdown);
+                or_absent(slowdown, |slowdown| format!("{slowdown:.2}"))
+            });
+            [row.id.clone()].into_iter().chain(figures).chain([words::rewrites(&row.rewrites)]).collect()
+        });
+        table_of(header, lines)
+    }
+
+    pub(super) fn spread_table(&self) -> Option<Table> {
+        let lines = self.rows_by_rank().into_iter().filter_map(|row| {
+            let spread = row.slice_spread.as_ref()?;
+            let mut cells = vec![row.id.clone(), spread.slices.to_string()];
+            cells.extend([spread.p10, spread.p90, spread.p99, spread.max].map(words::ratio));
+            cells.push(words::rewrites(&row.rewrites));
+            Some(cells)
+        });
+        table_of(["Row", "Slices", "p10", "p90", "p99", "Slowest", "Rewrites"], lines)
+    }
+
+    /// Case by case, so that the rows to compare are next to each other.
+    pub(super) fn case_table(&self) -> Option<Table> {
+        let rows = self.rows_by_rank();
+        let names: BTreeSet<&String> = rows.iter().flat_map(|row| row.per_case.keys()).collect();
+        let cells = names.into_iter().flat_map(|name| rows.iter().map(move |row| (name, row)));
+        let lines = cells.filter_map(|(name, row)| {
+            let case = row.per_case.get(name)?;
+            let is_reference = row.id == self.reference;
+            Some(vec![
+                name.clone(),
+                row.id.clone(),
+                or_absent(case.ns, |ns| format!("{:.3}", ns / 1e3)),
+                or_absent(case.figure.slowdown, words::ratio),
+                if is_reference { ABSENT.to_owned() } else { or_absent(case.figure.ci, words::interval) },
+                words::rewrites(&row.rewrites),
+                words::name(case.status),
+            ])
+        });
+        table_of(["Case", "Row", "Microseconds", "Slowdown", "95% interval", "Rewrites", "Status"], lines)
+    }
+
+    /// Cases that failed on one row for one reason share a line.
+    pub(super) fn failure_table(&self) -> Option<Table> {
+        let lines = self.rows_by_rank().into_iter().flat_map(|row| {
+            let failures = row.failed_cases.iter().filter_map(|name| {
+                let case = row.per_case.get(name)?;
+                Some(((words::name(case.status), exact(case.reason.as_ref())), name))
+            });
+            words::grouped(failures).into_iter().map(|((status, reason), cases)| {
+                vec![row.id.clone(), words::rewrites(&row.rewrites), status, words::list(cases), reason]
+            })
+        });
+        table_of(["Row", "Rewrites", "Status", "Cases", "Reason"], lines)
+    }
+}
+
+/// What differs between the CSV lines of one row.
+#[derive(Clone, Copy)]
+struct Line<'a> {
+    status: Status,
+    reason: Option<&'a str>,
+    rank: Option<usize>,
+    figure: Slowdown,
+    cases: Option<usize>,
+    ns: Option<f64>,
+}
+
+fn with_rewrites(row: &RowReport) -> String {
+    if row.rewrites.is_empty() { row.id.clone() } else { format!("{} ({})", row.id, row.rewrites.join(", ")) }
+}
+
+/// `row`'s geometric mean over the cases that `other` has.
+fn mean_on_cases_of(row: &RowReport, other: &RowReport) -> Option<f64> {
+    let cases = other.per_case.iter().filter(|(_, case)| case.status == Status::Ok);
+    let logs = cases.map(|(name, _)| Some(row.per_case.get(name)?.figure.slowdown?.ln()));
+    Some((logs.sum::<Option<f64>>()? / other.cases as f64).exp())
+}

@@ -1,0 +1,99 @@
+//! What may make a report's figures misleading.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use crate::words;
+
+/// A doubt about a run. Its text gives the remedy.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Warning {
+    TornLine { run: String, line: usize },
+    Unfinished { run: String },
+    Governor { name: String },
+    Boost,
+    Busy { run: String, cores: f64 },
+    Unsettled { rows: Vec<String> },
+    ControlDisagrees { ratio: f64, median_error: f64 },
+    ControlFailed { cases: Vec<String> },
+    MissingShards { missing: Vec<u32>, count: u32 },
+    RepeatedShard { index: u32, used: String, ignored: String },
+    OtherCpu { run: String, cpu: String, first_run: String, first_cpu: String },
+    OtherSettings { run: String, first_run: String, rows: Vec<String> },
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::TornLine { run, line } => write!(
+                f,
+                "the last line of the samples in {run} (line {line}) was cut short and is left out; \
+                 the rest is intact"
+            ),
+            Self::Unfinished { run } => {
+                write!(f, "{run} is unfinished; continue it with `bench --resume {run}`")
+            }
+            Self::Governor { name } => write!(
+                f,
+                "the CPU's scaling governor was `{name}`, so its speed varied with load; \
+                 set it with `sudo cpupower frequency-set -g performance`"
+            ),
+            Self::Boost => f.write_str(
+                "CPU boost was on, so the clock rate varied with heat; turn it off in the firmware, \
+                 or under /sys/devices/system/cpu (cpufreq/boost to 0, or intel_pstate/no_turbo to 1)",
+            ),
+            Self::Busy { run, cores } => write!(
+                f,
+                "the machine was busy: other programs took up to {cores:.1} cores during {run}; \
+                 stop them, or measure on a quieter machine"
+            ),
+            Self::Unsettled { rows } => write!(
+                f,
+                "times often had not settled when the warm-up ran out, on {}; those figures may \
+                 include warming, so measure again on a quiet machine before you quote them",
+                words::some_of(rows)
+            ),
+            Self::ControlDisagrees { ratio, median_error } => write!(
+                f,
+                "the reference disagreed with a copy of itself (ratio {}, median error per case {}); \
+                 distrust differences of that size, and quieten the machine or add processes with \
+                 `--precision`",
+                words::ratio(*ratio),
+                words::percent(*median_error)
+            ),
+            Self::ControlFailed { cases } => write!(
+                f,
+                "a second copy of the reference failed {}, which the first passed; the workload or the \
+                 machine is unreliable, so measure again",
+                words::some_of(cases)
+            ),
+            Self::MissingShards { missing, count } => write!(
+                f,
+                "missing shards: {} of {count}; the figures lack their cases, so give `report` the \
+                 folders of all shards",
+                words::list(missing)
+            ),
+            Self::RepeatedShard { index, used, ignored } => {
+                write!(f, "shard {index} is repeated: {used} is used and {ignored} is not; name it once")
+            }
+            Self::OtherCpu { run, cpu, first_run, first_cpu } => write!(
+                f,
+                "{run} is from another CPU ({cpu}) than {first_run} ({first_cpu}), so the means mix two \
+                 machines; run every shard on one model"
+            ),
+            Self::OtherSettings { run, first_run, rows } => write!(
+                f,
+                "{run} has other tools or flags than {first_run} for {}; give every shard the same \
+                 installation",
+                words::some_of(rows)
+            ),
+        }
+    }
+}
+
+impl Serialize for Warning {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

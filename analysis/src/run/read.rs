@@ -1,0 +1,89 @@
+//! Reading a run folder.
+
+use std::{
+    fs::{self, File},
+    io::{BufRead, BufReader, ErrorKind},
+    path::Path,
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+
+use super::{FORMAT_VERSION, MANIFEST_FILE, Manifest, Run, SAMPLES_FILE, check};
+
+/// The part of the samples file that holds whole records.
+pub(super) struct Intact {
+    pub(super) bytes: u64,
+    pub(super) lacks_newline: bool,
+}
+
+pub(super) fn manifest(folder: &Path) -> Result<Manifest> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format_version: u64,
+    }
+
+    let path = folder.join(MANIFEST_FILE);
+    let bytes = match fs::read(&path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            let cause = match fs::metadata(folder) {
+                Ok(found) if found.is_dir() => format!("it has no {MANIFEST_FILE}"),
+                Ok(_) => "it is a file".to_owned(),
+                Err(_) => "it does not exist".to_owned(),
+            };
+            bail!("{} is not a run: {cause}; name a folder that `bench` wrote, or `latest`", folder.display())
+        }
+        result => result.with_context(|| format!("cannot read {}", path.display()))?,
+    };
+    let damaged = || format!("{} is damaged; restore it from a copy, or measure again", path.display());
+    // The version is read alone first, because a newer format may have changed everything else.
+    let Versioned { format_version } = serde_json::from_slice(&bytes).with_context(damaged)?;
+    ensure!(
+        format_version <= FORMAT_VERSION.into(),
+        "{} has run format {format_version}, and this wasmgap reads up to {FORMAT_VERSION}; update wasmgap",
+        folder.display()
+    );
+    let manifest = serde_json::from_slice(&bytes).with_context(damaged)?;
+    check::manifest(&manifest).with_context(damaged)?;
+    Ok(manifest)
+}
+
+pub(super) fn run(folder: &Path, manifest: Manifest) -> Result<(Run, Intact)> {
+    let path = folder.join(SAMPLES_FILE);
+    let unreadable = || format!("cannot read {}", path.display());
+    let mut reader = BufReader::new(File::open(&path).with_context(unreadable)?);
+    let mut run = Run { path: folder.to_owned(), manifest, records: Vec::new(), torn_line: None };
+    let mut intact = Intact { bytes: 0, lacks_newline: false };
+    let mut line = Vec::new();
+    for number in 1.. {
+        line.clear();
+        if intact.lacks_newline || reader.read_until(b'\n', &mut line).with_context(unreadable)? == 0 {
+            break;
+        }
+        let lacks_newline = !line.ends_with(b"\n");
+        if !line.trim_ascii().is_empty() {
+            let damaged = || {
+                format!(
+                    "line {number} of {} is damaged; restore the file from a copy, or delete that line",
+                    path.display()
+                )
+            };
+            let record = match serde_json::from_slice(&line) {
+                Ok(record) => record,
+                Err(error) => {
+                    // Whole JSON of the wrong shape is not what a cut leaves, even on the last line.
+                    let is_last = reader.fill_buf().with_context(unreadable)?.is_empty();
+                    if lacks_newline || (is_last && !error.is_data()) {
+                        run.torn_line = Some(number);
+                        break;
+                    }
+                    return Err(error).with_context(damaged);
+                }
+            };
+            check::record(&record, &run.manifest).with_context(damaged)?;
+            run.records.push(record);
+        }
+        intact = Intact { bytes: intact.bytes + line.len() as u64, lacks_newline };
+    }
+    Ok((run, intact))
+}

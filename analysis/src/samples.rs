@@ -1,0 +1,202 @@
+//! A run's records sorted by row and case, with the rules for what counts.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use crate::{
+    run::{Ending, Failure, Manifest, Record, Run, Slice, Status},
+    series::{Cell, Series},
+};
+
+/// What counts in one run, or in several shards of one plan.
+pub(crate) struct Samples<'a> {
+    pub(crate) manifest: &'a Manifest,
+    /// The index of the reference row.
+    pub(crate) reference: usize,
+    pub(crate) shards: Vec<Progress<'a>>,
+    cases: Vec<CaseSamples>,
+}
+
+/// How far one run or shard got.
+pub(crate) struct Progress<'a> {
+    pub(crate) run: &'a Run,
+    /// The complete passes, each with the load that other programs made during it.
+    pub(crate) passes: BTreeMap<u32, Option<f64>>,
+    pub(crate) ending: Option<Ending>,
+}
+
+#[derive(Default)]
+struct CaseSamples {
+    /// The index in `shards` of the one that measures it, if that one is here.
+    shard: Option<usize>,
+    excluded: Option<String>,
+    /// By row, in order of process and round.
+    timings: Vec<Vec<Timing>>,
+    failures: HashMap<usize, Failure>,
+}
+
+#[derive(Clone, Copy)]
+struct Timing {
+    process: u32,
+    round: u32,
+    /// Of one iteration.
+    log_ns: f64,
+}
+
+impl<'a> Progress<'a> {
+    pub(crate) fn of(run: &'a Run) -> Self {
+        let mut progress = Self { run, passes: BTreeMap::new(), ending: None };
+        for record in &run.records {
+            match record {
+                Record::Pass { process, other_load, .. } => {
+                    progress.passes.insert(*process, *other_load);
+                }
+                Record::End { ending } => progress.ending = Some(*ending),
+                _ => {}
+            }
+        }
+        progress
+    }
+
+    /// The processes that figures come from. A partial pass would weigh its cases more than the
+    /// rest, so it is used only while there is nothing else.
+    pub(crate) fn processes(&self) -> Vec<u32> {
+        if self.passes.is_empty() { vec![0] } else { self.passes.keys().copied().collect() }
+    }
+}
+
+impl<'a> Samples<'a> {
+    /// `first` and `others` must have the same rows and cases, and be different shards.
+    pub(crate) fn new(first: &'a Run, others: &[&'a Run]) -> Self {
+        let manifest = &first.manifest;
+        let reference = manifest.rows.iter().position(|row| row.id == manifest.reference);
+        let shards: Vec<_> = [first].iter().chain(others).map(|run| Progress::of(run)).collect();
+        let cases = manifest.cases.iter().map(|case| CaseSamples {
+            shard: shards.iter().position(|shard| {
+                shard.run.manifest.request.shard.is_none_or(|shard| case.shard == Some(shard.index))
+            }),
+            excluded: case.excluded.clone(),
+            timings: vec![Vec::new(); manifest.rows.len()],
+            ..Default::default()
+        });
+        let mut cases: Vec<_> = cases.collect();
+        for (index, shard) in shards.iter().enumerate() {
+            sort_into(&mut cases, index, shard);
+        }
+        Self { manifest, reference: reference.expect("a run's reference is one of its rows"), shards, cases }
+    }
+
+    /// Why this row has no time for this case, if that is the row's own doing.
+    pub(crate) fn failure(&self, row: usize, case: usize) -> Option<&Failure> {
+        self.manifest.rows[row].unavailable.as_ref().or_else(|| self.cases[case].failures.get(&row))
+    }
+
+    /// Why no row has a time for this case.
+    pub(crate) fn left_out(&self, case: usize) -> Option<String> {
+        let samples = &self.cases[case];
+        let failure = samples.failures.get(&self.reference);
+        let reason = failure.map(|failure| format!("the reference failed it: {}", failure.reason));
+        reason.or_else(|| samples.excluded.clone())
+    }
+
+    /// Whether the shard that measures this case is among the runs.
+    pub(crate) fn has_shard_of(&self, case: usize) -> bool {
+        self.cases[case].shard.is_some()
+    }
+
+    /// The time of one iteration, in nanoseconds.
+    pub(crate) fn times(&self, row: usize) -> Series {
+        self.series(|case| self.timings(row, case).to_vec())
+    }
+
+    /// `row`'s time over `base`'s, taken within each round so that the machine's drift cancels.
+    pub(crate) fn ratios(&self, row: usize, base: usize) -> Series {
+        self.series(|case| {
+            let base = self.timings(base, case);
+            let paired = self.timings(row, case).iter().filter_map(|timing| {
+                let partner = base.binary_search_by_key(&timing.turn(), Timing::turn).ok()?;
+                Some(Timing { log_ns: timing.log_ns - base[partner].log_ns, ..*timing })
+            });
+            paired.collect()
+        })
+    }
+
+    /// The log time per iteration of every slice that counts.
+    pub(crate) fn slices(&self, row: usize, case: usize) -> Vec<f64> {
+        self.timings(row, case).iter().map(|timing| timing.log_ns).collect()
+    }
+
+    fn timings(&self, row: usize, case: usize) -> &[Timing] {
+        let counts = self.failure(row, case).is_none() && self.left_out(case).is_none();
+        if counts { &self.cases[case].timings[row] } else { &[] }
+    }
+
+    fn series(&self, timings_of: impl Fn(usize) -> Vec<Timing>) -> Series {
+        let process_counts: Vec<usize> = self.shards.iter().map(|shard| shard.processes().len()).collect();
+        let cells = self.cases.iter().enumerate().map(|(case, samples)| {
+            let shard = samples.shard?;
+            let rounds_by_process: Vec<Vec<f64>> = timings_of(case)
+                .chunk_by(|a, b| a.process == b.process)
+                .map(|rounds| rounds.iter().map(|timing| timing.log_ns).collect())
+                .collect();
+            let has_every_process = rounds_by_process.len() == process_counts[shard];
+            has_every_process.then(|| Cell::new(shard, rounds_by_process))?
+        });
+        Series::new(cells.collect())
+    }
+}
+
+impl Timing {
+    fn turn(&self) -> (u32, u32) {
+        (self.process, self.round)
+    }
+}
+
+impl CaseSamples {
+    fn add_slice(&mut self, process: u32, round: u32, slice: &Slice) {
+        if slice.ns == 0 || slice.iterations == 0 {
+            let reason = format!("a slice of {} iterations took {} ns", slice.iterations, slice.ns);
+            return self.add_failure(slice.row, &Failure { status: Status::Failed, reason });
+        }
+        let timings = &mut self.timings[slice.row];
+        if timings.last().is_none_or(|last| last.turn() != (process, round)) {
+            let log_ns = (slice.ns as f64 / f64::from(slice.iterations)).ln();
+            timings.push(Timing { process, round, log_ns });
+        }
+    }
+
+    /// Keeps the first failure, except that nothing may hide a wrong output.
+    fn add_failure(&mut self, row: usize, failure: &Failure) {
+        let kept = self.failures.entry(row).or_insert_with(|| failure.clone());
+        if failure.status == Status::WrongOutput && kept.status != Status::WrongOutput {
+            *kept = failure.clone();
+        }
+    }
+}
+
+/// Adds one shard's records to the cases that it measures.
+fn sort_into(cases: &mut [CaseSamples], shard: usize, progress: &Progress) {
+    let processes: BTreeSet<u32> = progress.processes().into_iter().collect();
+    let is_measured_here: Vec<bool> =
+        cases.iter().map(|case| case.shard == Some(shard) && case.excluded.is_none()).collect();
+    let mut rounds = BTreeMap::new();
+    for record in &progress.run.records {
+        match record {
+            Record::Round { case, process, round, slices, .. }
+                if is_measured_here[*case] && processes.contains(process) =>
+            {
+                rounds.entry((*case, *process, *round)).or_insert(slices);
+            }
+            // Unlike a time, a failure counts in a partial pass too.
+            Record::Failure { row, case, failure, .. } if is_measured_here[*case] => {
+                cases[*case].add_failure(*row, failure);
+            }
+            Record::Excluded { case, reason } if is_measured_here[*case] => {
+                cases[*case].excluded.get_or_insert_with(|| reason.clone());
+            }
+            _ => {}
+        }
+    }
+    for ((case, process, round), slices) in rounds {
+        slices.iter().for_each(|slice| cases[case].add_slice(process, round, slice));
+    }
+}

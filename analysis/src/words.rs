@@ -1,0 +1,103 @@
+//! How figures and names are written, so that every table writes them alike.
+
+use std::{collections::HashMap, hash::Hash};
+
+use serde::Serialize;
+
+use crate::document::{Document, Table};
+
+/// The cell of a figure that does not exist.
+pub(crate) const ABSENT: &str = "-";
+
+/// The name that an enum's variant has in JSON.
+pub(crate) fn name(variant: impl Serialize) -> String {
+    let value = serde_json::to_value(variant).unwrap_or_default();
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+pub(crate) fn or_absent<T>(value: Option<T>, write: impl FnOnce(T) -> String) -> String {
+    value.map_or_else(|| ABSENT.to_owned(), write)
+}
+
+/// A figure for CSV: in full, or an empty cell.
+pub(crate) fn exact(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+pub(crate) fn ratio(value: f64) -> String {
+    format!("{value:.3}")
+}
+
+/// Rounded outwards, so that it never looks narrower than it is.
+pub(crate) fn interval([low, high]: [f64; 2]) -> String {
+    format!("{} to {}", ratio((low * 1e3).floor() / 1e3), ratio((high * 1e3).ceil() / 1e3))
+}
+
+pub(crate) fn percent(fraction: f64) -> String {
+    format!("{:.1}%", fraction * 100.0)
+}
+
+/// A percentage that a user typed, with the digits that it had.
+pub(crate) fn given_percent(fraction: f64) -> String {
+    format!("{}%", (fraction * 1e8).round() / 1e6)
+}
+
+pub(crate) fn rewrites(rewrites: &[String]) -> String {
+    if rewrites.is_empty() { "none".to_owned() } else { rewrites.join(", ") }
+}
+
+/// `1 case`, `2 cases`, `2 processes`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    let ending = match number {
+        1 => "",
+        _ if noun.ends_with('s') => "es",
+        _ => "s",
+    };
+    format!("{number} {noun}{ending}")
+}
+
+pub(crate) fn list(names: impl IntoIterator<Item = impl ToString>) -> String {
+    names.into_iter().map(|name| name.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// The first few names, for a sentence that must stay short.
+pub(crate) fn some_of(names: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 5;
+    let shown = list(names.iter().take(SHOWN).map(AsRef::as_ref));
+    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
+}
+
+/// Gathers values under their keys, with the keys in order of first appearance.
+pub(crate) fn grouped<K: Eq + Hash + Clone, V>(pairs: impl IntoIterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
+    let mut positions = HashMap::new();
+    let mut groups: Vec<(K, Vec<V>)> = Vec::new();
+    for (key, value) in pairs {
+        let position = *positions.entry(key.clone()).or_insert(groups.len());
+        if position == groups.len() {
+            groups.push((key, Vec::new()));
+        }
+        groups[position].1.push(value);
+    }
+    groups
+}
+
+/// A table, unless it would have no lines.
+pub(crate) fn table_of(
+    header: impl IntoIterator<Item = impl Into<String>>,
+    lines: impl Iterator<Item = Vec<String>>,
+) -> Option<Table> {
+    let mut lines = lines.peekable();
+    lines.peek()?;
+    let mut table = Table::new(header);
+    lines.for_each(|cells| table.row(cells));
+    Some(table)
+}
+
+/// Adds a table with its heading and explanation, or nothing if there is no table.
+pub(crate) fn section(document: &mut Document, heading: &str, note: &str, table: Option<Table>) {
+    if let Some(table) = table {
+        document.heading(heading);
+        document.note(note);
+        document.table(table);
+    }
+}
