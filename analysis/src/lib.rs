@@ -1,5 +1,6 @@
 //! The result format, statistics and tables. This crate starts no process.
 
+mod compare;
 pub mod document;
 mod estimate;
 mod report;
@@ -8,4 +9,5 @@ mod samples;
 mod series;
 mod words;
 
+pub use compare::{Basis, Comparison, GateOutcome, Side};
 pub use report::Report;

@@ -4,7 +4,10 @@ use std::{collections::HashMap, hash::Hash};
 
 use serde::Serialize;
 
-use crate::document::{Document, Table};
+use crate::{
+    document::{Document, Table},
+    run::Machine,
+};
 
 /// The cell of a figure that does not exist.
 pub(crate) const ABSENT: &str = "-";
@@ -28,9 +31,21 @@ pub(crate) fn ratio(value: f64) -> String {
     format!("{value:.3}")
 }
 
-/// Rounded outwards, so that it never looks narrower than it is.
-pub(crate) fn interval([low, high]: [f64; 2]) -> String {
-    format!("{} to {}", ratio((low * 1e3).floor() / 1e3), ratio((high * 1e3).ceil() / 1e3))
+pub(crate) fn interval(interval: [f64; 2]) -> String {
+    rounded_outwards(interval).map(ratio).join(" to ")
+}
+
+/// To thousandths, so that it never looks narrower than it is.
+pub(crate) fn rounded_outwards([low, high]: [f64; 2]) -> [f64; 2] {
+    [(low * 1e3).floor() / 1e3, (high * 1e3).ceil() / 1e3]
+}
+
+pub(crate) fn machine(machine: &Machine) -> String {
+    let cores = count(machine.cores as usize, "core");
+    let mut facts = vec![machine.cpu.clone(), machine.arch.clone(), cores, machine.os.clone()];
+    facts.extend(machine.governor.as_ref().map(|governor| format!("{governor} governor")));
+    facts.extend(machine.boost.map(|on| if on { "boost on" } else { "boost off" }.to_owned()));
+    facts.join(", ")
 }
 
 pub(crate) fn percent(fraction: f64) -> String {

@@ -1,5 +1,7 @@
 //! A report as a person reads it.
 
+use std::collections::BTreeSet;
+
 use super::{Report, Source, row::RowReport};
 use crate::{
     document::Document,
@@ -98,7 +100,7 @@ impl Report {
     }
 
     fn provenance(&self) -> Vec<String> {
-        let machines = words::grouped(self.runs.iter().map(|run| (run.machine(), &run.path)));
+        let machines = words::grouped(self.runs.iter().map(|run| (words::machine(&run.machine), &run.path)));
         let several = machines.len() > 1;
         let machines = machines.into_iter().map(|(machine, runs)| {
             if several { format!("{machine} ({})", words::list(runs)) } else { machine }
@@ -113,7 +115,7 @@ impl Report {
         let source = format!("{} source: SHA-256 {}", self.workload.name, self.workload.source_sha256);
         let tools =
             self.rows.iter().flat_map(|row| &row.tools).map(|(name, version)| format!("{name} {version}"));
-        let tools: std::collections::BTreeSet<String> = tools.collect();
+        let tools: BTreeSet<String> = tools.collect();
         machines.chain(runs).chain([source]).chain(tools).collect()
     }
 
@@ -142,15 +144,6 @@ impl Source {
         };
         let caveat = if self.processes < 2 { " An interval needs two processes." } else { "" };
         format!("{path} completed {} per row, {ending}.{caveat}", words::count(self.processes, "process"))
-    }
-
-    fn machine(&self) -> String {
-        let machine = &self.machine;
-        let cores = words::count(machine.cores as usize, "core");
-        let mut facts = vec![machine.cpu.clone(), machine.arch.clone(), cores, machine.os.clone()];
-        facts.extend(machine.governor.as_ref().map(|governor| format!("{governor} governor")));
-        facts.extend(machine.boost.map(|on| if on { "boost on" } else { "boost off" }.to_owned()));
-        facts.join(", ")
     }
 }
 

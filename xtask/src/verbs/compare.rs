@@ -1,7 +1,52 @@
-//! `compare`.
+//! `compare`: say whether B is faster or slower than A.
 
-use crate::{cli, output::Verdict};
+use std::path::Path;
 
-pub(crate) fn run(_args: &cli::Compare) -> anyhow::Result<Verdict> {
-    anyhow::bail!("`compare` is not written yet")
+use analysis::{
+    Basis, Comparison, GateOutcome, Side,
+    run::{Run, locate},
+};
+use anyhow::Result;
+
+use super::report::print_warnings;
+use crate::{
+    cli,
+    output::{self, Verdict},
+};
+
+pub(crate) fn run(args: &cli::Compare) -> Result<Verdict> {
+    let ((run_a, row_a), (run_b, row_b)) = (open(&args.a)?, open(&args.b)?);
+    let basis = args.basis.map(|basis| match basis {
+        cli::Basis::Slowdown => Basis::Slowdown,
+        cli::Basis::Time => Basis::Time,
+    });
+    let (a, b) = (Side { run: &run_a, row: row_a }, Side { run: &run_b, row: row_b });
+    let mut comparison = Comparison::new(a, b, basis)?;
+    let outcome = args.fail_if_slower.map(|threshold| comparison.gate(threshold));
+
+    output::print_result(
+        args.format,
+        &comparison,
+        || comparison.document(args.per_case),
+        || comparison.csv(),
+    )?;
+    print_warnings(&comparison.warnings());
+    let (verdict, label) = match outcome {
+        None | Some(GateOutcome::Passed) => return Ok(Verdict::Done),
+        Some(GateOutcome::Failed) => (Verdict::No, "the gate failed"),
+        Some(GateOutcome::Undecided) => (Verdict::BadInput, "error: the gate cannot decide"),
+    };
+    for reason in comparison.gate_reasons() {
+        output::print_message(&format!("{label}: {reason}"));
+    }
+    Ok(verdict)
+}
+
+/// Opens `RUN` or `RUN#row-id`. A folder's own name may hold a `#`.
+fn open(name: &str) -> Result<(Run, Option<&str>)> {
+    let (folder, row) = match name.rsplit_once('#') {
+        Some((folder, row)) if !Path::new(name).is_dir() => (folder, Some(row)),
+        _ => (name, None),
+    };
+    Ok((Run::open(&locate(Path::new(folder))?)?, row))
 }

@@ -1,0 +1,192 @@
+//! The change in one pair of rows, and the verdicts on it.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::Serialize;
+
+use super::Basis;
+use crate::{
+    estimate::Estimate,
+    run::{Failure, Status},
+    samples::Samples,
+    series::Series,
+    words,
+};
+
+/// The equivalence margin: `same` means that a change beyond this is ruled out (Schuirmann, 1987).
+pub(super) const SAME_WITHIN: f64 = 0.02;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Verdict {
+    Faster,
+    Slower,
+    Same,
+    Unsure,
+}
+
+/// B's time over A's.
+#[derive(Debug, Clone, Copy, Serialize)]
+pub(super) struct Change {
+    pub(super) verdict: Verdict,
+    pub(super) ratio: Option<f64>,
+    pub(super) ci: Option<[f64; 2]>,
+}
+
+#[derive(Debug, Serialize)]
+pub(super) struct RowChange {
+    #[serde(flatten)]
+    pub(super) pair: Pair,
+    #[serde(flatten)]
+    pub(super) overall: Change,
+    pub(super) cases: usize,
+    pub(super) per_case: BTreeMap<String, Change>,
+}
+
+/// What is known about two rows without any statistics.
+#[derive(Debug, Serialize)]
+pub(super) struct Pair {
+    pub(super) a: String,
+    pub(super) b: String,
+    pub(super) a_rewrites: Vec<String>,
+    pub(super) b_rewrites: Vec<String>,
+    /// Why there is no ratio.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) reason: Option<String>,
+    /// The cases that worked in A and fail in B.
+    pub(super) broken: BTreeMap<String, Failure>,
+}
+
+/// A pair's ratios before their verdicts, which depend on how many ratios there are in all.
+pub(super) struct Estimates {
+    pair: Pair,
+    overall: Option<Estimate>,
+    per_case: Vec<(String, Estimate)>,
+    /// The references' slowdowns are 1 by definition, so they matter only when they break.
+    is_yardstick: bool,
+}
+
+enum Method {
+    WithinRounds(Series),
+    AcrossRuns([Series; 2]),
+}
+
+impl Estimates {
+    pub(super) fn new(samples: &[Samples; 2], rows: [usize; 2], basis: Basis, paired: bool) -> Self {
+        let [a, b] = samples;
+        let [row_a, row_b] = rows;
+        let in_b: HashMap<&str, usize> =
+            b.manifest.cases.iter().enumerate().map(|(index, case)| (case.name.as_str(), index)).collect();
+        let name = |case: usize| a.manifest.cases[case].name.clone();
+        let worked = a.times(row_a).cases().into_iter();
+        let shared: Vec<[usize; 2]> =
+            worked.filter_map(|case| Some([case, *in_b.get(name(case).as_str())?])).collect();
+        let broken =
+            shared.iter().filter_map(|&[in_a, in_b]| Some((name(in_a), b.failure(row_b, in_b)?.clone())));
+        let mut broken: BTreeMap<String, Failure> = broken.collect();
+        let obstacles = [obstacle(a, row_a), obstacle(b, row_b)];
+        // New wrong output breaks the whole row, even on a case that A did not run.
+        if obstacles[0].is_none() {
+            broken.extend(wrong_outputs(b, row_b).map(|(case, failure)| (case.to_owned(), failure.clone())));
+        }
+
+        let series = |samples: &Samples, row| match basis {
+            Basis::Slowdown => samples.ratios(row, samples.reference),
+            Basis::Time => samples.times(row),
+        };
+        let method = match paired {
+            true => Method::WithinRounds(a.ratios(row_b, row_a)),
+            false => Method::AcrossRuns([series(a, row_a), series(b, row_b)]),
+        };
+        let is_yardstick = basis == Basis::Slowdown && rows == [a.reference, b.reference];
+        let mut cases = shared;
+        cases.retain(|&case| method.ratio(&[case]).is_some());
+        let reason = match obstacles {
+            [Some(cause), _] => Some(format!("A {cause}")),
+            [_, Some(cause)] => Some(format!("B {cause}")),
+            _ if is_yardstick => Some("it is the reference, whose slowdown is always 1".to_owned()),
+            _ => cases.is_empty().then(|| "no case has a time in both".to_owned()),
+        };
+        if reason.is_some() {
+            cases.clear();
+        }
+
+        let (row_a, row_b) = (&a.manifest.rows[row_a], &b.manifest.rows[row_b]);
+        Self {
+            pair: Pair {
+                a: row_a.id.clone(),
+                b: row_b.id.clone(),
+                a_rewrites: row_a.rewrites.clone(),
+                b_rewrites: row_b.rewrites.clone(),
+                reason,
+                broken,
+            },
+            overall: method.ratio(&cases),
+            per_case: cases
+                .iter()
+                .filter_map(|&case| Some((name(case[0]), method.ratio(&[case])?)))
+                .collect(),
+            is_yardstick,
+        }
+    }
+
+    pub(super) fn case_count(&self) -> usize {
+        self.per_case.len()
+    }
+
+    pub(super) fn judge(self, overall_risk: f64, case_risk: f64) -> Option<RowChange> {
+        let Self { pair, overall, per_case, is_yardstick } = self;
+        (!is_yardstick || !pair.broken.is_empty()).then(|| RowChange {
+            pair,
+            overall: Change::of(overall, overall_risk),
+            cases: per_case.len(),
+            per_case: per_case
+                .into_iter()
+                .map(|(name, ratio)| (name, Change::of(Some(ratio), case_risk)))
+                .collect(),
+        })
+    }
+}
+
+impl Method {
+    /// Each case is given as its index in A and its index in B.
+    fn ratio(&self, cases: &[[usize; 2]]) -> Option<Estimate> {
+        let of_side = |side: usize| cases.iter().map(|case| case[side]).collect::<Vec<_>>();
+        match self {
+            Self::WithinRounds(ratios) => ratios.mean(&of_side(0)),
+            Self::AcrossRuns([a, b]) => {
+                Some(Estimate::weighted_sum(&[(-1.0, a.mean(&of_side(0))?), (1.0, b.mean(&of_side(1))?)]))
+            }
+        }
+    }
+}
+
+impl Change {
+    fn of(estimate: Option<Estimate>, risk: f64) -> Self {
+        let ci = estimate.and_then(|estimate| estimate.interval(risk));
+        let verdict = match ci {
+            Some([low, _]) if low > 1.0 => Verdict::Slower,
+            Some([_, high]) if high < 1.0 => Verdict::Faster,
+            Some([low, high]) if low >= 1.0 - SAME_WITHIN && high <= 1.0 + SAME_WITHIN => Verdict::Same,
+            _ => Verdict::Unsure,
+        };
+        Self { verdict, ratio: estimate.map(Estimate::value), ci }
+    }
+}
+
+/// What keeps a row from having any speed, as the rest of a sentence about it.
+fn obstacle(samples: &Samples, row: usize) -> Option<String> {
+    if let Some(Failure { status, reason }) = &samples.manifest.rows[row].unavailable {
+        return Some(format!("did not run ({}): {reason}", words::name(status)));
+    }
+    let wrong: Vec<&str> = wrong_outputs(samples, row).map(|(case, _)| case).collect();
+    (!wrong.is_empty()).then(|| format!("gave wrong output on {}", words::some_of(&wrong)))
+}
+
+fn wrong_outputs<'a>(samples: &'a Samples, row: usize) -> impl Iterator<Item = (&'a str, &'a Failure)> {
+    samples.manifest.cases.iter().enumerate().filter_map(move |(index, case)| {
+        let failure = samples.failure(row, index).filter(|failure| failure.status == Status::WrongOutput)?;
+        (row == samples.reference || samples.left_out(index).is_none())
+            .then_some((case.name.as_str(), failure))
+    })
+}

@@ -1,0 +1,145 @@
+//! A comparison as a person or a spreadsheet reads it.
+
+use super::{
+    Basis, Comparison,
+    change::{Change, Pair, Verdict},
+};
+use crate::{
+    document::{Document, Table},
+    words::{self, exact, or_absent, section, table_of},
+};
+
+impl Comparison {
+    /// The overall verdicts and the cases that changed; with `per_case`, every case.
+    pub fn document(&self, per_case: bool) -> Document {
+        let mut document = Document::default();
+        document.heading(match self.paired {
+            true => format!("Two rows of {}", self.a),
+            false => format!("{} (B) against {} (A)", self.b, self.a),
+        });
+        let lines = self.rows.iter().map(|row| line(&row.pair, row.cases.to_string(), row.overall));
+        match table_of(header("Cases"), lines) {
+            Some(table) => document.table(table),
+            None => document
+                .note("Only the references match, and their slowdowns are always 1: try `--basis time`."),
+        }
+        document.list(self.rows.iter().filter_map(|row| {
+            Some(format!("{} is not compared: {}", row.pair.name(), row.pair.reason.as_ref()?))
+        }));
+        document.note(self.explanation());
+
+        let broken = self.rows.iter().flat_map(|row| {
+            let failures =
+                row.pair.broken.iter().map(|(case, why)| ((words::name(why.status), &why.reason), case));
+            words::grouped(failures).into_iter().map(|((status, reason), cases)| {
+                vec![row.pair.name(), row.pair.rewrites(), status, words::some_of(&cases), reason.clone()]
+            })
+        });
+        let broken = table_of(["Row", "Rewrites", "Status", "Cases", "Reason"], broken);
+        section(&mut document, "No longer working", "These fail in B, and did not in A.", broken);
+        self.add_cases(&mut document, per_case);
+
+        if let Some(gate) = &self.gate {
+            let threshold = words::given_percent(gate.threshold);
+            document.heading(format!("Gate at {threshold} slower: {}", words::name(gate.outcome)));
+            document.list(gate.reasons.iter().cloned());
+        }
+        document
+    }
+
+    /// One flat table: a line for each pair of rows, then one for each of its cases.
+    pub fn csv(&self) -> Table {
+        let columns = "a,b,a_rewrites,b_rewrites,basis,scope,name,verdict,ratio,ci_low,ci_high,cases,reason";
+        let mut table = Table::new(columns.split(','));
+        for row in &self.rows {
+            let pair = &row.pair;
+            let mut add =
+                |scope: &str, name: &str, change: Option<Change>, cases, reason: Option<&String>| {
+                    let ci = change.and_then(|change| change.ci);
+                    table.row([
+                        pair.a.clone(),
+                        pair.b.clone(),
+                        pair.a_rewrites.join(" "),
+                        pair.b_rewrites.join(" "),
+                        words::name(self.basis),
+                        scope.to_owned(),
+                        name.to_owned(),
+                        exact(change.map(|change| words::name(change.verdict))),
+                        exact(change.and_then(|change| change.ratio)),
+                        exact(ci.map(|[low, _]| low)),
+                        exact(ci.map(|[_, high]| high)),
+                        exact(cases),
+                        exact(reason),
+                    ]);
+                };
+            add("overall", "", Some(row.overall), Some(row.cases), pair.reason.as_ref());
+            row.per_case.iter().for_each(|(case, &change)| add("case", case, Some(change), None, None));
+            pair.broken.iter().for_each(|(case, why)| add("broken", case, None, None, Some(&why.reason)));
+        }
+        table
+    }
+
+    fn explanation(&self) -> String {
+        let quantity = match self.basis {
+            _ if self.paired => "time over A's, within the same rounds",
+            Basis::Slowdown => "slowdown over A's",
+            Basis::Time => "time over A's",
+        };
+        format!(
+            "A change is B's {quantity}; plus is slower. The intervals hold all together with 95% \
+             confidence. Same means within ±{}.",
+            words::given_percent(self.same_within)
+        )
+    }
+
+    fn add_cases(&self, document: &mut Document, all: bool) {
+        let cases =
+            || self.rows.iter().flat_map(|row| row.per_case.iter().map(move |case| (&row.pair, case)));
+        if cases().next().is_none() {
+            return;
+        }
+        let tally = [Verdict::Faster, Verdict::Slower, Verdict::Same, Verdict::Unsure].map(|verdict| {
+            let count = cases().filter(|(_, (_, change))| change.verdict == verdict).count();
+            format!("{count} {}", words::name(verdict))
+        });
+        document.heading("Cases");
+        document.note(format!("{}.", words::list(tally)));
+        let shown = cases()
+            .filter(|(_, (_, change))| all || matches!(change.verdict, Verdict::Faster | Verdict::Slower));
+        let lines = shown.map(|(pair, (case, &change))| line(pair, case.clone(), change));
+        if let Some(table) = table_of(header("Case"), lines) {
+            document.table(table);
+        }
+    }
+}
+
+impl Pair {
+    fn name(&self) -> String {
+        from_to(self.a.clone(), self.b.clone())
+    }
+
+    fn rewrites(&self) -> String {
+        from_to(words::rewrites(&self.a_rewrites), words::rewrites(&self.b_rewrites))
+    }
+}
+
+fn from_to(a: String, b: String) -> String {
+    if a == b { a } else { format!("{a} → {b}") }
+}
+
+fn header(cases: &str) -> [&str; 6] {
+    ["Row", cases, "Verdict", "Change", "Interval", "Rewrites"]
+}
+
+fn line(pair: &Pair, cases: String, change: Change) -> Vec<String> {
+    let signed = |ratio: f64| format!("{:+.1}%", (ratio - 1.0) * 100.0);
+    let interval = |ci| words::rounded_outwards(ci).map(signed).join(" to ");
+    vec![
+        pair.name(),
+        cases,
+        words::name(change.verdict),
+        or_absent(change.ratio, signed),
+        or_absent(change.ci, interval),
+        pair.rewrites(),
+    ]
+}

@@ -1,0 +1,131 @@
+//! What may make a comparison misleading.
+
+use std::{collections::BTreeSet, fmt};
+
+use serde::{Serialize, Serializer};
+
+use super::{Basis, matching::Matches, share_a_reference};
+use crate::{samples::Samples, words};
+
+/// A doubt about a comparison. Its text gives the remedy.
+#[derive(Debug)]
+pub(super) enum Warning {
+    SameRun,
+    Machines { a: String, b: String },
+    Protocols,
+    Sources,
+    References { a: String, b: String },
+    ReferenceRebuilt,
+    HiddenByReference,
+    Drift,
+    Modules { rows: Vec<String> },
+    UnmatchedRows { side: char, rows: Vec<String> },
+    UnmatchedCases { side: char, cases: Vec<String> },
+    TooWide { rows: Vec<String>, threshold: f64 },
+    AboutOneRun(String),
+}
+
+/// The ways in which two runs differ, other than in their times.
+pub(super) fn between(samples: &[Samples; 2], matches: &Matches, basis: Basis) -> Vec<Warning> {
+    let [a, b] = samples.each_ref().map(|samples| samples.manifest);
+    let same_source = a.workload.source_sha256 == b.workload.source_sha256;
+    let same_reference = share_a_reference(a, b);
+    let [program_a, program_b] =
+        samples.each_ref().map(|side| &side.manifest.rows[side.reference].module_sha256);
+    // Native programs differ between CPUs as a matter of course, and the machines have their own warning.
+    let rebuilt = same_reference && a.machine.cpu == b.machine.cpu && program_a != program_b;
+    let pairs = matches.pairs.iter().map(|&[in_a, in_b]| (&a.rows[in_a], &b.rows[in_b]));
+    let other_modules = pairs.filter(|(a, b)| {
+        let both_ran = a.unavailable.is_none() && b.unavailable.is_none();
+        both_ran && a.variant == b.variant && a.variant != "native" && a.module_sha256 != b.module_sha256
+    });
+    let rows: Vec<String> = other_modules.map(|(_, b)| b.id.clone()).collect();
+    let differences = [
+        (a.machine != b.machine)
+            .then(|| Warning::Machines { a: words::machine(&a.machine), b: words::machine(&b.machine) }),
+        (a.protocol != b.protocol).then_some(Warning::Protocols),
+        (!same_source).then_some(Warning::Sources),
+        (a.reference != b.reference)
+            .then(|| Warning::References { a: a.reference.clone(), b: b.reference.clone() }),
+        (basis == Basis::Time).then_some(Warning::Drift),
+        (basis == Basis::Slowdown && !same_reference).then_some(Warning::HiddenByReference),
+        (basis == Basis::Slowdown && rebuilt).then_some(Warning::ReferenceRebuilt),
+        (same_source && !rows.is_empty()).then_some(Warning::Modules { rows }),
+    ];
+    let mut warnings: Vec<Warning> = differences.into_iter().flatten().collect();
+
+    let measured = samples.each_ref().map(|side| -> BTreeSet<&String> {
+        side.times(side.reference).cases().into_iter().map(|case| &side.manifest.cases[case].name).collect()
+    });
+    for (this, other, side) in [(0, 1, 'A'), (1, 0, 'B')] {
+        let rows = matches.unmatched[this].clone();
+        let cases: Vec<String> =
+            measured[this].difference(&measured[other]).map(|&case| case.clone()).collect();
+        warnings.extend((!rows.is_empty()).then_some(Warning::UnmatchedRows { side, rows }));
+        warnings.extend((!cases.is_empty()).then_some(Warning::UnmatchedCases { side, cases }));
+    }
+    warnings
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::SameRun => f.write_str(
+                "A and B are the same samples, so they cannot differ; name two runs, or two rows as RUN#row-id",
+            ),
+            Self::Machines { a, b } => write!(
+                f,
+                "the machines differ (A: {a}; B: {b}), and so may the gap to native; measure both on one"
+            ),
+            Self::Protocols => f.write_str("the protocols differ; measure both with the same `--protocol`"),
+            Self::Sources => f.write_str(
+                "the workload sources differ; unless that is the change under test, measure both with one",
+            ),
+            Self::References { a, b } => {
+                write!(f, "the references differ (A: {a}; B: {b}); measure both against the same one")
+            }
+            Self::ReferenceRebuilt => f.write_str(
+                "the reference programs were built differently, which can move every slowdown; \
+                 check with `--basis time`",
+            ),
+            Self::HiddenByReference => f.write_str(
+                "slowdowns against different references hide any change that the reference shares; \
+                 check with `--basis time`",
+            ),
+            Self::Drift => f.write_str(
+                "times are compared, so a change in the machine's speed between the runs does not cancel \
+                 and is not in the intervals; measure them back to back on a quiet machine",
+            ),
+            Self::Modules { rows } => write!(
+                f,
+                "the modules of {} differ, though the source is the same; to judge the host alone, \
+                 build both with the same tools",
+                words::some_of(rows)
+            ),
+            Self::UnmatchedRows { side, rows } => write!(
+                f,
+                "rows of {side} with no single match are not compared: {}; name a pair as RUN#row-id",
+                words::some_of(rows)
+            ),
+            Self::UnmatchedCases { side, cases } => write!(
+                f,
+                "cases that only {side} measured are not compared: {}; select the same cases in both runs",
+                words::some_of(cases)
+            ),
+            Self::TooWide { rows, threshold } => write!(
+                f,
+                "the interval is too wide to rule out a slowdown of {} for {}; measure again with \
+                 `--precision`",
+                words::given_percent(*threshold),
+                words::some_of(rows)
+            ),
+            Self::AboutOneRun(text) => f.write_str(text),
+        }
+    }
+}
+
+impl Serialize for Warning {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

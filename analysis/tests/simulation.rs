@@ -1,0 +1,130 @@
+//! The statistics against a simulated machine, where the truth is known. `--nocapture` shows the rates.
+
+#[path = "support/noise.rs"]
+mod noise;
+#[path = "support/plan.rs"]
+mod plan;
+
+use analysis::{Comparison, GateOutcome, Report, Side, run::Run};
+use noise::Noise;
+use plan::Plan;
+use serde_json::Value;
+
+const TRIALS: u64 = 1000;
+const SLOWDOWN: f64 = 1.5;
+const CASES: usize = 12;
+/// No luck is shared, so the heavy cases' outliers are most of the error.
+const SPIKY: Noise = Noise { process: 0.0, cell: 0.003, slice: 0.01, outliers: 0.1, ..Noise::TYPICAL };
+
+/// As in libsodium, one case in six is heavy, and gets only one or two rounds.
+fn plan(rows: &[(&str, f64)]) -> Plan {
+    let mut plan = Plan::new(rows, CASES);
+    plan.rounds = (0..CASES as u32).map(|case| if case % 6 == 0 { 1 + case / 6 % 2 } else { 8 }).collect();
+    // The control takes time, and changes no figure here.
+    plan.without(plan::CONTROL, analysis::run::Status::Unsupported)
+}
+
+fn one_row() -> Plan {
+    plan(&[("engine/wide", SLOWDOWN)])
+}
+
+fn share(trials: u64, happened: impl Fn(u64) -> bool) -> f64 {
+    (0..trials).filter(|&seed| happened(seed)).count() as f64 / trials as f64
+}
+
+fn assert_covers(what: &str, report: impl Fn(u64) -> Report) {
+    let covers = |figure: &Value| {
+        let [low, high] = [0, 1].map(|end| figure["ci"][end].as_f64().unwrap());
+        f64::from(u8::from((low..=high).contains(&SLOWDOWN)))
+    };
+    let (mut overall, mut per_case, mut width) = (0.0, 0.0, 0.0);
+    for seed in 0..TRIALS {
+        let report = report(seed);
+        let row = &serde_json::to_value(&report).unwrap()["rows"][1];
+        overall += covers(row) / TRIALS as f64;
+        per_case += row["per_case"].as_object().unwrap().values().map(covers).sum::<f64>()
+            / (TRIALS as f64 * CASES as f64);
+        width += report.widest_interval().unwrap() / TRIALS as f64;
+    }
+    println!("{what}: coverage {overall:.3} overall and {per_case:.3} per case; mean half-width {width:.4}");
+    assert!((0.93..=0.98).contains(&overall), "{what}: overall coverage is {overall}");
+    assert!((0.93..=0.98).contains(&per_case), "{what}: coverage per case is {per_case}");
+}
+
+fn raises_alarm(a: Side, b: Side) -> bool {
+    let json = serde_json::to_string(&Comparison::new(a, b, None).unwrap()).unwrap();
+    assert!(json.contains(r#""verdict":"#));
+    json.contains(r#""verdict":"faster""#) || json.contains(r#""verdict":"slower""#)
+}
+
+fn assert_few_alarms(what: &str, alarm: impl Fn(u64) -> bool) {
+    let rate = share(TRIALS, alarm);
+    println!("{what}: false alarms on {rate:.3} of identical pairs");
+    assert!(rate <= 0.05, "{what}: the rate of false alarms is {rate}");
+}
+
+fn whole(run: &Run) -> Side<'_> {
+    Side { run, row: None }
+}
+
+#[test]
+fn intervals_cover_the_truth() {
+    for processes in [3, 5] {
+        assert_covers(&format!("{processes} processes"), |seed| {
+            Report::new(&Noise::TYPICAL.measure(one_row(), processes, seed).run("run"))
+        });
+    }
+}
+
+#[test]
+fn intervals_cover_the_truth_when_outliers_dominate() {
+    assert_covers("spiky", |seed| Report::new(&SPIKY.measure(one_row(), 5, seed).run("run")));
+}
+
+#[test]
+fn intervals_of_merged_shards_cover_the_truth() {
+    assert_covers("two shards", |seed| {
+        let shards = [(1, 3), (2, 5)].map(|(index, processes)| {
+            Noise::TYPICAL
+                .measure(one_row().shard(index, 2), processes, 2 * seed + u64::from(index))
+                .run("run")
+        });
+        Report::merge(&shards).unwrap()
+    });
+}
+
+#[test]
+fn identical_runs_seldom_raise_an_alarm() {
+    let two_rows = || plan(&[("engine/baseline", 2.5), ("engine/wide", SLOWDOWN)]);
+    for (what, plan, processes) in [("one row", one_row(), 5), ("two rows", two_rows(), 3)] {
+        assert_few_alarms(what, |seed| {
+            let [a, b] = [0, 1]
+                .map(|side| Noise::TYPICAL.measure(plan.clone(), processes, 2 * seed + side).run("run"));
+            raises_alarm(whole(&a), whole(&b))
+        });
+    }
+}
+
+#[test]
+fn identical_rows_of_one_run_seldom_raise_an_alarm() {
+    assert_few_alarms("paired rows", |seed| {
+        let twins = plan(&[("engine/wide", SLOWDOWN), ("engine/wide~2", SLOWDOWN)]);
+        let run = &Noise::TYPICAL.measure(twins, 5, seed).run("run");
+        raises_alarm(Side { run, row: Some("engine/wide") }, Side { run, row: Some("engine/wide~2") })
+    });
+}
+
+#[test]
+fn the_gate_tells_ten_percent_from_no_change() {
+    let fails = |factor: f64| {
+        share(200, |seed| {
+            let a = Noise::TYPICAL.measure(one_row(), 5, 2 * seed).run("a");
+            let b =
+                Noise::TYPICAL.measure(plan(&[("engine/wide", SLOWDOWN * factor)]), 5, 2 * seed + 1).run("b");
+            Comparison::new(whole(&a), whole(&b), None).unwrap().gate(0.05) == GateOutcome::Failed
+        })
+    };
+    let (unchanged, slower) = (fails(1.0), fails(1.1));
+    println!("a 5% gate fails {unchanged:.3} of unchanged runs, and {slower:.3} of runs 10% slower");
+    assert!(unchanged <= 0.005 && slower >= 0.99);
+}
