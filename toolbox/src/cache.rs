@@ -46,10 +46,22 @@ impl Cache {
         &self.root
     }
 
+    /// Fails, with the remedy, if nothing could be installed here.
+    pub fn check_writable(&self) -> Result<()> {
+        let existing = self.root.ancestors().find(|folder| folder.exists()).unwrap_or(&self.root);
+        tempfile::tempfile_in(existing).map(drop).with_context(|| unwritable(&self.root))
+    }
+
     /// The folder that `make` filled for these inputs. `make` runs only if there is none yet.
-    pub fn build(&self, what: &str, inputs: &Key, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    pub fn build(
+        &self,
+        what: &str,
+        purpose: &str,
+        inputs: &Key,
+        make: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<PathBuf> {
         let entry = self.entry("builds", &format!("{what}-{}", &inputs.hex()[..20]));
-        fill(&entry, &format!("building {what}"), make)
+        fill(&entry, &format!("building {what} for {purpose}"), make)
     }
 
     pub(crate) fn tool(
@@ -85,12 +97,7 @@ fn fill(entry: &Path, doing: &str, make: impl FnOnce(&Path) -> Result<()>) -> Re
     if let Some(folder) = finished(entry) {
         return Ok(folder);
     }
-    let unwritable = || {
-        format!(
-            "cannot write to {}; free some space, or set WASMGAP_CACHE to another folder",
-            entry.display()
-        )
-    };
+    let unwritable = || unwritable(entry);
     let _lock = lock(entry, doing).with_context(unwritable)?;
     if let Some(folder) = finished(entry) {
         return Ok(folder);
@@ -101,6 +108,10 @@ fn fill(entry: &Path, doing: &str, make: impl FnOnce(&Path) -> Result<()>) -> Re
     let folder = attempt.keep();
     symlink(folder.strip_prefix(entry)?, entry.join(READY)).with_context(unwritable)?;
     Ok(folder)
+}
+
+fn unwritable(folder: &Path) -> String {
+    format!("cannot write to {}; free some space, or set WASMGAP_CACHE to another folder", folder.display())
 }
 
 fn lock(entry: &Path, doing: &str) -> Result<File> {
@@ -199,7 +210,8 @@ mod tests {
     fn builds_differ_by_their_inputs() {
         let root = tempfile::tempdir().unwrap();
         let cache = Cache::at(root.path()).unwrap();
-        let build = |inputs: [&str; 2]| cache.build("x", &Key::default().all(inputs), write_whole).unwrap();
+        let build =
+            |inputs: [&str; 2]| cache.build("x", "a test", &Key::default().all(inputs), write_whole).unwrap();
         assert_eq!(build(["ab", "c"]), build(["ab", "c"]));
         assert_ne!(build(["ab", "c"]), build(["a", "bc"]));
     }

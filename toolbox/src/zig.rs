@@ -51,7 +51,13 @@ impl Zig {
     /// `zig <subcommand>`, to be run in `folder`.
     pub fn command(&self, subcommand: &str, folder: &Path) -> Command {
         let mut command = Command::new(&self.program);
-        command.arg(subcommand).current_dir(folder).envs(self.environment());
+        command.arg(subcommand).current_dir(folder);
+        self.isolated(command)
+    }
+
+    /// A command that calls Zig, with our cache and without the user's compiler settings.
+    pub fn isolated(&self, mut command: Command) -> Command {
+        command.envs(self.environment());
         for name in OUTSIDE_SETTINGS {
             command.env_remove(name);
         }

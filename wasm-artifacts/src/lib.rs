@@ -19,12 +19,15 @@ mod analysis;
 mod feature;
 mod feature_set;
 mod file;
+mod imports;
 mod level;
+pub mod rewrite;
 mod variant;
 
 pub use analysis::{Analysis, Evidence, Function, Opcode, Site, analyze, required_features};
 pub use feature::Feature;
 pub use feature_set::FeatureSet;
 pub use file::{FileAnalysis, analyze_file};
+pub use imports::{Import, imports};
 pub use level::Level;
 pub use variant::Variant;

@@ -1,8 +1,14 @@
 //! The whole command line. Doc comments are the help text.
 
-use std::path::PathBuf;
+mod values;
 
+use std::{path::PathBuf, time::Duration};
+
+use analysis::run::Shard;
 use clap::{Args, Parser, Subcommand, ValueEnum};
+
+pub(crate) use values::variants;
+use values::{duration, percentage, positive_percentage, shard};
 
 /// How far WebAssembly is from native speed: on which runtime, with which features, and why.
 ///
@@ -18,9 +24,110 @@ pub(crate) struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Verb {
+    Bench(Bench),
+    Build(Build),
     Features(Features),
     Report(Report),
     Compare(Compare),
+    Doctor(Doctor),
+}
+
+/// Measure libsodium on native and on WebAssembly runtimes, and rank the slowdowns.
+///
+/// Tools are installed on first use into the cache, which WASMGAP_CACHE moves.
+///
+/// Examples:
+///   wasmgap bench --quick
+///   wasmgap bench --hosts wasmtime --variants all --cases 'aead_*,sign'
+///   wasmgap bench --hosts native,native       (shows this machine's noise)
+///   wasmgap bench --resume latest
+#[derive(Debug, Args)]
+#[command(verbatim_doc_comment)]
+pub(crate) struct Bench {
+    #[command(flatten)]
+    pub(crate) plan: Plan,
+    /// Go on with an interrupted run. The run knows its own settings.
+    #[arg(long, value_name = "RUN", conflicts_with_all = ["Plan", "out"])]
+    pub(crate) resume: Option<PathBuf>,
+    /// The folder for the run [default: a new one under wasmgap-runs/].
+    #[arg(long, value_name = "RUN")]
+    pub(crate) out: Option<PathBuf>,
+    /// Build everything and print how to start each row's worker by hand, instead of measuring.
+    #[arg(long)]
+    pub(crate) show_commands: bool,
+    /// Also show every case's slowdown.
+    #[arg(long)]
+    pub(crate) per_case: bool,
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub(crate) format: Format,
+}
+
+/// What `bench` measures. A stored run keeps all of it.
+#[derive(Debug, Args)]
+pub(crate) struct Plan {
+    /// Run a fixed set of 20 light cases.
+    #[arg(long)]
+    pub(crate) quick: bool,
+    /// The hosts to run. The native reference runs unasked
+    /// [default: native,native-portable,wasmtime,wasm2c,wasm2c-tuned].
+    #[arg(long, value_name = "H,..", value_delimiter = ',')]
+    pub(crate) hosts: Vec<String>,
+    /// baseline, lime1, simd, wide or all [default: baseline,wide].
+    #[arg(long, value_name = "V,..", value_delimiter = ',')]
+    pub(crate) variants: Vec<String>,
+    /// Run only the cases that match.
+    #[arg(long, value_name = "GLOB,..", value_delimiter = ',')]
+    pub(crate) cases: Vec<String>,
+    /// How times are taken [default: paired].
+    #[arg(long, value_enum, ignore_case = true)]
+    pub(crate) protocol: Option<Protocol>,
+    /// Fresh processes for each row [default: 5].
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(3..=10_000))]
+    pub(crate) processes: Option<u32>,
+    /// Add processes until every interval is this narrow, such as 1%.
+    #[arg(long, value_name = "PERCENT", value_parser = positive_percentage)]
+    pub(crate) precision: Option<f64>,
+    /// Start no process that would measure beyond this, such as 90s or 20m; three always run
+    /// [default with --precision: 30m].
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub(crate) time_budget: Option<Duration>,
+    /// Run part K of the cases, split N ways. `report` merges the parts.
+    #[arg(long, value_name = "K/N", value_parser = shard)]
+    pub(crate) shard: Option<Shard>,
+    /// A libsodium source tree to use instead of the pinned one.
+    #[arg(long, value_name = "DIR")]
+    pub(crate) sodium_src: Option<PathBuf>,
+}
+
+/// How times are taken.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Protocol {
+    /// Short, paired, shuffled slices on warmed workers.
+    Paired,
+}
+
+/// Build the workload: DIR/<variant>.wasm, DIR/native and DIR/native-portable.
+#[derive(Debug, Args)]
+pub(crate) struct Build {
+    /// baseline, lime1, simd, wide or all.
+    #[arg(long, value_name = "V,..", value_delimiter = ',', default_value = "all")]
+    pub(crate) variants: Vec<String>,
+    #[arg(long, value_name = "DIR", default_value = "wasmgap-build")]
+    pub(crate) out: PathBuf,
+    /// A libsodium source tree to use instead of the pinned one.
+    #[arg(long, value_name = "DIR")]
+    pub(crate) sodium_src: Option<PathBuf>,
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub(crate) format: Format,
+}
+
+/// Say what is present, what is missing and how to get it. Installs nothing.
+///
+/// Exit status: 1 if something that `bench` needs is missing and cannot be installed.
+#[derive(Debug, Args)]
+pub(crate) struct Doctor {
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub(crate) format: Format,
 }
 
 /// Show the WebAssembly features that modules really use, and where.
@@ -107,13 +214,4 @@ pub(crate) enum Format {
     Csv,
     #[value(alias = "md")]
     Markdown,
-}
-
-/// Reads `5%` as 0.05. The sign is required, because a bare 0.5 could mean 0.5% or 50%.
-fn percentage(text: &str) -> Result<f64, String> {
-    let number = text.trim().trim_start_matches('±').strip_suffix('%');
-    match number.map(|number| number.trim().parse::<f64>()) {
-        Some(Ok(percent)) if percent.is_finite() && percent >= 0.0 => Ok(percent / 100.0),
-        _ => Err("write a percentage with its sign, such as 5% or 0.5%".to_owned()),
-    }
 }

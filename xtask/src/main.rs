@@ -1,6 +1,7 @@
 //! The wasmgap command line: parse, call, print.
 
 mod cli;
+mod hosts;
 mod output;
 mod verbs;
 
@@ -23,6 +24,9 @@ fn main() -> ExitCode {
 
 fn dispatch(verb: Verb) -> anyhow::Result<Verdict> {
     match verb {
+        Verb::Bench(args) => verbs::bench::run(&args),
+        Verb::Build(args) => verbs::build::run(&args),
+        Verb::Doctor(args) => verbs::doctor::run(&args),
         Verb::Features(args) => verbs::features::run(&args),
         Verb::Report(args) => verbs::report::run(&args),
         Verb::Compare(args) => verbs::compare::run(&args),

@@ -41,6 +41,14 @@ pub(crate) fn print_result(
     })
 }
 
+/// Prints a result that is one table. In JSON, `items` stand under `name`.
+pub(crate) fn print_table(format: Format, name: &str, items: &impl Serialize, table: Table) -> Result<()> {
+    let json = serde_json::json!({ "format_version": 1, name: items });
+    let mut document = Document::default();
+    document.table(table.clone());
+    print_result(format, &json, || document, || table)
+}
+
 /// Writes to standard output. A reader that has gone away, as in `| head`, is no error.
 pub(crate) fn print(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();

@@ -1,5 +1,8 @@
 //! One file per verb, each with one `run`.
 
+pub(crate) mod bench;
+pub(crate) mod build;
 pub(crate) mod compare;
+pub(crate) mod doctor;
 pub(crate) mod features;
 pub(crate) mod report;

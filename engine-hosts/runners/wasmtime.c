@@ -1,0 +1,173 @@
+/* Compiles and runs WASI commands with any release of Wasmtime's C API library:
+ *
+ *     runner LIBRARY [FEATURE..] compile MODULE OUTPUT
+ *     runner LIBRARY [FEATURE..] run COMPILED [ARGUMENT..]
+ *
+ * A FEATURE such as wide_arithmetic is switched on through wasmtime_config_wasm_FEATURE_set.
+ * The library comes without headers, so each call states its own type. */
+#include <dlfcn.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define API(result, name, ...) ((result(*)(__VA_ARGS__)) symbol(#name))
+
+#define TRAP_STATUS 134
+#define EXTERN_FUNC 0
+
+struct bytes {
+    size_t size;
+    char *data;
+};
+
+/* Handles differ in size between releases. We only pass them on, so ample room is enough. */
+struct handle {
+    uint64_t room[8];
+};
+
+struct export {
+    uint8_t kind;
+    struct handle of;
+};
+
+static void *library;
+
+static _Noreturn void die(const char *what, const char *detail)
+{
+    fprintf(stderr, "%s: %s\n", what, detail);
+    exit(1);
+}
+
+static void *symbol(const char *name)
+{
+    void *address = dlsym(library, name);
+
+    if (address == NULL) {
+        die("this release of Wasmtime lacks", name);
+    }
+    return address;
+}
+
+static _Noreturn void exit_with(struct bytes message, int status)
+{
+    fprintf(stderr, "%.*s\n", (int) message.size, message.data);
+    exit(status);
+}
+
+static void check(void *error, int failure_status)
+{
+    struct bytes message;
+    int status;
+
+    if (error == NULL) {
+        return;
+    }
+    if (API(bool, wasmtime_error_exit_status, void *, int *)(error, &status)) {
+        exit(status);
+    }
+    API(void, wasmtime_error_message, void *, struct bytes *)(error, &message);
+    exit_with(message, failure_status);
+}
+
+static void check_trap(void *trap)
+{
+    struct bytes message;
+
+    if (trap != NULL) {
+        API(void, wasm_trap_message, void *, struct bytes *)(trap, &message);
+        exit_with(message, TRAP_STATUS);
+    }
+}
+
+static struct bytes read_file(const char *path)
+{
+    FILE *file = fopen(path, "rb");
+    long size = file == NULL || fseek(file, 0, SEEK_END) != 0 ? -1 : ftell(file);
+    struct bytes contents = { (size_t) size, size < 0 ? NULL : malloc((size_t) size + 1) };
+
+    if (contents.data == NULL || fseek(file, 0, SEEK_SET) != 0 ||
+        fread(contents.data, 1, contents.size, file) != contents.size) {
+        die("cannot read", path);
+    }
+    fclose(file);
+    return contents;
+}
+
+static void compile(void *engine, const char *input, const char *output)
+{
+    struct bytes wasm = read_file(input), compiled;
+    void *module;
+
+    check(API(void *, wasmtime_module_new, void *, char *, size_t, void **)(engine, wasm.data, wasm.size, &module), 1);
+    check(API(void *, wasmtime_module_serialize, void *, struct bytes *)(module, &compiled), 1);
+    FILE *file = fopen(output, "wb");
+    if (file == NULL || fwrite(compiled.data, 1, compiled.size, file) != compiled.size || fclose(file) != 0) {
+        die("cannot write", output);
+    }
+}
+
+static void *new_context(void *engine, int argc, char **argv)
+{
+    void *store = API(void *, wasmtime_store_new, void *, void *, void *)(engine, NULL, NULL);
+    void *context = API(void *, wasmtime_store_context, void *)(store);
+    void *wasi = API(void *, wasi_config_new, void)();
+
+    API(void, wasi_config_set_argv, void *, size_t, char **)(wasi, (size_t) argc, argv);
+    API(void, wasi_config_inherit_stdin, void *)(wasi);
+    API(void, wasi_config_inherit_stdout, void *)(wasi);
+    API(void, wasi_config_inherit_stderr, void *)(wasi);
+    check(API(void *, wasmtime_context_set_wasi, void *, void *)(context, wasi), 1);
+    return context;
+}
+
+static void run(void *engine, int argc, char **argv)
+{
+    void *context = new_context(engine, argc, argv);
+    void *linker = API(void *, wasmtime_linker_new, void *)(engine);
+    void *module, *trap = NULL;
+    struct handle instance;
+    struct export start;
+
+    check(API(void *, wasmtime_module_deserialize_file, void *, char *, void **)(engine, argv[0], &module), 1);
+    check(API(void *, wasmtime_linker_define_wasi, void *)(linker), 1);
+    check(API(void *, wasmtime_linker_instantiate, void *, void *, void *, struct handle *, void **)(
+              linker, context, module, &instance, &trap), 1);
+    check_trap(trap);
+    if (!API(bool, wasmtime_instance_export_get, void *, struct handle *, const char *, size_t, struct export *)(
+            context, &instance, "_start", strlen("_start"), &start) || start.kind != EXTERN_FUNC) {
+        die("the module exports no function", "_start");
+    }
+    check(API(void *, wasmtime_func_call, void *, struct handle *, void *, size_t, void *, size_t, void **)(
+              context, &start.of, NULL, 0, NULL, 0, &trap), TRAP_STATUS);
+    check_trap(trap);
+}
+
+int main(int argc, char **argv)
+{
+    const char *usage = "runner LIBRARY [FEATURE..] (compile MODULE OUTPUT | run COMPILED [ARGUMENT..])";
+    int verb = 2;
+
+    if (argc < 4) {
+        die("usage", usage);
+    }
+    if ((library = dlopen(argv[1], RTLD_NOW)) == NULL) {
+        die("cannot load Wasmtime", dlerror());
+    }
+    void *config = API(void *, wasm_config_new, void)();
+    for (; verb < argc && strcmp(argv[verb], "compile") != 0 && strcmp(argv[verb], "run") != 0; verb++) {
+        char setter[128];
+        snprintf(setter, sizeof setter, "wasmtime_config_wasm_%s_set", argv[verb]);
+        ((void (*)(void *, bool)) symbol(setter))(config, true);
+    }
+    void *engine = API(void *, wasm_engine_new_with_config, void *)(config);
+    if (argc == verb + 3 && strcmp(argv[verb], "compile") == 0) {
+        compile(engine, argv[verb + 1], argv[verb + 2]);
+    } else if (argc >= verb + 2 && strcmp(argv[verb], "run") == 0) {
+        run(engine, argc - verb - 1, argv + verb + 1);
+    } else {
+        die("usage", usage);
+    }
+    return 0;
+}

@@ -1,0 +1,85 @@
+//! What runs a workload.
+
+use std::{collections::BTreeMap, error::Error, fmt};
+
+use analysis::run::{Failure, Status};
+use anyhow::Result;
+use toolbox::Cache;
+use wasm_artifacts::Variant;
+
+use crate::{Launch, Program, Target};
+
+/// A runtime in one mode and one release, or a native baseline.
+///
+/// An error from either step costs the host its rows, not the run. A [`Refusal`] sets their status.
+pub trait Host: Sync {
+    /// The name with its mode, such as `wasm2c-tuned`.
+    fn name(&self) -> String;
+
+    /// The builds that this host runs when these variants are asked for.
+    fn targets(&self, variants: &[Variant]) -> Vec<Target> {
+        variants.iter().copied().map(Target::Wasm).collect()
+    }
+
+    /// Installs the host if need be, and says what will really run.
+    fn install(&self, cache: &Cache) -> Result<Identity>;
+
+    /// Does all that can be done before the program starts, such as compiling it.
+    fn prepare(&self, program: &Program, cache: &Cache) -> Result<Prepared>;
+}
+
+/// What an installed host really is.
+#[derive(Debug, Clone, Default)]
+pub struct Identity {
+    /// A native baseline has none, and bears the workload's.
+    pub version: Option<String>,
+    /// Each tool's name, with its version and the hash of its binary.
+    pub tools: BTreeMap<String, String>,
+}
+
+/// A program that is ready to start on a host.
+#[derive(Debug, Clone, Default)]
+pub struct Prepared {
+    pub launch: Launch,
+    /// What was done to the module before the runtime saw it.
+    pub rewrites: Vec<String>,
+    pub flags: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+/// A host's reason for giving no times that is a result in itself, not a fault.
+#[derive(Debug)]
+pub enum Refusal {
+    /// Says how to get the host.
+    NotInstalled(String),
+    /// Names what the host cannot do.
+    Unsupported(String),
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self::NotInstalled(reason) | Self::Unsupported(reason)) = self;
+        f.write_str(reason)
+    }
+}
+
+impl Error for Refusal {}
+
+pub(crate) fn failure_from(error: &anyhow::Error) -> Failure {
+    let status = match error.downcast_ref() {
+        Some(Refusal::NotInstalled(_)) => Status::NotInstalled,
+        Some(Refusal::Unsupported(_)) => Status::Unsupported,
+        None => Status::Failed,
+    };
+    Failure { status, reason: one_line(&format!("{error:#}")) }
+}
+
+/// Another program's words, fit for a cell of a table.
+pub(crate) fn one_line(text: &str) -> String {
+    const MOST_CHARACTERS: usize = 400;
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(MOST_CHARACTERS) {
+        Some((end, _)) => format!("{}...", &line[..end]),
+        None => line,
+    }
+}

@@ -1,0 +1,78 @@
+//! How to start a program.
+
+use std::{
+    ffi::{OsStr, OsString},
+    fmt,
+    path::PathBuf,
+    process::Command,
+};
+
+/// A program, its arguments and the variables that it needs.
+#[derive(Debug, Clone, Default)]
+pub struct Launch {
+    program: PathBuf,
+    arguments: Vec<OsString>,
+    environment: Vec<(String, OsString)>,
+}
+
+impl Launch {
+    pub fn new(program: impl Into<PathBuf>) -> Self {
+        Self { program: program.into(), ..Self::default() }
+    }
+
+    #[must_use]
+    pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
+        self.arguments.push(argument.as_ref().to_owned());
+        self
+    }
+
+    #[must_use]
+    pub fn args(self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        arguments.into_iter().fold(self, Self::arg)
+    }
+
+    #[must_use]
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.environment.push((name.to_owned(), value.as_ref().to_owned()));
+        self
+    }
+
+    /// The command, with none of the user's variables but those that find programs and libraries.
+    /// Others, such as `NODE_OPTIONS` or `LD_PRELOAD`, would change a result and leave no record.
+    pub fn command(&self) -> Command {
+        let inherited = ["PATH", "HOME", "TMPDIR", "LD_LIBRARY_PATH"];
+        let mut command = Command::new(&self.program);
+        command.args(&self.arguments).env_clear();
+        command.envs(inherited.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        command.envs(self.environment.iter().cloned());
+        command
+    }
+}
+
+/// A line for a POSIX shell.
+impl fmt::Display for Launch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (name, value) in &self.environment {
+            write!(f, "{name}={} ", quoted(value))?;
+        }
+        write!(f, "{}", quoted(self.program.as_os_str()))?;
+        self.arguments.iter().try_for_each(|argument| write!(f, " {}", quoted(argument)))
+    }
+}
+
+fn quoted(word: &OsStr) -> String {
+    let word = word.to_string_lossy();
+    shlex::Quoter::new().allow_nul(true).quote(&word).expect("only NUL is ever refused").into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_shell_line_keeps_text_as_text() {
+        let launch = Launch::new("/bin/echo").args(["a b", "$HOME", "it's; ls"]).env("X", "`id`");
+        let output = Command::new("sh").arg("-c").arg(launch.to_string()).output().unwrap();
+        assert_eq!(output.stdout, b"a b $HOME it's; ls\n");
+    }
+}

@@ -1,0 +1,119 @@
+//! What a run has done so far. A fresh run and a resumed one both go by this alone.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use analysis::run::{Failure, Manifest, Record, Run, Writer};
+use anyhow::Result;
+
+use crate::interrupt;
+
+/// The run's records on disk, with an index of them.
+pub(crate) struct Ledger {
+    writer: Writer,
+    index: Index,
+}
+
+#[derive(Default)]
+struct Index {
+    /// By process and case.
+    rounds: BTreeMap<(u32, usize), Rounds>,
+    /// Rows and cases.
+    failed: BTreeSet<(usize, usize)>,
+    excluded: BTreeSet<usize>,
+    pass_seconds: Vec<f64>,
+    ended: bool,
+}
+
+/// How far a case has come in a pass.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Rounds {
+    pub(crate) done: u32,
+    pub(crate) planned: u32,
+}
+
+/// Rows are stored with the reference first.
+pub(crate) const REFERENCE: usize = 0;
+
+impl Ledger {
+    pub(crate) fn new(writer: Writer) -> Self {
+        let mut index = Index::default();
+        writer.run().records.iter().for_each(|record| index.add(record));
+        Self { writer, index }
+    }
+
+    pub(crate) fn run(&self) -> &Run {
+        self.writer.run()
+    }
+
+    pub(crate) fn manifest(&self) -> &Manifest {
+        &self.run().manifest
+    }
+
+    pub(crate) fn append(&mut self, record: Record) -> Result<()> {
+        let _not_interrupted = interrupt::hold_off();
+        self.index.add(&record);
+        self.writer.append(record)
+    }
+
+    pub(crate) fn fail(&mut self, row: usize, case: usize, failure: Failure) -> Result<()> {
+        self.append(Record::Failure { row, case, process: self.process(), failure })
+    }
+
+    /// The pass that is under way, from 0.
+    pub(crate) fn process(&self) -> u32 {
+        self.index.pass_seconds.len() as u32
+    }
+
+    pub(crate) fn pass_seconds(&self) -> &[f64] {
+        &self.index.pass_seconds
+    }
+
+    pub(crate) fn has_ended(&self) -> bool {
+        self.index.ended
+    }
+
+    /// The cases of this shard that are still being measured.
+    pub(crate) fn live_cases(&self) -> Vec<usize> {
+        (0..self.manifest().cases.len()).filter(|&case| self.is_live(case)).collect()
+    }
+
+    pub(crate) fn is_live(&self, case: usize) -> bool {
+        let Manifest { cases, request, .. } = self.manifest();
+        cases[case].excluded.is_none()
+            && cases[case].shard == request.shard.map(|shard| shard.index)
+            && !self.index.excluded.contains(&case)
+            && !self.index.failed.contains(&(REFERENCE, case))
+    }
+
+    /// The rows that have not failed this case, the reference first.
+    pub(crate) fn live_rows(&self, case: usize) -> Vec<usize> {
+        let rows = self.manifest().rows.iter().enumerate();
+        let available = rows.filter(|(_, row)| row.unavailable.is_none()).map(|(row, _)| row);
+        available.filter(|&row| !self.index.failed.contains(&(row, case))).collect()
+    }
+
+    /// How far the case has come in this pass, if it has begun.
+    pub(crate) fn rounds(&self, case: usize) -> Option<Rounds> {
+        self.index.rounds.get(&(self.process(), case)).copied()
+    }
+
+    /// Whether this pass has nothing left to do for the case.
+    pub(crate) fn is_done(&self, case: usize) -> bool {
+        !self.is_live(case) || self.rounds(case).is_some_and(|rounds| rounds.done >= rounds.planned)
+    }
+}
+
+impl Index {
+    fn add(&mut self, record: &Record) {
+        match *record {
+            Record::Round { case, process, round, rounds, .. } => {
+                self.rounds.insert((process, case), Rounds { done: round + 1, planned: rounds });
+            }
+            Record::Failure { row, case, .. } => _ = self.failed.insert((row, case)),
+            Record::Excluded { case, .. } => _ = self.excluded.insert(case),
+            Record::Pass { seconds, .. } => self.pass_seconds.push(seconds),
+            Record::End { .. } => self.ended = true,
+            Record::Unsettled { .. } => {}
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! One worker on one case: warming it up, verifying it, and taking its slices.
+
+use std::time::Duration;
+
+use analysis::run::{Failure, Status};
+
+use crate::{
+    Case,
+    worker::{Timing, Work, Worker},
+};
+
+/// Long enough to dwarf the reading of a clock, short enough for a round to see one machine state.
+const SLICE_NS: f64 = 2e6;
+/// Within an iteration this long, caches and predictors warm up by themselves.
+const HEAVY_NS: f64 = 15e6;
+/// An upper bound on formatting one `printf`, which differs between C libraries.
+const PRINT_NS: f64 = 1e3;
+const MOST_ITERATIONS: f64 = 1e6;
+const MOST_WARM_UP_SLICES: u32 = 12;
+/// A slice that beats the best so far by less than this shows that the times have settled.
+const SETTLED_GAIN: f64 = 0.03;
+
+/// What one iteration on the reference showed.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Survey<'a> {
+    case: &'a Case,
+    timing: Timing,
+}
+
+impl<'a> Survey<'a> {
+    pub(super) fn take(worker: &mut dyn Worker, case: &'a Case) -> Result<Self, Failure> {
+        Ok(Self { case, timing: verify(worker, case, Duration::from_secs(60))? })
+    }
+
+    /// The length of a slice on a row that is `slowdown` times slower than the reference.
+    pub(super) fn slice_ns(self, slowdown: f64) -> f64 {
+        SLICE_NS.max(self.timing.ns as f64 * slowdown)
+    }
+
+    pub(super) fn typical_warm_up_slices(self) -> f64 {
+        if self.times_the_verified_iteration() { 0.0 } else { 3.5 }
+    }
+
+    fn times_the_verified_iteration(self) -> bool {
+        let ns = self.timing.ns as f64;
+        ns > HEAVY_NS && self.timing.work.prints as f64 * PRINT_NS < ns * 0.005
+    }
+
+    /// Far beyond the slowest interpreter, so that only a hang runs into it.
+    fn patience(self) -> Duration {
+        Duration::from_secs(10) + Duration::from_nanos(self.timing.ns) * 300
+    }
+}
+
+/// A case that is ready to be timed on one worker.
+#[derive(Debug)]
+pub(super) struct Cell<'a> {
+    survey: Survey<'a>,
+    iteration_ns: f64,
+    has_settled: bool,
+    /// What the last verified iteration did.
+    work: Work,
+}
+
+impl<'a> Cell<'a> {
+    pub(super) fn warm_up(worker: &mut dyn Worker, survey: Survey<'a>) -> Result<Self, Failure> {
+        let mut cell = Self {
+            survey,
+            iteration_ns: survey.timing.ns as f64,
+            has_settled: true,
+            work: survey.timing.work,
+        };
+        if survey.times_the_verified_iteration() {
+            return Ok(cell);
+        }
+        cell.iteration_ns = cell.verify(worker)?.ns as f64;
+        if cell.iteration_ns <= HEAVY_NS {
+            cell.has_settled = cell.settle(worker)?;
+            // Warm code may be other code, so it is the warm worker that must be right.
+            cell.verify(worker)?;
+        }
+        Ok(cell)
+    }
+
+    pub(super) fn has_settled(&self) -> bool {
+        self.has_settled
+    }
+
+    pub(super) fn slice_ns(&self) -> f64 {
+        self.iteration_ns * f64::from(self.iterations())
+    }
+
+    pub(super) fn different_work(&self) -> Option<String> {
+        self.work.differs_from(self.survey.timing.work)
+    }
+
+    /// The iterations of one slice, and their time.
+    pub(super) fn slice(&mut self, worker: &mut dyn Worker) -> Result<(u32, u64), Failure> {
+        let (iterations, timing) = if self.survey.times_the_verified_iteration() {
+            (1, self.verify(worker)?)
+        } else {
+            // The other rows' turns have emptied the caches, which matters less to a long iteration.
+            let iterations = self.iterations();
+            let lead_in = if self.iteration_ns < SLICE_NS { iterations.div_ceil(4) } else { 0 };
+            (iterations, self.time(worker, lead_in, iterations)?)
+        };
+        if timing.ns == 0 {
+            return Err(Failure {
+                status: Status::Failed,
+                reason: "the guest's clock did not advance".to_owned(),
+            });
+        }
+        Ok((iterations, timing.ns))
+    }
+
+    fn settle(&mut self, worker: &mut dyn Worker) -> Result<bool, Failure> {
+        for slice in 0..MOST_WARM_UP_SLICES {
+            let iterations = self.iterations();
+            let ns = self.time(worker, 0, iterations)?.ns as f64 / f64::from(iterations);
+            let has_gained = ns < self.iteration_ns * (1.0 - SETTLED_GAIN);
+            self.iteration_ns = self.iteration_ns.min(ns);
+            if slice > 0 && !has_gained {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn iterations(&self) -> u32 {
+        // A coarse clock can read zero, which must not ask for hours of work.
+        let floor_ns = self.survey.timing.ns as f64 / 100.0;
+        (SLICE_NS / self.iteration_ns.max(floor_ns)).round().clamp(1.0, MOST_ITERATIONS) as u32
+    }
+
+    fn verify(&mut self, worker: &mut dyn Worker) -> Result<Timing, Failure> {
+        let timing = verify(worker, self.survey.case, self.survey.patience())?;
+        self.work = timing.work;
+        Ok(timing)
+    }
+
+    /// Timed iterations format no output, but one that prints a complaint still shows in the counts.
+    fn time(&self, worker: &mut dyn Worker, lead_in: u32, iterations: u32) -> Result<Timing, Failure> {
+        let timing = worker.time(&self.survey.case.name, lead_in, iterations, self.survey.patience())?;
+        if timing.work != self.work {
+            let reason = "a timed iteration did other work than the verified one".to_owned();
+            return Err(Failure { status: Status::WrongOutput, reason });
+        }
+        Ok(timing)
+    }
+}
+
+fn verify(worker: &mut dyn Worker, case: &Case, patience: Duration) -> Result<Timing, Failure> {
+    let (timing, output) = worker.check(&case.name, patience)?;
+    if output == case.expected_output {
+        return Ok(timing);
+    }
+    Err(Failure { status: Status::WrongOutput, reason: first_difference(&output, &case.expected_output) })
+}
+
+fn first_difference(output: &[u8], expected: &[u8]) -> String {
+    let same = output.iter().zip(expected).take_while(|(ours, theirs)| ours == theirs).count();
+    let line = output[..same].iter().filter(|&&byte| byte == b'\n').count() + 1;
+    let line_start = output[..same].iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
+    let excerpt = |text: &[u8]| {
+        let start = line_start.max(same.saturating_sub(20));
+        String::from_utf8_lossy(&text[start..text.len().min(same + 20)]).into_owned()
+    };
+    format!("line {line} of the output has {:?} where {:?} is expected", excerpt(output), excerpt(expected))
+}

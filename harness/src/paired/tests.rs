@@ -1,0 +1,240 @@
+//! Scheduling, with fake workers that read no clock.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeSet,
+    fs,
+    path::Path,
+    rc::Rc,
+    time::Duration,
+};
+
+use analysis::run::{self, Failure, Manifest, Record, Request, Run, Status, Writer};
+use rand::{RngExt, SeedableRng, rngs::StdRng};
+
+use super::Paired;
+use crate::{
+    Case,
+    ledger::Ledger,
+    passes,
+    worker::{Timing, Work, Worker},
+};
+
+const CASES: [&str; 3] = ["light", "other", "heavy"];
+const ROWS: usize = 3;
+const PROCESSES: u32 = 3;
+
+/// Given the row, the case and how many requests this worker has had for the case.
+type Behaviour = fn(usize, &str, u32) -> Result<Answer, Failure>;
+
+#[derive(Default)]
+struct Answer {
+    output: &'static str,
+    work: Work,
+    extra_ns: u64,
+}
+
+struct Fake {
+    row: usize,
+    behaviour: Behaviour,
+    asked: Vec<String>,
+    log: Rc<RefCell<Vec<(usize, String, &'static str)>>>,
+}
+
+impl Fake {
+    fn answer(
+        &mut self,
+        verb: &'static str,
+        case: &str,
+        iterations: u32,
+    ) -> Result<(Timing, Vec<u8>), Failure> {
+        let answer =
+            (self.behaviour)(self.row, case, self.asked.iter().filter(|name| *name == case).count() as u32)?;
+        self.asked.push(case.to_owned());
+        self.log.borrow_mut().push((self.row, case.to_owned(), verb));
+        let native_ns = if case == "heavy" { 100_000_000 } else { 10_000 };
+        let ns = (native_ns * (self.row as u64 + 1) + answer.extra_ns) * u64::from(iterations);
+        Ok((Timing { ns, work: answer.work }, answer.output.into()))
+    }
+}
+
+impl Worker for Fake {
+    fn check(&mut self, case: &str, _: Duration) -> Result<(Timing, Vec<u8>), Failure> {
+        self.answer("check", case, 1)
+    }
+
+    fn time(&mut self, case: &str, _: u32, iterations: u32, _: Duration) -> Result<Timing, Failure> {
+        Ok(self.answer("time", case, iterations)?.0)
+    }
+}
+
+struct Outcome {
+    run: Run,
+    starts: u32,
+    log: Vec<(usize, String, &'static str)>,
+}
+
+impl Outcome {
+    fn rounds(&self) -> impl Iterator<Item = ((usize, u32, u32), &Vec<run::Slice>)> {
+        self.run.records.iter().filter_map(|record| match record {
+            Record::Round { case, process, round, slices, .. } => Some(((*case, *process, *round), slices)),
+            _ => None,
+        })
+    }
+
+    fn failures(&self) -> Vec<(usize, usize, Status)> {
+        let failure = |record: &Record| match record {
+            Record::Failure { row, case, failure, .. } => Some((*row, *case, failure.status)),
+            _ => None,
+        };
+        self.run.records.iter().filter_map(failure).collect()
+    }
+}
+
+fn manifest() -> Manifest {
+    Manifest {
+        format_version: run::FORMAT_VERSION,
+        wasmgap_version: String::new(),
+        created: "2026-01-01T00:00:00Z".into(),
+        protocol: run::Protocol::Paired,
+        request: Request { processes: PROCESSES, ..Request::default() },
+        machine: run::Machine::default(),
+        workload: run::Workload::default(),
+        cases: CASES.map(|name| run::Case { name: name.into(), ..run::Case::default() }).into(),
+        rows: (0..ROWS).map(|row| run::Row { id: format!("row{row}"), ..run::Row::default() }).collect(),
+        reference: "row0".into(),
+    }
+}
+
+fn measure_into(writer: Writer, behaviour: Behaviour) -> Outcome {
+    let (log, starts) = (Rc::default(), Cell::new(0));
+    let start = |row| {
+        starts.set(starts.get() + 1);
+        behaviour(row, "start", 0)?;
+        Ok(Box::new(Fake { row, behaviour, asked: Vec::new(), log: Rc::clone(&log) }) as Box<dyn Worker>)
+    };
+    let cases = CASES.map(|name| Case { name: name.into(), ..Case::default() });
+    let mut ledger = Ledger::new(writer);
+    let mut protocol = Paired::survey(&cases.each_ref(), &start, &mut ledger).unwrap();
+    passes::run(&mut protocol, &mut ledger).unwrap();
+    Outcome { run: ledger.run().clone(), starts: starts.get(), log: log.take() }
+}
+
+fn measure(behaviour: Behaviour) -> Outcome {
+    let folder = tempfile::tempdir().unwrap();
+    measure_into(Writer::create(folder.path(), manifest()).unwrap(), behaviour)
+}
+
+fn healthy(_: usize, _: &str, _: u32) -> Result<Answer, Failure> {
+    Ok(Answer::default())
+}
+
+fn crash() -> Result<Answer, Failure> {
+    Err(Failure { status: Status::Failed, reason: "crash".into() })
+}
+
+#[test]
+fn every_round_gives_every_row_one_slice_in_a_shuffled_order() {
+    let outcome = measure(healthy);
+    let orders: BTreeSet<Vec<usize>> =
+        outcome.rounds().map(|(_, slices)| slices.iter().map(|slice| slice.row).collect()).collect();
+    assert_eq!(orders.len(), 6);
+    assert!(orders.iter().all(|order| BTreeSet::from_iter(order).len() == ROWS));
+    assert_eq!(outcome.starts, 1 + PROCESSES * ROWS as u32, "the survey, then fresh workers for each pass");
+}
+
+#[test]
+fn light_slices_are_short_and_a_heavy_case_runs_once_in_each_process() {
+    let outcome = measure(healthy);
+    let mut light = outcome.rounds().filter(|((case, ..), _)| *case == 0).flat_map(|(_, slices)| slices);
+    assert!(light.all(|slice| (1_000_000..5_000_000).contains(&slice.ns)));
+    let heavy = outcome.log.iter().filter(|(row, case, _)| *row == 1 && case == "heavy");
+    assert_eq!(heavy.map(|(.., verb)| *verb).collect::<Vec<_>>(), ["check"; PROCESSES as usize]);
+}
+
+#[test]
+fn a_crash_costs_its_own_cell() {
+    let outcome = measure(
+        |row, case, asked| if (row, case, asked) == (1, "light", 6) { crash() } else { healthy(0, "", 0) },
+    );
+    assert_eq!(outcome.failures(), [(1, 0, Status::Failed)]);
+    assert!(outcome.rounds().all(|((case, ..), slices)| slices.len() == ROWS || case == 0));
+    assert_eq!(outcome.rounds().count(), measure(healthy).rounds().count());
+}
+
+#[test]
+fn a_worker_that_cannot_start_is_not_tried_for_every_case() {
+    let outcome =
+        measure(|row, case, _| if (row, case) == (2, "start") { crash() } else { healthy(0, "", 0) });
+    assert_eq!(outcome.failures(), [0, 1, 2].map(|case| (2, case, Status::Failed)));
+    assert_eq!(outcome.starts, 1 + PROCESSES * 2 + 2);
+}
+
+#[test]
+fn code_that_goes_wrong_only_once_warm_is_caught() {
+    let outcome = measure(|row, case, asked| {
+        Ok(Answer {
+            output: if row == 2 && case == "other" && asked > 0 { "oops" } else { "" },
+            ..Answer::default()
+        })
+    });
+    assert_eq!(outcome.failures(), [(2, 1, Status::WrongOutput)]);
+}
+
+#[test]
+fn a_timed_iteration_must_do_the_verified_work() {
+    let outcome = measure(|row, case, asked| {
+        let prints = u64::from((row, case, asked) == (1, "light", 7));
+        Ok(Answer { work: Work { prints, ..Work::default() }, ..Answer::default() })
+    });
+    assert_eq!(outcome.failures(), [(1, 0, Status::WrongOutput)]);
+}
+
+#[test]
+fn a_case_that_does_other_work_somewhere_is_left_out_everywhere() {
+    let outcome = measure(|row, case, _| {
+        let asserts = if (row, case) == (1, "other") { 2 } else { 900 };
+        Ok(Answer { work: Work { asserts, ..Work::default() }, ..Answer::default() })
+    });
+    let reason = "does different work on row1: 2 asserts against the reference's 900".to_owned();
+    assert!(outcome.run.records.contains(&Record::Excluded { case: 1, reason }));
+    assert!(outcome.rounds().all(|((case, ..), _)| case != 1));
+}
+
+#[test]
+fn warm_up_goes_on_while_times_fall_and_says_when_they_never_stop() {
+    let outcome = measure(|row, case, asked| {
+        let extra_ns = match (row, case) {
+            (1, "light") if asked < 6 => 1_000_000 >> asked,
+            (2, "light") => (1e6 * 0.9f64.powi(asked as i32)) as u64,
+            _ => 0,
+        };
+        Ok(Answer { extra_ns, ..Answer::default() })
+    });
+    let slices = outcome.rounds().filter(|((case, ..), _)| *case == 0).flat_map(|(_, slices)| slices);
+    assert!(
+        slices.filter(|slice| slice.row == 1).all(|slice| slice.ns == 20_000 * u64::from(slice.iterations))
+    );
+    let unsettled: Vec<_> =
+        outcome.run.records.iter().filter(|r| matches!(r, Record::Unsettled { .. })).cloned().collect();
+    assert_eq!(unsettled, [0, 1, 2].map(|process| Record::Unsettled { row: 2, case: 0, process }));
+}
+
+#[test]
+fn a_run_cut_at_any_byte_resumes_to_every_sample_exactly_once() {
+    let cut_short = |folder: &Path, random: &mut StdRng| {
+        let samples = fs::read(folder.join("samples.jsonl")).unwrap();
+        fs::write(folder.join("samples.jsonl"), &samples[..random.random_range(0..samples.len() - 2)])
+            .unwrap();
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let whole = measure_into(Writer::create(folder.path(), manifest()).unwrap(), healthy);
+    let mut random = StdRng::seed_from_u64(4);
+    for _ in 0..25 {
+        cut_short(folder.path(), &mut random);
+        let resumed = measure_into(Writer::resume(folder.path()).unwrap(), healthy);
+        assert!(resumed.rounds().eq(whole.rounds()));
+        let lines = fs::read_to_string(folder.path().join("samples.jsonl")).unwrap().lines().count();
+        assert_eq!(lines, whole.run.records.len());
+    }
+}

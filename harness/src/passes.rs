@@ -1,0 +1,185 @@
+//! How many passes a run gets, and what the user sees meanwhile.
+
+use std::time::{Duration, Instant};
+
+use analysis::{
+    Report,
+    document::Document,
+    run::{Ending, Record, Request},
+};
+use anyhow::Result;
+use toolbox::progress::{Status, say};
+
+use crate::{ledger::Ledger, machine::LoadMeter};
+
+/// An interval from fewer processes is too wide to say anything.
+const FEWEST_PROCESSES: u32 = 3;
+const PRECISION_BUDGET_SECONDS: f64 = 30.0 * 60.0;
+const RANKING_INTERVAL: Duration = Duration::from_secs(30);
+
+/// A way to take times.
+pub(crate) trait Protocol {
+    /// A guess at how long one pass spends on the case.
+    fn seconds_for(&self, case: usize, ledger: &Ledger) -> f64;
+
+    /// Does what the current pass has left to do for the case.
+    fn measure(&mut self, case: usize, ledger: &mut Ledger) -> Result<()>;
+
+    /// Ends every process, so that the next pass starts fresh ones.
+    fn end_pass(&mut self);
+}
+
+pub(crate) fn run(protocol: &mut dyn Protocol, ledger: &mut Ledger) -> Result<()> {
+    let request = ledger.manifest().request.clone();
+    let mut progress = Progress::announce(protocol, ledger);
+    loop {
+        let widest_interval = || Report::new(ledger.run()).widest_interval();
+        let ending = ending(&request, ledger.pass_seconds(), widest_interval);
+        if let Some(ending) = ending.or(ledger.live_cases().is_empty().then_some(Ending::Planned)) {
+            return ledger.append(Record::End { ending });
+        }
+        progress.show_ranking(ledger);
+        let (started, load) = (Instant::now(), LoadMeter::start());
+        for case in ledger.live_cases() {
+            if !ledger.is_done(case) {
+                progress.begin(case, protocol, ledger);
+                protocol.measure(case, ledger)?;
+            }
+        }
+        protocol.end_pass();
+        let seconds = (started.elapsed().as_secs_f64() * 1000.0).round() / 1000.0;
+        ledger.append(Record::Pass { process: ledger.process(), seconds, other_load: load.other_load() })?;
+    }
+}
+
+/// Why the run should stop after these passes, if it should.
+fn ending(
+    request: &Request,
+    pass_seconds: &[f64],
+    widest_interval: impl Fn() -> Option<f64>,
+) -> Option<Ending> {
+    let passes = pass_seconds.len() as u32;
+    if passes >= request.processes {
+        match request.precision {
+            None => return Some(Ending::Planned),
+            Some(wanted) if widest_interval().is_some_and(|width| width <= wanted) => {
+                return Some(Ending::PrecisionReached);
+            }
+            Some(_) => {}
+        }
+    }
+    let spent: f64 = pass_seconds.iter().sum();
+    let after_another = spent + spent / f64::from(passes);
+    (passes >= FEWEST_PROCESSES && after_another > budget_seconds(request)?)
+        .then_some(Ending::TimeBudgetSpent)
+}
+
+fn budget_seconds(request: &Request) -> Option<f64> {
+    request.time_budget_seconds.or(request.precision.map(|_| PRECISION_BUDGET_SECONDS))
+}
+
+struct Progress {
+    status: Status,
+    started: Instant,
+    ranking_shown: Instant,
+    /// The guessed time of the work done since `started`, to learn how far off the guesses are.
+    guessed_so_far: f64,
+}
+
+impl Progress {
+    fn announce(protocol: &dyn Protocol, ledger: &Ledger) -> Self {
+        let manifest = ledger.manifest();
+        let rows = manifest.rows.iter().filter(|row| !row.control && row.unavailable.is_none()).count();
+        let mut plan = format!(
+            "plan: {rows} rows, {} cases, {} processes each; about {}",
+            ledger.live_cases().len(),
+            manifest.request.processes,
+            rounded(guess_left(protocol, ledger))
+        );
+        if let (Some(precision), Some(budget)) =
+            (manifest.request.precision, budget_seconds(&manifest.request))
+        {
+            plan +=
+                &format!(", then more until within ±{}% or {} in all", precision * 100.0, rounded(budget));
+        }
+        say(&plan);
+        Self {
+            status: Status::default(),
+            started: Instant::now(),
+            ranking_shown: Instant::now(),
+            guessed_so_far: 0.0,
+        }
+    }
+
+    fn begin(&mut self, case: usize, protocol: &dyn Protocol, ledger: &Ledger) {
+        // A few seconds of assumed agreement keep the first cases from swinging the estimate.
+        let correction = (self.started.elapsed().as_secs_f64() + 5.0) / (self.guessed_so_far + 5.0);
+        let process = ledger.process() + 1;
+        self.status.set(format!(
+            "process {process} of {}: {}; about {} left",
+            ledger.manifest().request.processes.max(process),
+            ledger.manifest().cases[case].name,
+            rounded(guess_left(protocol, ledger) * correction)
+        ));
+        self.guessed_so_far += protocol.seconds_for(case, ledger);
+    }
+
+    fn show_ranking(&mut self, ledger: &Ledger) {
+        if ledger.process() == 0 || self.ranking_shown.elapsed() < RANKING_INTERVAL {
+            return;
+        }
+        let mut document = Document::default();
+        document.note(format!("Provisional ranking after process {}:", ledger.process()));
+        document.table(Report::new(ledger.run()).ranking());
+        say(&document.to_text());
+        self.ranking_shown = Instant::now();
+    }
+}
+
+fn guess_left(protocol: &dyn Protocol, ledger: &Ledger) -> f64 {
+    let later_passes = ledger.manifest().request.processes.saturating_sub(ledger.process() + 1);
+    let passes_left = |case| f64::from(later_passes + u32::from(!ledger.is_done(case)));
+    ledger.live_cases().into_iter().map(|case| protocol.seconds_for(case, ledger) * passes_left(case)).sum()
+}
+
+fn rounded(seconds: f64) -> String {
+    let step = if seconds < 600.0 { 1.0 } else { 60.0 };
+    humantime::format_duration(Duration::from_secs(((seconds / step).ceil() * step) as u64)).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ending_after(
+        passes: usize,
+        precision: Option<f64>,
+        budget: Option<f64>,
+        width: f64,
+    ) -> Option<Ending> {
+        let request = Request { processes: 5, precision, time_budget_seconds: budget, ..Request::default() };
+        ending(&request, &vec![10.0; passes], || Some(width))
+    }
+
+    #[test]
+    fn a_plain_run_ends_as_planned() {
+        assert_eq!(ending_after(4, None, None, 0.5), None);
+        assert_eq!(ending_after(5, None, None, 0.5), Some(Ending::Planned));
+    }
+
+    #[test]
+    fn precision_adds_processes_but_never_ends_a_run_early() {
+        assert_eq!(ending_after(4, Some(0.01), None, 0.001), None);
+        assert_eq!(ending_after(9, Some(0.01), None, 0.02), None);
+        assert_eq!(ending_after(9, Some(0.01), None, 0.01), Some(Ending::PrecisionReached));
+    }
+
+    #[test]
+    fn the_budget_ends_a_run_but_not_before_three_processes() {
+        assert_eq!(ending_after(2, None, Some(1.0), 0.5), None);
+        assert_eq!(ending_after(3, None, Some(1.0), 0.5), Some(Ending::TimeBudgetSpent));
+        assert_eq!(ending_after(8, Some(0.01), Some(95.0), 0.5), None);
+        assert_eq!(ending_after(9, Some(0.01), Some(95.0), 0.5), Some(Ending::TimeBudgetSpent));
+        assert_eq!(ending_after(180, Some(0.01), None, 0.5), Some(Ending::TimeBudgetSpent));
+    }
+}

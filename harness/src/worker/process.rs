@@ -1,0 +1,114 @@
+//! The requests and answers that pass between us and a worker, as `docs/method.md` gives them.
+
+use std::time::{Duration, Instant};
+
+use analysis::run::{Failure, Status};
+
+use super::{Timing, Work, Worker};
+use crate::{
+    Launch,
+    child::{Child, Trouble},
+    host::one_line,
+};
+
+const MOST_OUTPUT: u64 = 64 << 20;
+
+/// A worker that is frozen except while it answers a request.
+pub(crate) struct ProcessWorker {
+    child: Child,
+    /// Answers in a row whose time was far too short for how long they took to arrive.
+    slow_clock_streak: u32,
+}
+
+impl ProcessWorker {
+    pub(crate) fn start(launch: &Launch, patience: Duration) -> Result<Self, Failure> {
+        let child =
+            Child::spawn(launch).map_err(|error| failed(format!("cannot start the worker: {error}")))?;
+        let mut worker = Self { child, slow_clock_streak: 0 };
+        let greeting = worker.child.read_line(Instant::now() + patience);
+        match greeting.map_err(|trouble| worker.explain(&trouble, patience))?.as_str() {
+            "ready" => worker.child.freeze(),
+            other => return Err(nonsense(other)),
+        }
+        Ok(worker)
+    }
+
+    fn ask(&mut self, request: &str, patience: Duration) -> Result<(Timing, Vec<u8>), Failure> {
+        let asked = Instant::now();
+        let deadline = asked + patience;
+        let line = self.child.send(request).and_then(|()| self.child.read_line(deadline));
+        let line = line.map_err(|trouble| self.explain(&trouble, patience))?;
+        let waited = asked.elapsed();
+        let (timing, output_length) = parse_answer(&line)?;
+        let output = self.child.read_bytes(output_length, deadline);
+        let output = output.map_err(|trouble| self.explain(&trouble, patience))?;
+        self.child.freeze();
+        if self.child.has_unread_output() {
+            return Err(self.explain(&Trouble::Flood, patience));
+        }
+        self.check_clock(Duration::from_nanos(timing.ns), waited)?;
+        Ok((timing, output))
+    }
+
+    /// An engine supplies the guest's clock, so we hold it against our own.
+    fn check_clock(&mut self, claimed: Duration, waited: Duration) -> Result<(), Failure> {
+        let too_long = claimed > waited.mul_f64(1.02) + Duration::from_micros(200);
+        // One late answer is the scheduler's doing; several in a row are the clock's.
+        let too_short = waited > Duration::from_millis(100) && claimed < waited / 20;
+        self.slow_clock_streak = if too_short { self.slow_clock_streak + 1 } else { 0 };
+        if too_long || self.slow_clock_streak >= 3 {
+            return Err(failed(format!(
+                "the guest's clock is wrong: it read {claimed:.1?} while {waited:.1?} passed"
+            )));
+        }
+        Ok(())
+    }
+
+    fn explain(&mut self, trouble: &Trouble, patience: Duration) -> Failure {
+        match trouble {
+            Trouble::Closed => failed(format!("the worker {}", self.child.cause_of_death())),
+            Trouble::Flood => failed("the worker flooded its output".to_owned()),
+            Trouble::Late => {
+                Failure { status: Status::Timeout, reason: format!("no answer in {patience:.0?}") }
+            }
+        }
+    }
+}
+
+impl Worker for ProcessWorker {
+    fn check(&mut self, case: &str, patience: Duration) -> Result<(Timing, Vec<u8>), Failure> {
+        self.ask(&format!("check {case}"), patience)
+    }
+
+    fn time(
+        &mut self,
+        case: &str,
+        lead_in: u32,
+        iterations: u32,
+        patience: Duration,
+    ) -> Result<Timing, Failure> {
+        Ok(self.ask(&format!("time {case} {iterations} {lead_in}"), patience)?.0)
+    }
+}
+
+fn parse_answer(line: &str) -> Result<(Timing, usize), Failure> {
+    if let Some(reason) = line.strip_prefix("wrong ") {
+        return Err(Failure { status: Status::WrongOutput, reason: one_line(reason) });
+    }
+    let words = line.strip_prefix("ok ").ok_or_else(|| nonsense(line))?.split(' ');
+    match words.map(str::parse).collect::<Result<Vec<u64>, _>>().as_deref() {
+        Ok(&[ns, asserts, prints, random_bytes, allocated_bytes, output_length @ ..=MOST_OUTPUT]) => {
+            let work = Work { asserts, prints, random_bytes, allocated_bytes };
+            Ok((Timing { ns, work }, output_length as usize))
+        }
+        _ => Err(nonsense(line)),
+    }
+}
+
+fn nonsense(line: &str) -> Failure {
+    failed(format!("the worker answered nonsense: {:?}", line.chars().take(120).collect::<String>()))
+}
+
+fn failed(reason: String) -> Failure {
+    Failure { status: Status::Failed, reason }
+}

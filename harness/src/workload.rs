@@ -1,0 +1,74 @@
+//! What is measured.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use analysis::run;
+use anyhow::Result;
+use toolbox::Cache;
+use wasm_artifacts::Variant;
+
+/// A set of cases that can be built, for any target, into one program that answers the requests
+/// in `docs/method.md`.
+pub trait Workload: Sync {
+    /// What the stored run says about the workload.
+    fn describe(&self) -> run::Workload;
+
+    fn cases(&self) -> &[Case];
+
+    fn build(&self, target: Target, cache: &Cache) -> Result<Program>;
+}
+
+/// One benchmark of a workload.
+#[derive(Debug, Clone, Default)]
+pub struct Case {
+    pub name: String,
+    pub family: Option<String>,
+    /// Why the case is known to do different work on different hosts, or next to none.
+    pub excluded: Option<String>,
+    /// Whether `--quick` runs it.
+    pub quick: bool,
+    pub expected_output: Vec<u8>,
+}
+
+/// What a workload is compiled for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Target {
+    /// This machine, with all of the workload's assembly and intrinsics.
+    Native,
+    /// This machine, with only the C that WebAssembly gets.
+    NativePortable,
+    Wasm(Variant),
+}
+
+impl Target {
+    /// The name of the build, as a file is named for it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Native => "native",
+            Self::NativePortable => "native-portable",
+            Self::Wasm(variant) => variant.name(),
+        }
+    }
+
+    pub fn variant(self) -> Option<Variant> {
+        match self {
+            Self::Wasm(variant) => Some(variant),
+            Self::Native | Self::NativePortable => None,
+        }
+    }
+}
+
+/// A built workload: a native executable, or a WASI command module.
+#[derive(Debug, Clone)]
+pub struct Program {
+    pub target: Target,
+    pub path: PathBuf,
+    pub sha256: String,
+    /// The version of the workload, which a native row bears.
+    pub version: String,
+    /// The compiler's settings.
+    pub flags: Vec<String>,
+    /// The name and version of each tool that built it.
+    pub tools: BTreeMap<String, String>,
+    pub notes: Vec<String>,
+}

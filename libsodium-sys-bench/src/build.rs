@@ -1,0 +1,153 @@
+//! Compiling the library, the cases and the driver into one program.
+
+use std::{
+    collections::BTreeMap,
+    ffi::OsString,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+use harness::{Case, Program, Target, machine};
+use toolbox::{Cache, Key, Zig};
+
+use crate::{
+    defines, inspect,
+    source::{LIBRARY, Source, TESTS},
+};
+
+const DRIVER: [(&str, &str); 8] = [
+    ("arena.c", include_str!("../driver/arena.c")),
+    ("case_prelude.h", include_str!("../driver/case_prelude.h")),
+    ("driver.h", include_str!("../driver/driver.h")),
+    ("library_prelude.h", include_str!("../driver/library_prelude.h")),
+    ("main.c", include_str!("../driver/main.c")),
+    ("random.c", include_str!("../driver/random.c")),
+    ("suite.c", include_str!("../driver/suite.c")),
+    ("suite.h", include_str!("../driver/suite.h")),
+];
+
+/// The flags of libsodium's `build.zig`.
+const LIBRARY_FLAGS: [&str; 5] = [
+    "-fvisibility=hidden",
+    "-fno-strict-aliasing",
+    "-fno-strict-overflow",
+    "-fwrapv",
+    "-flax-vector-conversions",
+];
+
+const NOTES: &str = "notes.txt";
+
+pub(crate) fn program(source: &Source, cases: &[Case], target: Target, cache: &Cache) -> Result<Program> {
+    let zig = Zig::install(cache)?;
+    let flags = target_flags(target);
+    let arguments_in = |folder: &Path| {
+        Ok::<_, anyhow::Error>(
+            [flags.iter().map(OsString::from).collect(), sources(source, cases, target, folder)?].concat(),
+        )
+    };
+    let inputs = Key::default()
+        .with(&source.sha256)
+        .with(zig.version())
+        .with(if target.variant().is_none() { machine::cpu_fingerprint() } else { String::new() })
+        .all(DRIVER.map(|(_, text)| text))
+        .all(arguments_in(Path::new(""))?.iter().map(|argument| argument.as_encoded_bytes()));
+    let file_name = if target.variant().is_some() { "suite.wasm" } else { "suite" };
+    let folder = cache.build("libsodium", target.name(), &inputs, |folder| {
+        write_driver(source, cases, folder)?;
+        let arguments = arguments_in(folder)?;
+        let link = |subcommand: &str, options: &[&str], output: &Path| {
+            let mut command = zig.command(subcommand, &source.root);
+            command
+                .args(options)
+                .args(["--name", "suite"])
+                .arg(joined("-femit-bin=", output))
+                .args(&arguments);
+            toolbox::run(command)
+        };
+        link("build-exe", &[], &folder.join(file_name))?;
+        let notes = match target.variant() {
+            Some(variant) => variant.check(&fs::read(folder.join(file_name))?).map(|()| String::new())?,
+            None => {
+                // The same objects, from Zig's cache, in a form that we can call.
+                link("build-lib", &["-dynamic"], &folder.join("libsuite.so"))?;
+                inspect::native_build(&folder.join("libsuite.so"), source, cases, target)?
+            }
+        };
+        Ok(fs::write(folder.join(NOTES), notes)?)
+    })?;
+    let path = folder.join(file_name);
+    Ok(Program {
+        target,
+        sha256: toolbox::sha256_of_file(&path)?,
+        path,
+        version: source.version.clone(),
+        flags: vec![format!("zig build-exe {}", flags.join(" "))],
+        tools: BTreeMap::from([("zig".to_owned(), zig.version())]),
+        notes: fs::read_to_string(folder.join(NOTES))?.lines().map(str::to_owned).collect(),
+    })
+}
+
+fn target_flags(target: Target) -> Vec<&'static str> {
+    let mut flags = vec!["-O", "ReleaseFast", "-fno-lto", "-lc"];
+    match target.variant() {
+        Some(variant) => flags.extend(["-fstrip", "-target", "wasm32-wasi", "-mcpu", variant.name()]),
+        // Zig keeps a frame pointer by default, which would cost the baseline a register.
+        None => flags.extend(["-fPIC", "-fomit-frame-pointer", "-mcpu", "native"]),
+    }
+    flags
+}
+
+fn write_driver(source: &Source, cases: &[Case], folder: &Path) -> Result<()> {
+    let entry =
+        |(index, case): (usize, &Case)| format!("CASE({}, \"{}\")\n", case_function(index), case.name);
+    let table: String = cases.iter().enumerate().map(entry).collect();
+    let version = source.version_header.as_str();
+    fs::create_dir(folder.join("sodium"))?;
+    for (name, text) in
+        DRIVER.into_iter().chain([("cases.inc", table.as_str()), ("sodium/version.h", version)])
+    {
+        fs::write(folder.join(name), text).with_context(|| format!("cannot write {name}"))?;
+    }
+    Ok(())
+}
+
+/// Zig's arguments for every file, each group after its own flags. Paths in the tree are relative,
+/// so that a module's hash does not depend on where the tree is.
+fn sources(source: &Source, cases: &[Case], target: Target, driver: &Path) -> Result<Vec<OsString>> {
+    let includes = [driver.to_owned(), driver.join("sodium")]
+        .into_iter()
+        .chain(["include", "include/sodium"].map(|folder| Path::new(LIBRARY).join(folder)));
+    let mut arguments: Vec<OsString> = includes.flat_map(|folder| ["-I".into(), folder.into()]).collect();
+    let mut group = |flags: Vec<String>, prelude: Option<&str>, files: Vec<PathBuf>| {
+        // Symbols are enough for a profiler, and debug information would hold this machine's paths.
+        arguments.extend(["-cflags", "-g0"].map(OsString::from));
+        arguments.extend(flags.into_iter().map(OsString::from));
+        arguments.extend(prelude.into_iter().flat_map(|name| ["-include".into(), driver.join(name).into()]));
+        arguments.push("--".into());
+        arguments.extend(files.into_iter().map(OsString::from));
+    };
+    let library_flags = defines::flags(target).chain(LIBRARY_FLAGS.map(str::to_owned)).collect();
+    group(library_flags, Some("library_prelude.h"), source.files(LIBRARY, &["c"])?);
+    if target == Target::Native {
+        group(defines::flags(target).collect(), None, source.files(LIBRARY, &["S"])?);
+    }
+    for (index, case) in cases.iter().enumerate() {
+        let flags = vec![format!("-Dmain={}", case_function(index)), format!("-D{}", source.cmptest_guard)];
+        group(flags, Some("case_prelude.h"), vec![Path::new(TESTS).join(format!("{}.c", case.name))]);
+    }
+    let driver_files =
+        DRIVER.iter().filter(|(name, _)| name.ends_with(".c")).map(|(name, _)| driver.join(name));
+    group(Vec::new(), None, driver_files.collect());
+    Ok(arguments)
+}
+
+fn case_function(index: usize) -> String {
+    format!("suite_case_{index}")
+}
+
+fn joined(flag: &str, path: &Path) -> OsString {
+    let mut argument = OsString::from(flag);
+    argument.push(path);
+    argument
+}

@@ -1,0 +1,95 @@
+//! Finding the cases, and what is known about those that libsodium has today.
+
+use std::fs;
+
+use anyhow::{Context, Result, ensure};
+use harness::Case;
+
+use crate::source::{Source, TESTS};
+
+/// The first prefix that fits a case's name gives its family.
+const FAMILIES: [(&str, &[&str]); 10] = [
+    (
+        "group operations",
+        &["core_ed25519", "core_ristretto255", "scalarmult_ed25519", "scalarmult_ristretto255"],
+    ),
+    ("AEAD", &["aead_", "secretbox", "secretstream"]),
+    ("hashes", &["hash", "generichash", "xof", "core_keccak"]),
+    ("MACs", &["auth", "onetimeauth", "shorthash", "siphash"]),
+    ("streams", &["stream", "chacha20", "xchacha20", "core"]),
+    ("key exchange", &["scalarmult", "kx", "box"]),
+    ("signatures", &["sign", "ed25519"]),
+    ("password hashing", &["pwhash"]),
+    ("KEM", &["kem"]),
+    ("key derivation", &["kdf"]),
+];
+
+/// The harness finds other cases that do different work by itself, from the driver's counts.
+const NOT_COMPARABLE: [(&str, &[&str]); 5] = [
+    (
+        "AES-GCM is unavailable in WebAssembly, so the case does nothing there",
+        &["aead_aes256gcm", "aead_aes256gcm2"],
+    ),
+    ("tests signals and aborts, which WASI lacks", &["misuse", "sodium_core"]),
+    ("tests page protection, which WebAssembly lacks", &["sodium_utils2", "sodium_utils3", "sodium_utils4"]),
+    ("only reads constants", &["sodium_version"]),
+    ("replaces the driver's random generator", &["randombytes"]),
+];
+
+/// Light cases from every family, in about the proportions of the whole suite.
+const QUICK: [&str; 20] = [
+    "aead_aegis128l",
+    "aead_chacha20poly1305",
+    "auth",
+    "auth6",
+    "box",
+    "box_seal",
+    "codecs",
+    "core4",
+    "generichash2",
+    "hash",
+    "kdf",
+    "kem_mlkem768",
+    "onetimeauth",
+    "pwhash_argon2id2",
+    "scalarmult",
+    "scalarmult_ed25519",
+    "secretbox_easy",
+    "ed25519_convert",
+    "stream3",
+    "xof_shake128",
+];
+
+/// Every `NAME.c` of the tree's tests that has a `NAME.exp` beside it.
+pub(crate) fn discover(source: &Source) -> Result<Vec<Case>> {
+    let mut cases = Vec::new();
+    for file in source.files(TESTS, &["c"])? {
+        let name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let expected = source.root.join(TESTS).join(format!("{name}.exp"));
+        if file.parent() != Some(TESTS.as_ref()) || !expected.exists() {
+            continue;
+        }
+        // The name goes into C source and into requests.
+        ensure!(
+            name.len() <= 100 && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c)),
+            "the case {name:?} needs another name: up to 100 ASCII letters, digits, '_', '-' and '.'"
+        );
+        let expected_output =
+            fs::read(&expected).with_context(|| format!("cannot read {}", expected.display()))?;
+        cases.push(describe(name, expected_output));
+    }
+    ensure!(!cases.is_empty(), "{} has no case: a NAME.c with a NAME.exp", source.root.join(TESTS).display());
+    Ok(cases)
+}
+
+fn describe(name: String, expected_output: Vec<u8>) -> Case {
+    let family = FAMILIES.iter().find(|(_, prefixes)| prefixes.iter().any(|prefix| name.starts_with(prefix)));
+    let excluded = NOT_COMPARABLE.iter().find(|(_, names)| names.contains(&name.as_str()));
+    Case {
+        family: Some(family.map_or("other", |(family, _)| family).to_owned()),
+        excluded: excluded.map(|(reason, _)| (*reason).to_owned()),
+        quick: QUICK.contains(&name.as_str()),
+        name,
+        expected_output,
+    }
+}

@@ -1,0 +1,44 @@
+//! The native baselines.
+
+use anyhow::Result;
+use harness::{Host, Identity, Launch, Prepared, Program, Target};
+use toolbox::Cache;
+use wasm_artifacts::Variant;
+
+/// The workload compiled for this machine, and run as it is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Native {
+    /// With its assembly and intrinsics: the reference.
+    Full,
+    /// With only the C that WebAssembly gets, which tells lost assembly from the cost of WebAssembly.
+    Portable,
+}
+
+impl Native {
+    pub const ALL: [Self; 2] = [Self::Full, Self::Portable];
+
+    pub fn target(self) -> Target {
+        match self {
+            Self::Full => Target::Native,
+            Self::Portable => Target::NativePortable,
+        }
+    }
+}
+
+impl Host for Native {
+    fn name(&self) -> String {
+        self.target().name().to_owned()
+    }
+
+    fn targets(&self, _: &[Variant]) -> Vec<Target> {
+        vec![self.target()]
+    }
+
+    fn install(&self, _: &Cache) -> Result<Identity> {
+        Ok(Identity::default())
+    }
+
+    fn prepare(&self, program: &Program, _: &Cache) -> Result<Prepared> {
+        Ok(Prepared { launch: Launch::new(&program.path), ..Prepared::default() })
+    }
+}

@@ -1,0 +1,47 @@
+//! Reading the values of flags.
+
+use std::time::Duration;
+
+use analysis::run::Shard;
+use wasm_artifacts::Variant;
+
+/// Reads `5%` as 0.05. The sign is required, because a bare 0.5 could mean 0.5% or 50%.
+pub(super) fn percentage(text: &str) -> Result<f64, String> {
+    let number = text.trim().trim_start_matches('±').strip_suffix('%');
+    match number.map(|number| number.trim().parse::<f64>()) {
+        Some(Ok(percent)) if percent.is_finite() && percent >= 0.0 => Ok(percent / 100.0),
+        _ => Err("write a percentage with its sign, such as 5% or 0.5%".to_owned()),
+    }
+}
+
+pub(super) fn positive_percentage(text: &str) -> Result<f64, String> {
+    Some(percentage(text)?).filter(|fraction| *fraction > 0.0).ok_or_else(|| "it must be above 0%".to_owned())
+}
+
+pub(super) fn duration(text: &str) -> Result<Duration, String> {
+    humantime::parse_duration(text)
+        .map_err(|_| "write a time with its unit, such as 90s, 20m or 2h".to_owned())
+}
+
+pub(super) fn shard(text: &str) -> Result<Shard, String> {
+    let numbers = text.split_once('/').map(|(index, count)| (index.trim().parse(), count.trim().parse()));
+    match numbers {
+        Some((Ok(index), Ok(count))) if (1..=count).contains(&index) => Ok(Shard { index, count }),
+        _ => Err("write K/N with K from 1 to N, such as 2/4".to_owned()),
+    }
+}
+
+/// The named variants, each once, from the fewest features to the most.
+pub(crate) fn variants(names: &[String]) -> anyhow::Result<Vec<Variant>> {
+    let mut variants = Vec::new();
+    for name in names {
+        if name.trim().eq_ignore_ascii_case("all") {
+            variants.extend(Variant::ALL);
+        } else {
+            variants.push(name.parse()?);
+        }
+    }
+    variants.sort();
+    variants.dedup();
+    Ok(variants)
+}
