@@ -12,14 +12,14 @@ use serde_json::Value;
 
 const TRIALS: u64 = 1000;
 const SLOWDOWN: f64 = 1.5;
-const CASES: usize = 12;
+const CASES: usize = 8;
 /// No luck is shared, so the heavy cases' outliers are most of the error.
 const SPIKY: Noise = Noise { process: 0.0, cell: 0.003, slice: 0.01, outliers: 0.1, ..Noise::TYPICAL };
 
-/// As in libsodium, one case in six is heavy, and gets only one or two rounds.
+/// Two cases are heavy, and get one and two rounds. The rest get the fewest that a median needs.
 fn plan(rows: &[(&str, f64)]) -> Plan {
     let mut plan = Plan::new(rows, CASES);
-    plan.rounds = (0..CASES as u32).map(|case| if case % 6 == 0 { 1 + case / 6 % 2 } else { 8 }).collect();
+    plan.rounds = (0..CASES as u32).map(|case| if case % 6 == 0 { 1 + case / 6 % 2 } else { 3 }).collect();
     // The control takes time, and changes no figure here.
     plan.without(plan::CONTROL, analysis::run::Status::Unsupported)
 }
@@ -95,11 +95,13 @@ fn intervals_of_merged_shards_cover_the_truth() {
 
 #[test]
 fn identical_runs_seldom_raise_an_alarm() {
-    let two_rows = || plan(&[("engine/baseline", 2.5), ("engine/wide", SLOWDOWN)]);
-    for (what, plan, processes) in [("one row", one_row(), 5), ("two rows", two_rows(), 3)] {
+    let two_rows = plan(&[("engine/baseline", 2.5), ("engine/wide", SLOWDOWN)]);
+    let designs =
+        [("one row", one_row(), [5, 5]), ("two rows", two_rows, [3, 3]), ("unequal", one_row(), [3, 10])];
+    for (what, plan, [in_a, in_b]) in designs {
         assert_few_alarms(what, |seed| {
-            let [a, b] = [0, 1]
-                .map(|side| Noise::TYPICAL.measure(plan.clone(), processes, 2 * seed + side).run("run"));
+            let a = Noise::TYPICAL.measure(plan.clone(), in_a, 2 * seed).run("a");
+            let b = Noise::TYPICAL.measure(plan.clone(), in_b, 2 * seed + 1).run("b");
             raises_alarm(whole(&a), whole(&b))
         });
     }
@@ -116,11 +118,15 @@ fn identical_rows_of_one_run_seldom_raise_an_alarm() {
 
 #[test]
 fn the_gate_tells_ten_percent_from_no_change() {
+    // Power depends on size, so this one is as large as a `--quick` run.
+    let measure = |slowdown: f64, seed| {
+        let mut plan = Plan::new(&[("engine/wide", slowdown)], 20);
+        plan.rounds = [vec![1; 2], vec![2; 2], vec![8; 16]].concat();
+        Noise::TYPICAL.measure(plan, 5, seed).run("run")
+    };
     let fails = |factor: f64| {
         share(200, |seed| {
-            let a = Noise::TYPICAL.measure(one_row(), 5, 2 * seed).run("a");
-            let b =
-                Noise::TYPICAL.measure(plan(&[("engine/wide", SLOWDOWN * factor)]), 5, 2 * seed + 1).run("b");
+            let (a, b) = (measure(SLOWDOWN, 2 * seed), measure(SLOWDOWN * factor, 2 * seed + 1));
             Comparison::new(whole(&a), whole(&b), None).unwrap().gate(0.05) == GateOutcome::Failed
         })
     };
