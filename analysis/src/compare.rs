@@ -56,6 +56,9 @@ pub struct Comparison {
     rows: Vec<RowChange>,
     gate: Option<Gate>,
     warnings: Vec<Warning>,
+    /// Whether the references are all that was asked about.
+    #[serde(skip)]
+    is_about_references: bool,
 }
 
 impl Comparison {
@@ -66,11 +69,13 @@ impl Comparison {
         let is_one_run = a.run.manifest == b.run.manifest && a.run.records == b.run.records;
         let paired = is_one_run && matches.pairs.iter().all(|[a, b]| a != b);
         let references = samples.each_ref().map(|samples| samples.reference);
+        let is_about_references =
+            matches.pairs == [references] && matches.unmatched.iter().all(Vec::is_empty);
         let basis = match basis {
             _ if paired => Basis::Time,
             Some(basis) => basis,
             // A slowdown hides any change that the reference shares, and the reference's own is always 1.
-            None if !share_a_reference(&a.run.manifest, &b.run.manifest) || matches.pairs == [references] => {
+            None if !share_a_reference(&a.run.manifest, &b.run.manifest) || is_about_references => {
                 Basis::Time
             }
             None => Basis::Slowdown,
@@ -104,13 +109,14 @@ impl Comparison {
             same_within,
             rows,
             gate: None,
+            is_about_references,
             warnings,
         })
     }
 
     /// Judges B against a threshold, where 0.05 is 5% slower, and adds the outcome to every view.
     pub fn gate(&mut self, threshold: f64) -> GateOutcome {
-        self.gate.insert(Gate::new(&self.rows, threshold)).outcome
+        self.gate.insert(Gate::new(&self.rows, threshold, self.is_about_references)).outcome
     }
 
     /// Why the gate did not pass; empty if it did, or if there is none.

@@ -55,6 +55,8 @@ pub(super) struct Pair {
     pub(super) reason: Option<String>,
     /// The cases that worked in A and fail in B.
     pub(super) broken: BTreeMap<String, Failure>,
+    #[serde(skip)]
+    pub(super) are_references: bool,
 }
 
 /// A pair's ratios before their verdicts, which depend on how many ratios there are in all.
@@ -98,7 +100,8 @@ impl Estimates {
             true => Method::WithinRounds(a.ratios(row_b, row_a)),
             false => Method::AcrossRuns([series(a, row_a), series(b, row_b)]),
         };
-        let is_yardstick = basis == Basis::Slowdown && rows == [a.reference, b.reference];
+        let are_references = rows == [a.reference, b.reference];
+        let is_yardstick = basis == Basis::Slowdown && are_references;
         let mut cases = shared;
         cases.retain(|&case| method.ratio(&[case]).is_some());
         let reason = match obstacles {
@@ -120,6 +123,7 @@ impl Estimates {
                 b_rewrites: row_b.rewrites.clone(),
                 reason,
                 broken,
+                are_references,
             },
             overall: method.ratio(&cases),
             per_case: cases

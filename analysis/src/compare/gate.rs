@@ -28,7 +28,7 @@ pub(super) struct Gate {
 }
 
 impl Gate {
-    pub(super) fn new(rows: &[RowChange], threshold: f64) -> Self {
+    pub(super) fn new(rows: &[RowChange], threshold: f64, is_about_references: bool) -> Self {
         let mut failures = Vec::new();
         let (mut too_wide, mut without_interval) = (Vec::new(), Vec::new());
         for row in rows {
@@ -46,9 +46,13 @@ impl Gate {
                 _ => {}
             }
         }
+        // Every run has a reference, so its match alone must not pass the rows that had none.
+        let is_evidence = |row: &RowChange| {
+            row.overall.ratio.is_some() && (is_about_references || !row.pair.are_references)
+        };
         let (outcome, reasons) = if !failures.is_empty() {
             (GateOutcome::Failed, failures)
-        } else if rows.iter().all(|row| row.overall.ratio.is_none()) {
+        } else if !rows.iter().any(is_evidence) {
             let reason = "no row could be compared; measure the same hosts and cases in both runs";
             (GateOutcome::Undecided, vec![reason.to_owned()])
         } else if !without_interval.is_empty() {
