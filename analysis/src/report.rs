@@ -161,10 +161,10 @@ fn subset(samples: &Samples, missing_shards: &[u32]) -> Vec<String> {
     let request = &samples.manifest.request;
     let mut causes = Vec::new();
     if request.quick {
-        causes.push("--quick".to_owned());
+        causes.push("the quick set".to_owned());
     }
     if !request.cases.is_empty() {
-        causes.push(format!("--cases {}", request.cases.join(",")));
+        causes.push(format!("cases matching {}", request.cases.join(",")));
     }
     if let Some(shard) = request.shard.filter(|_| !missing_shards.is_empty()) {
         let present = samples.shards.iter().filter_map(|shard| shard.run.manifest.request.shard);
