@@ -101,6 +101,7 @@ impl Protocol for Paired<'_> {
                 break;
             }
             let turn = u64::from(process) << 40 | (case as u64) << 16 | u64::from(round);
+            cells.sort_by_key(|(row, _)| *row);
             cells.shuffle(&mut StdRng::seed_from_u64(ledger.manifest().request.seed ^ turn));
             let slices = self.round(case, &mut cells, ledger)?;
             if let Some((row, difference)) =

@@ -186,7 +186,7 @@ pub(crate) struct Compare {
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     pub(crate) fail_if_slower: Option<f64>,
     /// What to compare. By default slowdowns, in which the machine's drift cancels, unless the two
-    /// runs measured different native programs.
+    /// runs differ in their source or their reference.
     #[arg(long, value_enum, ignore_case = true)]
     pub(crate) basis: Option<Basis>,
     /// Show every case, not only those that changed.

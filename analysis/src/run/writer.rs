@@ -24,22 +24,13 @@ impl Writer {
     pub fn create(folder: impl AsRef<Path>, manifest: Manifest) -> Result<Self> {
         let folder = folder.as_ref();
         let cannot_start = || format!("cannot start a run in {}", folder.display());
-        let occupied = || {
-            anyhow!(
-                "{0} is not empty, and a run is never overwritten; name a new folder, \
-                 or continue a run that is there with `--resume {0}`",
-                folder.display()
-            )
-        };
         check::manifest(&manifest).with_context(cannot_start)?;
         fs::create_dir_all(folder).with_context(cannot_start)?;
-        if fs::read_dir(folder).with_context(cannot_start)?.next().is_some() {
-            return Err(occupied());
-        }
+        Self::check_vacant(folder)?;
         // Of two processes that both found the folder empty, only one creates this file.
         let samples_path = folder.join(SAMPLES_FILE);
         let samples = match File::options().append(true).create_new(true).open(&samples_path) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => return Err(occupied()),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => return Err(occupied(folder)),
             result => result.with_context(cannot_start)?,
         };
         lock(&samples, folder)
@@ -48,6 +39,17 @@ impl Writer {
             .inspect_err(|_| drop(fs::remove_file(&samples_path)))?;
         let run = Run { path: folder.to_owned(), manifest, records: Vec::new(), torn_line: None };
         Ok(Self { samples, bytes: 0, run })
+    }
+
+    /// Fails if [`Self::create`] would refuse `folder`, which is worth knowing before a long build.
+    pub fn check_vacant(folder: &Path) -> Result<()> {
+        match fs::read_dir(folder).map(|mut entries| entries.next()) {
+            Ok(Some(_)) => Err(occupied(folder)),
+            Err(error) if error.kind() != ErrorKind::NotFound => {
+                Err(error).with_context(|| format!("cannot start a run in {}", folder.display()))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Opens the run in `folder` to add to it, dropping a last line that was cut short.
@@ -98,6 +100,14 @@ impl Writer {
         self.bytes += line.len() as u64;
         Ok(())
     }
+}
+
+fn occupied(folder: &Path) -> anyhow::Error {
+    anyhow!(
+        "{0} is not empty, and a run is never overwritten; name a new folder, \
+         or continue a run that is there with `--resume {0}`",
+        folder.display()
+    )
 }
 
 fn lock(samples: &File, folder: &Path) -> Result<()> {

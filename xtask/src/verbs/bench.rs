@@ -7,7 +7,7 @@ use std::{
 
 use analysis::{
     Report,
-    run::{self, Request, Run, Status},
+    run::{self, Request, Run, Status, Writer},
 };
 use anyhow::{Context, Result};
 use harness::Session;
@@ -32,7 +32,7 @@ pub(crate) fn run(args: &cli::Bench) -> Result<Verdict> {
     let hosts = hosts::select(&request.hosts)?;
     let variants = cli::variants(&request.variants)?;
     if let Some(folder) = &args.out {
-        let _ = folder; // UNUSED
+        Writer::check_vacant(folder)?;
     }
 
     harness::interrupt::end_children_on_signal()?;
