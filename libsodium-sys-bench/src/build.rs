@@ -41,38 +41,34 @@ const NOTES: &str = "notes.txt";
 pub(crate) fn program(source: &Source, cases: &[Case], target: Target, cache: &Cache) -> Result<Program> {
     let zig = Zig::install(cache)?;
     let flags = target_flags(target);
-    let arguments_in = |folder: &Path| {
-        Ok::<_, anyhow::Error>(
-            [flags.iter().map(OsString::from).collect(), sources(source, cases, target, folder)?].concat(),
-        )
-    };
     let inputs = Key::default()
         .with(&source.sha256)
         .with(zig.version())
         .with(if target.variant().is_none() { machine::cpu_fingerprint() } else { String::new() })
         .all(DRIVER.map(|(_, text)| text))
-        .all(arguments_in(Path::new(""))?.iter().map(|argument| argument.as_encoded_bytes()));
+        .all(&flags)
+        .all(
+            sources(source, cases, target, Path::new(""))?.iter().map(|argument| argument.as_encoded_bytes()),
+        );
     let file_name = if target.variant().is_some() { "suite.wasm" } else { "suite" };
     let folder = cache.build("libsodium", target.name(), &inputs, |folder| {
         write_driver(source, cases, folder)?;
-        let arguments = arguments_in(folder)?;
-        let link = |subcommand: &str, options: &[&str], output: &Path| {
-            let mut command = zig.command(subcommand, &source.root);
-            command
-                .args(options)
-                .args(["--name", "suite"])
-                .arg(joined("-femit-bin=", output))
-                .args(&arguments);
-            toolbox::run(command)
+        let zig_build = |kind: &[&str], inputs: &[OsString], output: &str| {
+            let mut command = zig.command(kind[0], &source.root);
+            command.args(&kind[1..]).args(&flags).args(["--name", "suite"]).args(inputs);
+            command.arg(joined("-femit-bin=", &folder.join(output)));
+            toolbox::run(command).map(|_| folder.join(output))
         };
-        link("build-exe", &[], &folder.join(file_name))?;
-        let notes = match target.variant() {
-            Some(variant) => variant.check(&fs::read(folder.join(file_name))?).map(|()| String::new())?,
-            None => {
-                // The same objects, from Zig's cache, in a form that we can call.
-                link("build-lib", &["-dynamic"], &folder.join("libsuite.so"))?;
-                inspect::native_build(&folder.join("libsuite.so"), source, cases, target)?
-            }
+        let files = sources(source, cases, target, folder)?;
+        let notes = if let Some(variant) = target.variant() {
+            variant.check(&fs::read(zig_build(&["build-exe"], &files, file_name)?)?)?;
+            String::new()
+        } else {
+            // One object, linked twice: into the program, and into a library that we can call.
+            let object = [zig_build(&["build-obj"], &files, "suite.o")?.into()];
+            zig_build(&["build-exe"], &object, file_name)?;
+            let library = zig_build(&["build-lib", "-dynamic"], &object, "libsuite.so")?;
+            inspect::native_build(&library, source, cases, target)?
         };
         Ok(fs::write(folder.join(NOTES), notes)?)
     })?;

@@ -1,0 +1,141 @@
+//! `bench`, `build` and `doctor` with the real tools and runtimes.
+
+mod support;
+
+use std::{fs, process::Command};
+
+use support::{Sandbox, expect_status, rows, texts};
+
+const ON_TINY: &str = "bench --sodium-src TINY --variants baseline --processes 3";
+
+#[test]
+fn libsodium_verifies_on_native_wasm2c_and_wasmtime() {
+    let sandbox = Sandbox::new();
+    let report = sandbox.json(
+        "bench --hosts wasmtime,wasm2c-tuned --variants wide --cases scalarmult,auth,aead_aes256gcm --processes 3",
+        0,
+    );
+    assert_eq!(texts(rows(&report), "id"), ["native", "wasmtime@46.0.1/wide", "wasm2c-tuned@1.0.40/wide"]);
+    for row in rows(&report) {
+        assert_eq!((row["status"].as_str(), row["cases"].as_u64()), (Some("ok"), Some(2)), "{row}");
+        assert!(row["per_case"]["scalarmult"]["ns"].as_f64().unwrap() > 0.0);
+    }
+    assert_eq!(report["rows"][2]["rewrites"][0], "lower-wide");
+    assert_eq!(sandbox.json("report latest", 0), report);
+    let table = String::from_utf8(sandbox.run("report latest", 0).stdout).unwrap();
+    assert!(table.contains("AES-GCM is unavailable in WebAssembly") && table.contains("key exchange"));
+}
+
+#[test]
+fn asserts_are_live_and_randomness_is_the_same_on_every_host() {
+    let report = Sandbox::new().json(&format!("{ON_TINY} --cases good_*,bad_assert"), 1);
+    assert_eq!(
+        texts(rows(&report), "host"),
+        ["native", "native-portable", "wasmtime", "wasm2c", "wasm2c-tuned"]
+    );
+    for row in rows(&report) {
+        let cases = &row["per_case"];
+        assert!(cases["good_assert"]["status"] == "ok" && cases["good_random"]["status"] == "ok", "{row}");
+        if row["variant"] != "native" {
+            assert_eq!(cases["bad_assert"]["status"], "wrong-output");
+            assert!(
+                cases["bad_assert"]["reason"]
+                    .as_str()
+                    .unwrap()
+                    .contains("assert(sizeof(void *) == 8) failed")
+            );
+        }
+    }
+}
+
+#[test]
+fn a_module_that_miscomputes_is_wrong_output_and_never_a_time() {
+    let report = Sandbox::new().json(&format!("{ON_TINY} --cases good_mix,bad_output"), 1);
+    assert_eq!(texts(rows(&report), "status"), ["ok", "ok", "wrong-output", "wrong-output", "wrong-output"]);
+    for row in &rows(&report)[2..] {
+        assert!(row["slowdown"].is_null() && row["per_case"]["bad_output"]["ns"].is_null());
+        assert!(row["per_case"]["bad_output"]["reason"].as_str().unwrap().contains("sum 5"));
+    }
+}
+
+#[test]
+fn a_trap_or_a_flood_costs_its_own_cell() {
+    let report = Sandbox::new().json(&format!("{ON_TINY} --cases bad_access,bad_flood,good_mix,uneven"), 1);
+    for row in &rows(&report)[2..] {
+        let reason =
+            |case: &str| row["per_case"][case]["reason"].as_str().unwrap().to_lowercase().replace('-', " ");
+        assert!(row["status"] == "incomplete" && row["per_case"]["good_mix"]["status"] == "ok", "{row}");
+        assert!(
+            reason("bad_access").contains("out of bounds") && reason("bad_flood").contains("flooded"),
+            "{row}"
+        );
+    }
+    assert!(report.to_string().contains("0 asserts against the reference's 100"));
+}
+
+#[test]
+fn a_hang_is_a_timeout_and_the_run_goes_on() {
+    let report = Sandbox::new().json(&format!("{ON_TINY} --hosts wasmtime --cases good_mix,hangs"), 1);
+    let cases = &report["rows"][1]["per_case"];
+    assert!(cases["hangs"]["status"] == "timeout" && cases["good_mix"]["status"] == "ok");
+}
+
+#[test]
+fn a_host_named_twice_gives_two_rows() {
+    let report = Sandbox::new().json(&format!("{ON_TINY} --hosts native,NATIVE --cases good_mix"), 0);
+    assert_eq!(texts(rows(&report), "id"), ["native", "native~2"]);
+}
+
+#[test]
+fn a_variant_that_lacks_its_instructions_fails_the_build() {
+    let message = Sandbox::new().error("build --sodium-src TINY --variants wide");
+    assert!(message.contains("lime1+simd128+wide_arithmetic") && message.contains("i64."), "{message}");
+}
+
+#[test]
+fn build_writes_the_programs_out() {
+    let sandbox = Sandbox::new();
+    sandbox.run("build --sodium-src TINY --variants BASELINE --out programs", 0);
+    assert!(fs::read(sandbox.path("programs/baseline.wasm")).unwrap().starts_with(b"\0asm"));
+    for name in ["programs/native", "programs/native-portable"] {
+        assert_eq!(Command::new(sandbox.path(name)).output().unwrap().stdout, b"ready\n");
+    }
+}
+
+#[test]
+fn the_commands_that_are_shown_start_workers() {
+    let script = Sandbox::new().run(&format!("{ON_TINY} --show-commands"), 0).stdout;
+    let output = expect_status(Command::new("sh").arg("-c").arg(String::from_utf8(script).unwrap()), 0);
+    assert_eq!(output.stdout, "ready\n".repeat(5).as_bytes());
+}
+
+#[test]
+fn bad_requests_say_what_would_be_right() {
+    let sandbox = Sandbox::new();
+    for (words, remedy) in [
+        ("bench --hosts wasmtim", "wasm2c-tuned"),
+        ("bench --variants fast", "lime1+simd128"),
+        ("bench --sodium-src TINY --cases sha3", "good_mix"),
+        ("bench --sodium-src .", "not a libsodium source tree"),
+        ("bench --shard 0/2", "K from 1 to N"),
+        ("bench --precision 1", "such as 5%"),
+        ("bench --time-budget 5", "such as 90s"),
+        ("bench --resume latest --quick", "cannot be used with"),
+    ] {
+        let message = sandbox.error(words);
+        assert!(message.contains(remedy), "{words}: {message}");
+    }
+    assert!(!sandbox.path("wasmgap-runs").exists());
+}
+
+#[test]
+fn doctor_says_what_is_missing_and_how_to_get_it() {
+    let sandbox = Sandbox::new();
+    let mut doctor = sandbox.command("doctor");
+    let output = expect_status(doctor.env("WASMGAP_CACHE", sandbox.path("empty")).env("PATH", ""), 1);
+    let table = String::from_utf8(output.stdout).unwrap();
+    assert!(
+        table.lines().any(|line| line.starts_with("ziglang") && line.contains("apt install python3-pip"))
+    );
+    assert!(!sandbox.path("empty").exists());
+}

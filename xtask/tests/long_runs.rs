@@ -1,0 +1,141 @@
+//! Runs that are interrupted, killed, resumed and split.
+
+mod support;
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    process::{Child, Command, Stdio},
+    thread,
+    time::Duration,
+};
+
+use serde_json::Value;
+use support::{Sandbox, rows, texts, tiny_sodium};
+
+const ON_TINY: &str = "bench --sodium-src TINY --variants baseline --hosts wasmtime";
+
+fn wait_until(mut condition: impl FnMut() -> bool) {
+    // Long enough for a first install on a slow machine.
+    let came_true = (0..180_000).any(|_| condition() || (thread::sleep(Duration::from_millis(5)), false).1);
+    assert!(came_true);
+}
+
+fn start(sandbox: &Sandbox, words: &str) -> Child {
+    sandbox.command(words).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+}
+
+fn children_of(parent: &Child) -> Vec<String> {
+    let stats = fs::read_dir("/proc")
+        .unwrap()
+        .filter_map(|entry| fs::read_to_string(entry.ok()?.path().join("stat")).ok());
+    let is_child =
+        |stat: &String| stat.rsplit_once(") ").unwrap().1.split(' ').nth(1) == Some(&parent.id().to_string());
+    stats.filter(is_child).map(|stat| stat.split(' ').next().unwrap().to_owned()).collect()
+}
+
+fn is_gone(pid: &String) -> bool {
+    fs::read_to_string(format!("/proc/{pid}/stat")).ok().is_none_or(|stat| stat.contains(") Z "))
+}
+
+fn assert_every_sample_once(records: &[Value], cases: usize, processes: usize) {
+    let rounds: Vec<&Value> = records.iter().filter(|record| record["kind"] == "round").collect();
+    let number = |round: &Value, field: &str| round[field].as_u64().unwrap();
+    let mut expected = BTreeSet::new();
+    for round in &rounds {
+        assert_eq!(round["slices"].as_array().unwrap().len(), 3);
+        expected.extend(
+            (0..number(round, "rounds")).map(|n| (number(round, "process"), number(round, "case"), n)),
+        );
+    }
+    let found =
+        rounds.iter().map(|round| (number(round, "process"), number(round, "case"), number(round, "round")));
+    assert!(found.eq(expected.iter().copied()));
+    assert_eq!(expected.iter().filter(|(.., round)| *round == 0).count(), cases * processes);
+}
+
+#[test]
+fn a_run_killed_three_times_and_resumed_has_every_sample_once() {
+    let sandbox = Sandbox::new();
+    let mut words = format!("{ON_TINY} --cases good_* --processes 20 --out run");
+    for records in [11, 47, 120] {
+        let mut bench = start(&sandbox, &words);
+        wait_until(|| sandbox.records("run").len() >= records);
+        let workers = children_of(&bench);
+        bench.kill().unwrap();
+        assert!(!bench.wait().unwrap().success(), "the run ended before it was killed");
+        wait_until(|| workers.iter().all(is_gone));
+        words = "bench --resume run".to_owned();
+    }
+    assert_eq!(texts(rows(&sandbox.json(&words, 0)), "status"), ["ok", "ok"]);
+    assert_every_sample_once(&sandbox.records("run"), 3, 20);
+}
+
+#[test]
+fn ctrl_c_leaves_no_child_and_keeps_the_samples() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command(&format!("{ON_TINY} --cases good_mix,hangs --out run"));
+    let bench = command.stderr(Stdio::piped()).spawn().unwrap();
+    // A worker that hangs is the one that would not notice its pipe closing.
+    wait_until(|| {
+        sandbox
+            .records("run")
+            .iter()
+            .any(|record| record["round"].as_u64().map(|n| n + 1) == record["rounds"].as_u64())
+    });
+    thread::sleep(Duration::from_millis(300));
+    let workers = children_of(&bench);
+    Command::new("sh").args(["-c", "kill -s INT $0", &bench.id().to_string()]).status().unwrap();
+    let output = bench.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(130));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("bench --resume run"));
+    assert!(!workers.is_empty() && workers.iter().all(is_gone));
+    assert!(sandbox.records("run").iter().all(|record| record["kind"] != "failure"));
+    assert_eq!(sandbox.json("report run", 0)["rows"][1]["per_case"]["good_mix"]["status"], "ok");
+}
+
+#[test]
+fn a_run_is_neither_overwritten_nor_resumed_with_other_code() {
+    let sandbox = Sandbox::new();
+    Command::new("cp").arg("-r").arg(tiny_sodium()).arg(sandbox.path("tree")).status().unwrap();
+    let bench = "bench --sodium-src tree --hosts native --cases good_mix --processes 3 --out run";
+    sandbox.run(bench, 0);
+    let records = sandbox.records("run");
+    assert!(sandbox.error(bench).contains("never overwritten"));
+
+    let manifest = fs::read_to_string(sandbox.path("run/run.json")).unwrap();
+    fs::write(sandbox.path("run/run.json"), manifest.replace("\"0.17.1\"", "\"0.1.0\"")).unwrap();
+    assert!(sandbox.error("bench --resume run").contains("the tools of native changed"));
+    fs::write(sandbox.path("run/run.json"), manifest).unwrap();
+    fs::write(sandbox.path("tree/test/default/good_mix.exp"), "2\n").unwrap();
+    assert!(sandbox.error("bench --resume run").contains("the source of libsodium changed"));
+    assert_eq!(sandbox.records("run"), records);
+}
+
+#[test]
+fn merged_shards_give_the_rows_and_cases_of_one_run() {
+    let sandbox = Sandbox::new();
+    let bench = format!("{ON_TINY} --cases good_* --processes 3");
+    let whole = sandbox.json(&bench, 0);
+    sandbox.run(&format!("{bench} --shard 1/2 --out one"), 0);
+    sandbox.run(&format!("{bench} --shard 2/2 --out two"), 0);
+    let shape = |report: &Value| {
+        let cases = |row: &Value| Vec::from_iter(row["per_case"].as_object().unwrap().keys().cloned());
+        rows(report)
+            .iter()
+            .map(|row| (row["id"].clone(), row["status"].clone(), cases(row)))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(shape(&sandbox.json("report two one", 0)), shape(&whole));
+}
+
+#[test]
+fn precision_adds_processes_until_the_budget_is_spent() {
+    let sandbox = Sandbox::new();
+    let ending = |flags: &str, run: &str| {
+        sandbox.run(&format!("{ON_TINY} --cases good_mix --processes 3 {flags} --out {run}"), 0);
+        sandbox.records(run).last().unwrap()["ending"].clone()
+    };
+    assert_eq!(ending("--precision 0.0000001% --time-budget 2s", "narrow"), "time-budget-spent");
+    assert_eq!(ending("--precision 10000%", "wide"), "precision-reached");
+}
