@@ -1,7 +1,105 @@
-//! `features`.
+//! `features`: what modules need, what they declare, and whether that passes the gates.
 
-use crate::{cli, output::Verdict};
+mod compiler_flags;
+mod gates;
+mod inputs;
+mod json;
+mod tables;
 
-pub(crate) fn run(_args: &cli::Features) -> anyhow::Result<Verdict> {
-    anyhow::bail!("`features` is not written yet")
+use std::path::PathBuf;
+
+use analysis::document::printable;
+use anyhow::Result;
+use wasm_artifacts::{Analysis, FileAnalysis, analyze_file};
+
+use crate::{
+    cli,
+    output::{self, Verdict},
+};
+use gates::Gates;
+
+/// A file that holds valid WebAssembly.
+struct File {
+    path: String,
+    modules: Vec<Module>,
+}
+
+/// A core module: a whole file, or `file#N` within a component.
+struct Module {
+    path: String,
+    analysis: Analysis,
+}
+
+/// A file or folder that gave no result, and why.
+struct Unreadable {
+    path: String,
+    cause: anyhow::Error,
+}
+
+pub(crate) fn run(args: &cli::Features) -> Result<Verdict> {
+    let gates = Gates::parse(&args.allow, &args.require)?;
+    let mut files = Vec::new();
+    let mut unreadable = Vec::new();
+    for input in args.files.iter().flat_map(|argument| inputs::expand(argument)) {
+        match input.and_then(load) {
+            Ok(file) => files.push(file),
+            Err(failure) => unreadable.push(failure),
+        }
+    }
+    let refusals: Vec<_> = files.iter().flat_map(|file| gates.refusals(file)).collect();
+
+    // Scripts always get a document to parse; people get no empty table above their errors.
+    if !files.is_empty() || matches!(args.format, cli::Format::Json | cli::Format::Csv) {
+        output::print_result(
+            args.format,
+            &json::report(&files, &refusals, &unreadable),
+            || tables::document(&files, args.all_opcodes),
+            || tables::csv(&files),
+        )?;
+    }
+    for file in &files {
+        for warning in file.warnings().chain(gates.warnings(file)) {
+            print_line(&format!("warning: {warning}"));
+        }
+    }
+    for refusal in &refusals {
+        print_line(&format!("refused: {}: {}", refusal.path, refusal.reason));
+        refusal.remedies.iter().for_each(|remedy| print_line(&format!("  {remedy}")));
+    }
+    for Unreadable { path, cause } in &unreadable {
+        print_line(&format!("error: {path}: {cause:#}"));
+    }
+    Ok(match (unreadable.is_empty(), refusals.is_empty()) {
+        (false, _) => Verdict::BadInput,
+        (true, false) => Verdict::No,
+        (true, true) => Verdict::Done,
+    })
+}
+
+fn load(source: PathBuf) -> Result<File, Unreadable> {
+    let path = source.display().to_string();
+    let modules = match inputs::read(&source).and_then(|contents| analyze_file(&contents)) {
+        Ok(FileAnalysis::Module(analysis)) => vec![Module { path: path.clone(), analysis }],
+        Ok(FileAnalysis::Component(modules)) => (modules.into_iter().enumerate())
+            .map(|(index, analysis)| Module { path: format!("{path}#{index}"), analysis })
+            .collect(),
+        Err(cause) => return Err(Unreadable { path, cause }),
+    };
+    Ok(File { path, modules })
+}
+
+impl File {
+    fn warnings(&self) -> impl Iterator<Item = String> {
+        let hollow =
+            self.modules.is_empty().then(|| format!("{}: the component has no core module", self.path));
+        let malformed = self.modules.iter().flat_map(|Module { path, analysis }| {
+            analysis.warnings.iter().map(move |warning| format!("{path}: {warning}"))
+        });
+        hollow.into_iter().chain(malformed)
+    }
+}
+
+/// Escapes line breaks too, so that a name cannot forge a second message.
+fn print_line(text: &str) {
+    output::print_message(&printable(text));
 }
