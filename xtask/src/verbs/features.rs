@@ -49,7 +49,9 @@ pub(crate) fn run(args: &cli::Features) -> Result<Verdict> {
     let refusals: Vec<_> = files.iter().flat_map(|file| gates.refusals(file)).collect();
 
     // Scripts always get a document to parse; people get no empty table above their errors.
-    if !files.is_empty() || matches!(args.format, cli::Format::Json | cli::Format::Csv) {
+    if files.iter().any(|file| !file.modules.is_empty())
+        || matches!(args.format, cli::Format::Json | cli::Format::Csv)
+    {
         output::print_result(
             args.format,
             &json::report(&files, &refusals, &unreadable),
