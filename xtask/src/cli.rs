@@ -55,11 +55,8 @@ pub(crate) struct Bench {
     /// Build everything and print how to start each row's worker by hand, instead of measuring.
     #[arg(long)]
     pub(crate) show_commands: bool,
-    /// Also show every case's slowdown.
-    #[arg(long)]
-    pub(crate) per_case: bool,
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    pub(crate) format: Format,
+    #[command(flatten)]
+    pub(crate) view: View,
 }
 
 /// What `bench` measures. A stored run keeps all of it.
@@ -160,12 +157,25 @@ pub(crate) struct Features {
 /// Print a stored run again, or merge the shards of one.
 #[derive(Debug, Args)]
 pub(crate) struct Report {
+    #[command(flatten)]
+    pub(crate) view: View,
     /// A run folder, or `latest`. Several are merged as shards of one run.
     #[arg(required = true, value_name = "RUN")]
     pub(crate) runs: Vec<PathBuf>,
+}
+
+/// How a run's report is printed.
+#[derive(Debug, Args)]
+pub(crate) struct View {
     /// Also show every case's slowdown.
     #[arg(long)]
     pub(crate) per_case: bool,
+    /// Also show the published study's tables: baseline by year, best variant, and variants side by side.
+    #[arg(long)]
+    pub(crate) study: bool,
+    /// Show those tables with the article's own figures beside ours.
+    #[arg(long)]
+    pub(crate) with_article: bool,
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub(crate) format: Format,
 }

@@ -32,6 +32,8 @@ pub struct Manifest {
 pub enum Protocol {
     /// Short, paired, shuffled slices on long-lived workers.
     Paired,
+    /// The published study's: one executable per case, with no pinning, warm-up or check of output.
+    Article,
 }
 
 /// What the user asked for: enough to resume or repeat the run.
@@ -50,6 +52,12 @@ pub struct Request {
     /// The wanted half-width of every interval, as a fraction: 0.01 is ±1%.
     pub precision: Option<f64>,
     pub time_budget_seconds: Option<f64>,
+    /// Iterations of each executable, under the article's protocol.
+    pub iterations: Option<u32>,
+    /// The maximum memory, in pages, that every module is made to declare.
+    pub max_memory_pages: Option<u32>,
+    /// The file that defines the user's own hosts.
+    pub config: Option<String>,
     /// Seeds the shuffling of slices.
     pub seed: u64,
 }
@@ -97,6 +105,15 @@ pub struct Case {
     pub shard: Option<u32>,
 }
 
+/// A runtime's place in the catalog.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Release {
+    /// The runtime without its mode: `wasmer` for the host `wasmer-llvm`.
+    pub runtime: String,
+    /// The study's year that this release stands for; none for a release newer than those.
+    pub year: Option<u32>,
+}
+
 /// A host running a variant.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Row {
@@ -105,6 +122,11 @@ pub struct Row {
     /// The version that really ran; empty when the host is not installed.
     pub version: String,
     pub variant: String,
+    /// Set when the host is a catalogued release, as its makers ship it.
+    pub release: Option<Release>,
+    /// The module is compiled to machine code before the worker starts.
+    #[serde(default)]
+    pub precompiled: bool,
     /// A second copy of the reference. It shows the noise, and is not ranked.
     pub control: bool,
     /// What was done to the module before the host saw it.
