@@ -21,6 +21,7 @@ mod feature_set;
 mod file;
 mod imports;
 mod level;
+pub mod probe;
 pub mod rewrite;
 mod variant;
 
