@@ -1,5 +1,7 @@
 //! Rewrites of a module, for hosts that cannot take it as it is.
 
+mod max_memory;
 mod wide_to_imports;
 
+pub use max_memory::declare_max_memory;
 pub use wide_to_imports::wide_to_imports;
