@@ -1,9 +1,8 @@
-/* Compiles and runs WASI commands with any release of Wasmtime's C API library:
+/* The part of Wasmtime's command line that we use, on any release of its C API library:
  *
- *     runner LIBRARY [FEATURE..] compile MODULE OUTPUT
- *     runner LIBRARY [FEATURE..] run COMPILED [ARGUMENT..]
+ *     runner LIBRARY compile [-WFEATURE..] -o OUTPUT MODULE
+ *     runner LIBRARY run --allow-precompiled [-WFEATURE..] COMPILED [ARGUMENT..]
  *
- * A FEATURE such as wide_arithmetic is switched on through wasmtime_config_wasm_FEATURE_set.
  * The library comes without headers, so each call states its own type. */
 #include <dlfcn.h>
 #include <stdbool.h>
@@ -144,28 +143,39 @@ static void run(void *engine, int argc, char **argv)
     check_trap(trap);
 }
 
+/* -Wwide-arithmetic is wasmtime_config_wasm_wide_arithmetic_set. */
+static void switch_on(void *config, const char *feature)
+{
+    char setter[128];
+
+    snprintf(setter, sizeof setter, "wasmtime_config_%s%s_set", strcmp(feature, "shared-memory") ? "wasm_" : "", feature);
+    for (char *dash; (dash = strchr(setter, '-')) != NULL;) {
+        *dash = '_';
+    }
+    ((void (*)(void *, bool)) symbol(setter))(config, true);
+}
+
 int main(int argc, char **argv)
 {
-    const char *usage = "runner LIBRARY [FEATURE..] (compile MODULE OUTPUT | run COMPILED [ARGUMENT..])";
-    int verb = 2;
+    const char *usage = "runner LIBRARY (compile -o OUTPUT MODULE | run --allow-precompiled COMPILED)";
 
-    if (argc < 4) {
+    if (argc < 5) {
         die("usage", usage);
     }
     if ((library = dlopen(argv[1], RTLD_NOW)) == NULL) {
         die("cannot load Wasmtime", dlerror());
     }
     void *config = API(void *, wasm_config_new, void)();
-    for (; verb < argc && strcmp(argv[verb], "compile") != 0 && strcmp(argv[verb], "run") != 0; verb++) {
-        char setter[128];
-        snprintf(setter, sizeof setter, "wasmtime_config_wasm_%s_set", argv[verb]);
-        ((void (*)(void *, bool)) symbol(setter))(config, true);
+    bool is_run = strcmp(argv[2], "run") == 0 && strcmp(argv[3], "--allow-precompiled") == 0;
+    int next = is_run ? 4 : 3;
+    for (; next < argc && strncmp(argv[next], "-W", 2) == 0; next++) {
+        switch_on(config, argv[next] + 2);
     }
     void *engine = API(void *, wasm_engine_new_with_config, void *)(config);
-    if (argc == verb + 3 && strcmp(argv[verb], "compile") == 0) {
-        compile(engine, argv[verb + 1], argv[verb + 2]);
-    } else if (argc >= verb + 2 && strcmp(argv[verb], "run") == 0) {
-        run(engine, argc - verb - 1, argv + verb + 1);
+    if (is_run && next < argc) {
+        run(engine, argc - next, argv + next);
+    } else if (strcmp(argv[2], "compile") == 0 && argc == next + 3 && strcmp(argv[next], "-o") == 0) {
+        compile(engine, argv[next + 2], argv[next + 1]);
     } else {
         die("usage", usage);
     }

@@ -1,19 +1,21 @@
 //! Which of a workload's cases a request selects, and which shard measures each.
 
-use analysis::run::{self, Request};
+use analysis::run::{self, Protocol, Request};
 use anyhow::{Context, Result, bail, ensure};
 use globset::GlobBuilder;
 
 use crate::Case;
 
 /// The selected cases, in the workload's order. Excluded ones stay, so that the report names them.
-pub(crate) fn select(cases: &[Case], request: &Request) -> Result<Vec<run::Case>> {
+pub(crate) fn select(cases: &[Case], request: &Request, protocol: Protocol) -> Result<Vec<run::Case>> {
+    // The article's rules drop a case only when it fails or takes no time.
+    let excluded = |case: &Case| case.excluded.clone().filter(|_| protocol == Protocol::Paired);
     let mut selected: Vec<&Case> = cases.iter().filter(|case| case.quick || !request.quick).collect();
     ensure!(!selected.is_empty(), "this workload has none of the cases that --quick runs; leave --quick out");
     if !request.cases.is_empty() {
         selected = matching(&selected, request)?;
     }
-    let comparable = selected.iter().filter(|case| case.excluded.is_none()).count();
+    let comparable = selected.iter().filter(|case| excluded(case).is_none()).count();
     if comparable == 0 {
         let reason = |case: &&Case| Some(format!("\n  {}: {}", case.name, case.excluded.as_ref()?));
         let reasons: String = selected.iter().filter_map(reason).collect();
@@ -29,8 +31,8 @@ pub(crate) fn select(cases: &[Case], request: &Request) -> Result<Vec<run::Case>
     let describe = |case: &Case| run::Case {
         name: case.name.clone(),
         family: case.family.clone(),
-        excluded: case.excluded.clone(),
-        shard: if case.excluded.is_none() { turns.next() } else { None },
+        excluded: excluded(case),
+        shard: if excluded(case).is_none() { turns.next() } else { None },
     };
     Ok(selected.into_iter().map(describe).collect())
 }
@@ -74,6 +76,7 @@ mod tests {
         select(
             &cases,
             &Request { cases: patterns.iter().map(|&p| p.into()).collect(), shard, ..Request::default() },
+            Protocol::Paired,
         )
     }
 

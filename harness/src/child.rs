@@ -1,4 +1,4 @@
-//! A child process that is pinned to the measuring core, can be frozen, and never outlives us.
+//! A child process that can be pinned and frozen, and never outlives us.
 
 use std::{
     io::{self, Read, Write},
@@ -8,6 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use analysis::run::{Failure, Status};
 use nix::{
     errno::Errno,
     poll::{PollFd, PollFlags, PollTimeout, poll},
@@ -34,6 +35,13 @@ pub(crate) enum Trouble {
     Flood,
 }
 
+/// Where a child may run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Cores {
+    Measuring,
+    Any,
+}
+
 pub(crate) struct Child {
     process: process::Child,
     watchdog: process::Child,
@@ -47,17 +55,24 @@ pub(crate) struct Child {
 
 impl Child {
     /// Call this from a thread that outlives the child: the kernel kills the child with that thread.
-    pub(crate) fn spawn(launch: &Launch) -> io::Result<Self> {
+    pub(crate) fn spawn(launch: &Launch, cores: Cores) -> Result<Self, Failure> {
+        Self::try_spawn(launch, cores).map_err(|error| failed(format!("it cannot be started: {error}")))
+    }
+
+    fn try_spawn(launch: &Launch, cores: Cores) -> io::Result<Self> {
         let mut command = launch.command();
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-        let mut cores = CpuSet::new();
-        cores.set(machine::measuring_core().ok_or_else(|| io::Error::other("no core to run on"))?)?;
-        // SAFETY: the closure makes three system calls and allocates nothing.
+        let mut measuring = CpuSet::new();
+        measuring.set(machine::measuring_core().ok_or_else(|| io::Error::other("no core to run on"))?)?;
+        // SAFETY: the closure makes only system calls, and allocates nothing.
         unsafe {
             command.pre_exec(move || {
                 set_pdeathsig(Signal::SIGKILL)?;
                 setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
-                Ok(sched_setaffinity(Pid::from_raw(0), &cores)?)
+                if cores == Cores::Measuring {
+                    sched_setaffinity(Pid::from_raw(0), &measuring)?;
+                }
+                Ok(())
             });
         }
         let _not_interrupted = interrupt::hold_off();
@@ -119,22 +134,43 @@ impl Child {
         Ok(self.unread.drain(..length).collect())
     }
 
+    pub(crate) fn read_to_end(&mut self, deadline: Instant) -> Result<Vec<u8>, Trouble> {
+        const MOST_OUTPUT: usize = 1 << 20;
+        match self.read_bytes(MOST_OUTPUT, deadline) {
+            Ok(_) => Err(Trouble::Flood),
+            Err(Trouble::Closed) => Ok(std::mem::take(&mut self.unread)),
+            Err(trouble) => Err(trouble),
+        }
+    }
+
     /// Whether the child wrote more than it was asked for.
     pub(crate) fn has_unread_output(&self) -> bool {
         !self.unread.is_empty()
     }
 
-    /// How a child that closed its output ended, with what it last said.
-    pub(crate) fn cause_of_death(&mut self) -> String {
-        let ending =
-            self.wait_briefly().map_or_else(|| "closed its output".to_owned(), |s| format!("ended with {s}"));
+    pub(crate) fn explain(&mut self, trouble: &Trouble, patience: Duration) -> Failure {
+        match trouble {
+            Trouble::Flood => failed("it flooded its output".to_owned()),
+            Trouble::Late => {
+                Failure { status: Status::Timeout, reason: format!("no answer in {patience:.0?}") }
+            }
+            Trouble::Closed => {
+                let (status, stderr) = self.ending();
+                let ending = status
+                    .map_or("it closed its output".to_owned(), |status| format!("it ended with {status}"));
+                let words = one_line(&(stderr + &String::from_utf8_lossy(&self.unread)));
+                failed(if words.is_empty() { ending } else { format!("{ending}: {words}") })
+            }
+        }
+    }
+
+    /// How a child that closed its output ended, and what it had to say.
+    pub(crate) fn ending(&mut self) -> (Option<ExitStatus>, String) {
+        let status = self.wait_briefly();
         while self.stderr_length < STDERR_FLOOD && self.ready_streams(Duration::ZERO).1 {
             self.read_stderr();
         }
-        match one_line(&String::from_utf8_lossy(&self.stderr_start)) {
-            words if words.is_empty() => ending,
-            words => format!("{ending}: {words}"),
-        }
+        (status, String::from_utf8_lossy(&self.stderr_start).into_owned())
     }
 
     /// Leaves the child unreaped, so that its group's number cannot be reused before we kill it.
@@ -209,6 +245,10 @@ impl Drop for Child {
         let _ = self.watchdog.kill().and_then(|()| self.watchdog.wait());
         let _ = self.process.wait();
     }
+}
+
+pub(crate) fn failed(reason: String) -> Failure {
+    Failure { status: Status::Failed, reason }
 }
 
 /// After `kill -9` the kernel ends our child, but not what that child started. This shell sees our

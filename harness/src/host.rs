@@ -2,12 +2,12 @@
 
 use std::{collections::BTreeMap, error::Error, fmt};
 
-use analysis::run::{Failure, Status};
+use analysis::run::{Failure, Release, Status};
 use anyhow::Result;
-use toolbox::Cache;
-use wasm_artifacts::Variant;
+use toolbox::{Cache, progress};
+use wasm_artifacts::{Feature, Variant};
 
-use crate::{Launch, Program, Target};
+use crate::{Launch, Program, Support, Target, probe};
 
 /// A runtime in one mode and one release, or a native baseline.
 ///
@@ -15,6 +15,11 @@ use crate::{Launch, Program, Target};
 pub trait Host: Sync {
     /// The name with its mode, such as `wasm2c-tuned`.
     fn name(&self) -> String;
+
+    /// Its place in the catalog, if it runs as its makers ship it.
+    fn release(&self) -> Option<Release> {
+        None
+    }
 
     /// The builds that this host runs when these variants are asked for.
     fn targets(&self, variants: &[Variant]) -> Vec<Target> {
@@ -26,6 +31,17 @@ pub trait Host: Sync {
 
     /// Does all that can be done before the program starts, such as compiling it.
     fn prepare(&self, program: &Program, cache: &Cache) -> Result<Prepared>;
+
+    /// Whether a module that uses the feature, or none, really runs.
+    fn probe(&self, feature: Option<Feature>, cache: &Cache) -> Result<Support> {
+        let prepared = progress::muted(|| self.prepare(&probe::program(feature, cache)?, cache));
+        let rewrites = prepared.as_ref().map(|prepared| prepared.rewrites.clone()).unwrap_or_default();
+        Ok(match probe::run(prepared) {
+            Ok(()) if rewrites.is_empty() => Support::Yes,
+            Ok(()) => Support::AfterRewrites(rewrites),
+            Err(complaint) => Support::No(complaint),
+        })
+    }
 }
 
 /// What an installed host really is.
@@ -35,16 +51,44 @@ pub struct Identity {
     pub version: Option<String>,
     /// Each tool's name, with its version and the hash of its binary.
     pub tools: BTreeMap<String, String>,
+    pub notes: Vec<String>,
 }
 
 /// A program that is ready to start on a host.
 #[derive(Debug, Clone, Default)]
 pub struct Prepared {
     pub launch: Launch,
+    pub warmth: Warmth,
     /// What was done to the module before the runtime saw it.
     pub rewrites: Vec<String>,
     pub flags: Vec<String>,
     pub notes: Vec<String>,
+}
+
+/// When a host's code reaches its full speed, and so how it is measured.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Warmth {
+    /// From the start.
+    #[default]
+    Precompiled,
+    /// Once it has run for a while, so even a heavy case is warmed.
+    Tiering,
+    /// Never: each slice is the first iteration of a fresh process.
+    Cold,
+}
+
+impl Warmth {
+    /// What a reader should know about such a row.
+    pub fn note(self) -> Option<&'static str> {
+        (self == Self::Cold).then_some(
+            "Each time is a fresh process's first iteration, on one core. It includes lazy compilation, but not start-up.",
+        )
+    }
+}
+
+/// The one spelling of a name in which letter case, `-` and `_` make no difference.
+pub fn spelling(name: &str) -> String {
+    name.trim().to_lowercase().replace('_', "-")
 }
 
 /// A host's reason for giving no times that is a result in itself, not a fault.

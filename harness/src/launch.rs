@@ -3,7 +3,7 @@
 use std::{
     ffi::{OsStr, OsString},
     fmt,
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::Command,
 };
 
@@ -35,6 +35,16 @@ impl Launch {
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.environment.push((name.to_owned(), value.as_ref().to_owned()));
         self
+    }
+
+    /// The variables and arguments, less those that are paths of this machine.
+    pub fn settings(&self) -> String {
+        let is_setting = |word: &OsStr| !Path::new(word).is_absolute() && word != "-o";
+        let variables = self.environment.iter().filter(|(_, value)| is_setting(value));
+        let variables = variables.map(|(name, value)| format!("{name}={}", value.display()));
+        let arguments =
+            self.arguments.iter().filter(|word| is_setting(word)).map(|word| word.display().to_string());
+        variables.chain(arguments).collect::<Vec<_>>().join(" ")
     }
 
     /// The command, with none of the user's variables but those that find programs and libraries.

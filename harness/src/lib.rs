@@ -1,6 +1,7 @@
 //! What a host and a workload are; child processes; verifying, warming up and measuring in rounds.
 //! This crate knows no runtime by name.
 
+mod article;
 mod cases;
 mod child;
 mod host;
@@ -8,16 +9,20 @@ pub mod interrupt;
 mod launch;
 mod ledger;
 pub mod machine;
+mod one_shot;
 mod paired;
 mod parallel;
 mod passes;
+pub mod probe;
 mod rows;
 mod session;
 mod worker;
 mod workload;
 
-pub use host::{Host, Identity, Prepared, Refusal};
+pub use host::{Host, Identity, Prepared, Refusal, Warmth, spelling};
 pub use launch::Launch;
+pub use one_shot::{Finished, run_to_end};
 pub use parallel::in_parallel;
+pub use probe::Support;
 pub use session::Session;
 pub use workload::{Case, Program, Target, Workload};

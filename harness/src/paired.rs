@@ -12,7 +12,7 @@ use anyhow::Result;
 use rand::{SeedableRng, rngs::StdRng, seq::SliceRandom};
 
 use crate::{
-    Case,
+    Case, Warmth,
     ledger::{Ledger, REFERENCE, Rounds},
     passes::Protocol,
 };
@@ -20,21 +20,28 @@ use cell::{Cell, Survey};
 use crew::Crew;
 pub(crate) use crew::Start;
 
-const MOST_ROUNDS: u32 = 6;
+const MOST_ROUNDS: u32 = 4;
 /// A case whose slices are long gets only as many rounds as fit in this, for the average row.
-const ROUNDS_BUDGET_NS: f64 = 30e6;
+const ROUNDS_BUDGET_NS: f64 = 20e6;
 /// For estimates only.
 const TYPICAL_SLOWDOWN: f64 = 2.0;
 
 pub(crate) struct Paired<'a> {
     crew: Crew<'a>,
+    /// By row.
+    warmths: Vec<Warmth>,
     /// By index in the manifest.
     surveys: BTreeMap<usize, Survey<'a>>,
 }
 
 impl<'a> Paired<'a> {
     /// Runs each case once on the reference, to learn how heavy it is and what work it does.
-    pub(crate) fn survey(cases: &[&'a Case], start: Start<'a>, ledger: &mut Ledger) -> Result<Self> {
+    pub(crate) fn survey(
+        cases: &[&'a Case],
+        warmths: Vec<Warmth>,
+        start: Start<'a>,
+        ledger: &mut Ledger,
+    ) -> Result<Self> {
         let mut crew = Crew::new(start);
         let mut surveys = BTreeMap::new();
         for case in ledger.live_cases() {
@@ -45,7 +52,7 @@ impl<'a> Paired<'a> {
             }
         }
         crew.dismiss();
-        Ok(Self { crew, surveys })
+        Ok(Self { crew, warmths, surveys })
     }
 
     /// Warms and verifies every row. Returns early if the case proves not to be comparable.
@@ -53,7 +60,10 @@ impl<'a> Paired<'a> {
         let survey = self.surveys[&case];
         let mut cells = Vec::new();
         for row in ledger.live_rows(case) {
-            if let Some(cell) = self.crew.ask(row, case, ledger, |worker| Cell::warm_up(worker, survey))? {
+            let warmth = self.warmths[row];
+            if let Some(cell) =
+                self.crew.ask(row, case, ledger, |worker| Cell::warm_up(worker, survey, warmth))?
+            {
                 if !cell.has_settled() {
                     ledger.append(Record::Unsettled { row, case, process: ledger.process() })?;
                 }
@@ -74,6 +84,9 @@ impl<'a> Paired<'a> {
     ) -> Result<Vec<Slice>> {
         let mut slices = Vec::new();
         for (row, cell) in cells.iter_mut() {
+            if self.warmths[*row] == Warmth::Cold {
+                self.crew.dismiss_one(*row);
+            }
             if let Some((iterations, ns)) = self.crew.ask(*row, case, ledger, |worker| cell.slice(worker))? {
                 slices.push(Slice { row: *row, iterations, ns });
             }

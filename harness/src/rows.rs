@@ -1,25 +1,32 @@
 //! From hosts and variants to rows that are ready to start.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+};
 
 use analysis::run::{self, Failure};
 use anyhow::Result;
-use toolbox::Cache;
-use wasm_artifacts::Variant;
+use toolbox::{Cache, Key, progress};
+use wasm_artifacts::{Variant, rewrite};
 
-use crate::{Host, Identity, Launch, Program, Target, Workload, host::failure_from, in_parallel};
+use crate::{Host, Identity, Launch, Prepared, Program, Target, Warmth, host::failure_from, in_parallel};
 
-/// A row of the manifest, with the way to start it unless it is unavailable.
+/// A row of the manifest, with the way to start each of its programs.
 #[derive(Debug, Clone)]
 pub(crate) struct Row {
     pub(crate) stored: run::Row,
-    pub(crate) launch: Option<Launch>,
+    pub(crate) launches: Vec<Result<Launch, Failure>>,
+    pub(crate) warmth: Warmth,
 }
+
+/// Builds the workload for a target: one program for all cases, or one for each.
+pub(crate) type Build<'a> = &'a (dyn Fn(Target) -> Result<Vec<Program>> + Sync);
 
 /// Installs, builds and compiles everything. The first host is the reference, and the last row is
 /// its control.
 pub(crate) fn prepare(
-    workload: &dyn Workload,
+    build: Build,
     hosts: &[Box<dyn Host>],
     variants: &[Variant],
     cache: &Cache,
@@ -30,12 +37,17 @@ pub(crate) fn prepare(
         wanted.extend(host.targets(variants).into_iter().map(|target| (host.as_ref(), identity, target)));
     }
     let targets: BTreeSet<Target> = wanted.iter().map(|&(_, _, target)| target).collect();
-    let programs =
-        in_parallel(&Vec::from_iter(targets), |&target| Ok((target, workload.build(target, cache)?)));
-    let programs: BTreeMap<Target, Program> = programs.into_iter().collect::<Result<_>>()?;
+    let programs = in_parallel(&Vec::from_iter(targets), |&target| Ok((target, build(target)?)));
+    let programs: BTreeMap<Target, Vec<Program>> = programs.into_iter().collect::<Result<_>>()?;
 
-    let mut rows =
-        in_parallel(&wanted, |&(host, identity, target)| row(host, identity, &programs[&target], cache));
+    // Variants can be the same module. Side by side, one thread would only wait for the other's work.
+    let mut order: Vec<usize> = (0..wanted.len()).collect();
+    order.sort_by_key(|&index| wanted[index].2);
+    let made = in_parallel(&order, |&index| {
+        let (host, identity, target) = wanted[index];
+        (index, row(host, identity, &programs[&target], cache))
+    });
+    let mut rows: Vec<Row> = BTreeMap::from_iter(made).into_values().collect();
     number_repeats(&mut rows);
     let mut control = rows[0].clone();
     control.stored.id.push_str("~control");
@@ -44,34 +56,99 @@ pub(crate) fn prepare(
     Ok(rows)
 }
 
-fn row(host: &dyn Host, identity: &Result<Identity, Failure>, program: &Program, cache: &Cache) -> Row {
+/// The module, made to declare a maximum memory. A native program stays as it is.
+pub(crate) fn with_max_memory(program: Program, pages: u32, cache: &Cache) -> Result<Program> {
+    if program.target.variant().is_none() {
+        return Ok(program);
+    }
+    let label = format!("max-memory={pages}");
+    let inputs = Key::default().with(&program.sha256).with(&label);
+    let write = |folder: &std::path::Path| {
+        Ok(fs::write(
+            folder.join("module.wasm"),
+            rewrite::declare_max_memory(&fs::read(&program.path)?, pages)?,
+        )?)
+    };
+    let path =
+        progress::muted(|| cache.build("max-memory", &program.name, &inputs, write))?.join("module.wasm");
+    Ok(Program { sha256: toolbox::sha256_of_file(&path)?, path, rewrites: vec![label], ..program })
+}
+
+fn row(host: &dyn Host, identity: &Result<Identity, Failure>, programs: &[Program], cache: &Cache) -> Row {
+    let first = &programs[0];
     let mut stored = run::Row {
         host: host.name(),
-        variant: program.target.variant().map_or("native", Variant::name).to_owned(),
-        module_sha256: program.sha256.clone(),
-        flags: program.flags.clone(),
-        tools: program.tools.clone(),
-        notes: program.notes.clone(),
+        variant: first.target.variant().map_or("native", Variant::name).to_owned(),
+        release: host.release(),
+        module_sha256: combined_hash(programs),
+        rewrites: first.rewrites.clone(),
+        flags: first.flags.clone(),
+        tools: first.tools.clone(),
+        notes: first.notes.clone(),
         ..run::Row::default()
     };
-    let prepared = identity.clone().and_then(|identity| {
-        stored.version = identity.version.unwrap_or_else(|| program.version.clone());
-        stored.tools.extend(identity.tools);
-        host.prepare(program, cache).map_err(|error| failure_from(&error))
-    });
-    stored.id = match program.target.variant() {
-        None => stored.host.clone(),
-        Some(variant) if stored.version.is_empty() => format!("{}/{}", stored.host, variant.short_name()),
-        Some(variant) => format!("{}@{}/{}", stored.host, stored.version, variant.short_name()),
-    };
-    match prepared {
-        Ok(prepared) => {
-            stored.rewrites = prepared.rewrites;
-            stored.flags.extend(prepared.flags);
-            stored.notes.extend(prepared.notes);
-            Row { stored, launch: Some(prepared.launch) }
+    let prepared = match identity {
+        Ok(identity) => {
+            stored.version = identity.version.clone().unwrap_or_else(|| first.version.clone());
+            stored.tools.extend(identity.tools.clone());
+            stored.notes.extend(identity.notes.clone());
+            prepare_each(host, programs, cache)
         }
-        Err(failure) => Row { stored: run::Row { unavailable: Some(failure), ..stored }, launch: None },
+        Err(failure) => vec![Err(failure.clone())],
+    };
+    stored.id = match first.target.variant() {
+        None => stored.host.clone(),
+        Some(variant) => format!("{}/{}", host_id(host, &stored.version), variant.short_name()),
+    };
+    let working: Vec<&Prepared> = prepared.iter().flatten().collect();
+    let warmth = working.first().map(|prepared| prepared.warmth).unwrap_or_default();
+    for prepared in &working {
+        add_new(&mut stored.rewrites, &prepared.rewrites);
+        add_new(&mut stored.flags, &prepared.flags);
+        add_new(&mut stored.notes, &prepared.notes);
+    }
+    stored.precompiled =
+        first.target.variant().is_some() && !working.is_empty() && warmth == Warmth::Precompiled;
+    stored.unavailable = prepared[0].clone().err().filter(|_| working.is_empty());
+    Row { stored, launches: prepared.into_iter().map(|prepared| Ok(prepared?.launch)).collect(), warmth }
+}
+
+/// A host that is not installed has no version, so its year tells it from its other releases.
+fn host_id(host: &dyn Host, version: &str) -> String {
+    match host.release().and_then(|release| release.year) {
+        _ if !version.is_empty() => format!("{}@{version}", host.name()),
+        Some(year) => format!("{}@{year}", host.name()),
+        None => host.name(),
+    }
+}
+
+fn prepare_each(host: &dyn Host, programs: &[Program], cache: &Cache) -> Vec<Result<Prepared, Failure>> {
+    let prepare = || {
+        programs.iter().map(|program| host.prepare(program, cache).map_err(|e| failure_from(&e))).collect()
+    };
+    if programs.len() == 1 {
+        return prepare();
+    }
+    let doing =
+        format!("preparing {} programs of {} for {}", programs.len(), programs[0].target.name(), host.name());
+    let Ok(prepared) = progress::step(&doing, || Ok::<_, std::convert::Infallible>(progress::muted(prepare)));
+    prepared
+}
+
+fn combined_hash(programs: &[Program]) -> String {
+    match programs {
+        [only] => only.sha256.clone(),
+        _ => toolbox::sha256(
+            programs.iter().map(|program| program.sha256.as_str()).collect::<String>().as_bytes(),
+        ),
+    }
+}
+
+fn add_new(list: &mut Vec<String>, items: &[String]) {
+    for item in items {
+        if !list.contains(item) {
+            list.push(item.clone());
+        }
     }
 }
 

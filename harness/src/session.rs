@@ -5,13 +5,15 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use analysis::run::{FORMAT_VERSION, Manifest, Protocol, Request, Run, Writer};
+use analysis::run::{FORMAT_VERSION, Failure, Manifest, Protocol, Request, Run, Writer};
 use anyhow::{Context, Result, bail};
 use toolbox::{Cache, progress};
 use wasm_artifacts::Variant;
 
 use crate::{
-    Case, Host, Launch, Workload, cases, interrupt,
+    Case, Host, Launch, Program, Warmth, Workload,
+    article::Article,
+    cases, interrupt,
     ledger::Ledger,
     machine,
     paired::Paired,
@@ -22,34 +24,53 @@ use crate::{
 /// A JIT compiles the whole module on one core before it greets us.
 const START_PATIENCE: Duration = Duration::from_secs(120);
 
+/// The published study's.
+const DEFAULT_ITERATIONS: u32 = 3;
+
 /// A run whose rows are all built and ready to start.
 pub struct Session<'a> {
     manifest: Manifest,
     cases: Vec<&'a Case>,
-    launches: Vec<Option<Launch>>,
+    /// By row. A row has one program for all cases, or under the article's protocol one for each.
+    launches: Vec<Vec<Result<Launch, Failure>>>,
+    warmths: Vec<Warmth>,
 }
 
 impl<'a> Session<'a> {
     /// Installs and builds all that the request needs. The first host is the reference.
     pub fn prepare(
+        protocol: Protocol,
         request: Request,
         workload: &'a dyn Workload,
         hosts: &[Box<dyn Host>],
         variants: &[Variant],
         cache: &Cache,
     ) -> Result<Self> {
-        let selected = cases::select(workload.cases(), &request)?;
+        let selected = cases::select(workload.cases(), &request, protocol)?;
         let cases =
             workload.cases().iter().filter(|case| selected.iter().any(|s| s.name == case.name)).collect();
-        let (rows, launches): (Vec<_>, Vec<_>) = rows::prepare(workload, hosts, variants, cache)?
-            .into_iter()
-            .map(|row| (row.stored, row.launch))
-            .unzip();
+        let names: Vec<&str> = selected.iter().map(|case| case.name.as_str()).collect();
+        let build = |target| -> Result<Vec<Program>> {
+            let programs = match protocol {
+                Protocol::Paired => vec![workload.build(target, cache)?],
+                Protocol::Article => workload.build_each(&names, target, iterations(&request), cache)?,
+            };
+            match request.max_memory_pages {
+                Some(pages) => {
+                    programs.into_iter().map(|program| rows::with_max_memory(program, pages, cache)).collect()
+                }
+                None => Ok(programs),
+            }
+        };
+        let rows = rows::prepare(&build, hosts, variants, cache)?;
+        let warmths = rows.iter().map(|row| row.warmth).collect();
+        let (rows, launches): (Vec<_>, Vec<_>) =
+            rows.into_iter().map(|row| (row.stored, row.launches)).unzip();
         let manifest = Manifest {
             format_version: FORMAT_VERSION,
             wasmgap_version: env!("CARGO_PKG_VERSION").to_owned(),
             created: humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
-            protocol: Protocol::Paired,
+            protocol,
             request,
             machine: machine::describe(),
             workload: workload.describe(),
@@ -57,13 +78,13 @@ impl<'a> Session<'a> {
             reference: rows[0].id.clone(),
             rows,
         };
-        Ok(Self { manifest, cases, launches })
+        Ok(Self { manifest, cases, launches, warmths })
     }
 
     /// The id of each row that can start, and how to start its worker.
     pub fn commands(&self) -> impl Iterator<Item = (&str, &Launch)> {
         let rows = self.manifest.rows.iter().zip(&self.launches).filter(|(row, _)| !row.control);
-        rows.filter_map(|(row, launch)| Some((row.id.as_str(), launch.as_ref()?)))
+        rows.flat_map(|(row, launches)| launches.iter().flatten().map(|launch| (row.id.as_str(), launch)))
     }
 
     /// Measures a new run into `folder`.
@@ -94,14 +115,28 @@ impl<'a> Session<'a> {
                 "the samples so far are kept: go on with `bench --resume {quoted}`"
             ));
             let start = |row: usize| {
-                let launch = self.launches[row].as_ref().expect("unavailable rows are never live");
-                Ok(Box::new(ProcessWorker::start(launch, START_PATIENCE)?) as Box<dyn Worker>)
+                let launch = self.launches[row][0].clone()?;
+                Ok(Box::new(ProcessWorker::start(&launch, START_PATIENCE)?) as Box<dyn Worker>)
             };
-            let mut protocol = Paired::survey(&self.cases, &start, &mut ledger)?;
-            passes::run(&mut protocol, &mut ledger)?;
+            match self.manifest.protocol {
+                Protocol::Paired => {
+                    let mut paired = Paired::survey(&self.cases, self.warmths.clone(), &start, &mut ledger)?;
+                    passes::run(&mut paired, &mut ledger)?;
+                }
+                Protocol::Article => {
+                    passes::run(
+                        &mut Article::new(&self.launches, iterations(&self.manifest.request)),
+                        &mut ledger,
+                    )?;
+                }
+            }
         }
         Ok(ledger.run().clone())
     }
+}
+
+fn iterations(request: &Request) -> u32 {
+    request.iterations.unwrap_or(DEFAULT_ITERATIONS)
 }
 
 fn first_change(old: &Manifest, new: &Manifest) -> Option<String> {

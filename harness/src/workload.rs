@@ -16,6 +16,16 @@ pub trait Workload: Sync {
     fn cases(&self) -> &[Case];
 
     fn build(&self, target: Target, cache: &Cache) -> Result<Program>;
+
+    /// For the article's protocol: a program for each of these cases, which runs it so many times
+    /// and prints the picoseconds of one.
+    fn build_each(
+        &self,
+        cases: &[&str],
+        target: Target,
+        iterations: u32,
+        cache: &Cache,
+    ) -> Result<Vec<Program>>;
 }
 
 /// One benchmark of a workload.
@@ -61,6 +71,8 @@ impl Target {
 /// A built workload: a native executable, or a WASI command module.
 #[derive(Debug, Clone)]
 pub struct Program {
+    /// What progress messages call it.
+    pub name: String,
     pub target: Target,
     pub path: PathBuf,
     pub sha256: String,
@@ -71,4 +83,23 @@ pub struct Program {
     /// The name and version of each tool that built it.
     pub tools: BTreeMap<String, String>,
     pub notes: Vec<String>,
+    /// What was done to the module after it was built.
+    pub rewrites: Vec<String>,
+}
+
+impl Program {
+    /// A program of which nothing more is known.
+    pub fn new(name: String, target: Target, path: PathBuf) -> Result<Self> {
+        Ok(Self {
+            name,
+            target,
+            sha256: toolbox::sha256_of_file(&path)?,
+            path,
+            version: String::new(),
+            flags: Vec::new(),
+            tools: BTreeMap::new(),
+            notes: Vec::new(),
+            rewrites: Vec::new(),
+        })
+    }
 }

@@ -16,6 +16,7 @@ struct driver_work {
 extern struct driver_work driver_work;
 
 /* main.c */
+extern int driver_is_capturing;
 uint64_t driver_now(void);
 int driver_printf(const char *format, ...);
 __attribute__((noreturn)) void driver_wrong(const char *format, ...);

@@ -14,10 +14,10 @@
 #include "suite.h"
 
 struct driver_work driver_work;
+int driver_is_capturing;
 
 static char output[1 << 20];
 static size_t output_length;
-static bool is_capturing;
 
 /* Some engines make a pipe non-blocking. */
 static bool should_retry(ssize_t result)
@@ -80,15 +80,10 @@ void driver_wrong(const char *format, ...)
     exit(1);
 }
 
-/* A timed iteration evaluates the arguments, but does not format them: that would time the C library. */
 int driver_printf(const char *format, ...)
 {
     va_list arguments;
 
-    driver_work.prints++;
-    if (!is_capturing) {
-        return 0;
-    }
     va_start(arguments, format);
     int length = vsnprintf(output + output_length, sizeof output - output_length, format, arguments);
     va_end(arguments);
@@ -171,7 +166,7 @@ static void answer(char *request)
     unsigned iterations = next_number(1);
     unsigned lead_in = next_number(0);
 
-    is_capturing = strcmp(verb, "check") == 0;
+    driver_is_capturing = strcmp(verb, "check") == 0;
     output_length = 0;
     time_iterations(test, lead_in);
     uint64_t ns = time_iterations(test, iterations);

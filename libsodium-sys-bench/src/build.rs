@@ -72,15 +72,12 @@ pub(crate) fn program(source: &Source, cases: &[Case], target: Target, cache: &C
         };
         Ok(fs::write(folder.join(NOTES), notes)?)
     })?;
-    let path = folder.join(file_name);
     Ok(Program {
-        target,
-        sha256: toolbox::sha256_of_file(&path)?,
-        path,
         version: source.version.clone(),
         flags: vec![format!("zig build-exe {}", flags.join(" "))],
         tools: BTreeMap::from([("zig".to_owned(), zig.version())]),
         notes: fs::read_to_string(folder.join(NOTES))?.lines().map(str::to_owned).collect(),
+        ..Program::new(target.name().to_owned(), target, folder.join(file_name))?
     })
 }
 

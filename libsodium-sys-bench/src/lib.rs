@@ -6,6 +6,7 @@ mod cases;
 mod defines;
 mod inspect;
 mod source;
+mod upstream;
 
 use std::path::Path;
 
@@ -44,6 +45,13 @@ impl Workload for Libsodium {
                     .to_owned(),
             );
         }
+        if self.cases.iter().any(|case| case.name == "ipcrypt") && !self.source.init_mentions("ipcrypt") {
+            notes.push(
+                "This libsodium never switches ipcrypt to AES instructions. Native runs it on constant-time \
+                 software AES and WebAssembly on faster tables, so that case flatters WebAssembly."
+                    .to_owned(),
+            );
+        }
         let unknown = defines::unknown_in(&self.source);
         if !unknown.is_empty() {
             notes.push(format!(
@@ -65,5 +73,15 @@ impl Workload for Libsodium {
 
     fn build(&self, target: Target, cache: &Cache) -> Result<Program> {
         build::program(&self.source, &self.cases, target, cache)
+    }
+
+    fn build_each(
+        &self,
+        cases: &[&str],
+        target: Target,
+        iterations: u32,
+        cache: &Cache,
+    ) -> Result<Vec<Program>> {
+        upstream::programs(&self.source, cases, target, iterations, cache)
     }
 }

@@ -55,6 +55,12 @@ impl Source {
         })
     }
 
+    /// Whether the file of `sodium_init`, which picks each primitive's fastest code, has this word.
+    pub(crate) fn init_mentions(&self, word: &str) -> bool {
+        fs::read_to_string(self.root.join(LIBRARY).join("sodium/core.c"))
+            .is_ok_and(|text| text.contains(word))
+    }
+
     /// The files in a folder of the tree, in order of name and relative to the root.
     pub(crate) fn files(&self, folder: &str, extensions: &[&str]) -> Result<Vec<PathBuf>> {
         let mut files = Vec::new();

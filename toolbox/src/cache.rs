@@ -77,6 +77,23 @@ impl Cache {
         finished(&self.entry("tools", name))
     }
 
+    /// A folder of small files that outlive the entries, such as checksums.
+    pub fn notes(&self, topic: &str) -> PathBuf {
+        self.root.join("notes").join(topic)
+    }
+
+    /// Replaces a file in one of the folders of [`Self::notes`], whole or not at all.
+    pub fn write_note(&self, file: &Path, contents: &[u8]) -> Result<()> {
+        let folder = file.parent().unwrap_or(&self.root);
+        let write = || {
+            fs::create_dir_all(folder)?;
+            let draft = tempfile::NamedTempFile::new_in(folder)?;
+            fs::write(&draft, contents)?;
+            anyhow::Ok(draft.persist(file).map(drop)?)
+        };
+        write().with_context(|| unwritable(folder))
+    }
+
     /// A folder for another program's own cache, which that program keeps consistent.
     pub(crate) fn scratch(&self, program: &str) -> PathBuf {
         self.root.join("scratch").join(program)
@@ -120,8 +137,7 @@ fn lock(entry: &Path, doing: &str) -> Result<File> {
     match file.try_lock() {
         Ok(()) => {}
         Err(TryLockError::WouldBlock) => {
-            progress::say(&format!("waiting for another job that is {doing}"));
-            file.lock()?;
+            progress::step(&format!("waiting for another job that is {doing}"), || file.lock())?;
         }
         Err(TryLockError::Error(error)) => return Err(error.into()),
     }

@@ -2,9 +2,16 @@
 
 mod cargo;
 mod conda;
+pub(crate) mod debian;
+mod go;
+mod npm;
 mod pip;
 
-use std::path::{Path, PathBuf};
+use std::{
+    env,
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
@@ -17,16 +24,25 @@ pub enum Client {
     Cargo,
     Pip,
     Conda,
+    Npm,
+    Go,
+    Apt,
+    Curl,
 }
 
 impl Client {
-    pub const ALL: [Self; 3] = [Self::Cargo, Self::Pip, Self::Conda];
+    pub const ALL: [Self; 7] =
+        [Self::Cargo, Self::Pip, Self::Conda, Self::Npm, Self::Go, Self::Apt, Self::Curl];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Cargo => "cargo",
             Self::Pip => "Python with pip",
             Self::Conda => "micromamba, mamba or conda",
+            Self::Npm => "npm",
+            Self::Go => "go",
+            Self::Apt => "apt-get",
+            Self::Curl => "curl",
         }
     }
 
@@ -36,6 +52,13 @@ impl Client {
             Self::Cargo => "install Rust, and put cargo on PATH",
             Self::Pip => "install Python 3.10 or later with pip (on Debian: apt install python3-pip)",
             Self::Conda => "optional: without one, pip installs py-rattler for conda-forge's packages",
+            Self::Npm | Self::Go => {
+                "optional: without it, conda-forge's is installed when a runtime needs it"
+            }
+            Self::Apt => {
+                "WasmEdge and wasm2c@2024 come from Debian; elsewhere use `engines install --from-release`"
+            }
+            Self::Curl => "install curl, which only `engines install --from-release` needs",
         }
     }
 
@@ -45,12 +68,16 @@ impl Client {
             Self::Cargo => &["cargo"],
             Self::Pip => &["python3", "python"],
             Self::Conda => &["micromamba", "mamba", "conda"],
+            Self::Npm => &["npm"],
+            Self::Go => &["go"],
+            Self::Apt => &["apt-get"],
+            Self::Curl => &["curl"],
         };
         let mut programs = names.iter().filter_map(|name| which::which(name).ok());
         programs.find(|program| self != Self::Pip || has_pip(program))
     }
 
-    fn require(self) -> Result<PathBuf> {
+    pub(crate) fn require(self) -> Result<PathBuf> {
         self.find().with_context(|| format!("{} is missing; {}", self.name(), self.remedy()))
     }
 }
@@ -65,5 +92,20 @@ pub(crate) fn into(folder: &Path, package: &Package, cache: &Cache) -> Result<()
         Registry::Pypi => pip::install(&sh, folder, package),
         Registry::CondaForge => conda::install(&sh, folder, package, cache),
         Registry::CrateSource => cargo::fetch_source(&sh, folder, package),
+        Registry::CrateBuild => cargo::build(&sh, folder, package, cache),
+        Registry::Npm => npm::install(&sh, folder, package, cache),
+        Registry::Go => go::install(&sh, folder, package, cache),
+        Registry::Debian => debian::install(&sh, folder, package),
     }
+}
+
+/// The words that must stand before a program of the package in `folder`. Most need none.
+pub fn loader(folder: &Path) -> Vec<OsString> {
+    debian::loader(folder).unwrap_or_default()
+}
+
+/// The user's `PATH`, after one more folder.
+fn path_with(first: Option<&Path>) -> Result<OsString> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    Ok(env::join_paths(first.map(Path::to_owned).into_iter().chain(env::split_paths(&path)))?)
 }

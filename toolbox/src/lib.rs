@@ -8,11 +8,13 @@ mod install;
 mod package;
 pub mod pinned;
 pub mod progress;
+mod release;
 mod zig;
 
 pub use cache::Cache;
 pub use command::run;
 pub use hash::{Key, sha256, sha256_of_file, sha256_of_tree};
-pub use install::Client;
+pub use install::{Client, loader};
 pub use package::{Package, Registry};
+pub use release::ReleaseArchives;
 pub use zig::Zig;

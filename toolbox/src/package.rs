@@ -5,7 +5,7 @@ use std::{fmt, path::PathBuf};
 use anyhow::Result;
 use serde::Deserialize;
 
-use crate::{Cache, Client, install};
+use crate::{Cache, Client, Key, install};
 
 /// Where a package comes from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -17,24 +17,44 @@ pub enum Registry {
     CondaForge,
     /// A crate's source files.
     CrateSource,
+    /// A crate's programs, compiled here.
+    CrateBuild,
+    /// A package's files, without its dependencies or install scripts.
+    Npm,
+    /// A command, compiled here.
+    Go,
+    /// A package and its dependencies, unpacked. A suite cannot be pinned, so the version is only
+    /// what it was last seen to hold.
+    Debian,
 }
 
 /// A package at an exact version.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Package {
     pub registry: Registry,
     pub name: String,
     pub version: String,
+    /// conda-forge's packages that join it in its environment, or that a crate is built with.
+    #[serde(default)]
+    pub with: Vec<String>,
+    /// More arguments for `cargo install`.
+    #[serde(default)]
+    pub cargo_args: Vec<String>,
+    /// The Debian suite.
+    pub suite: Option<String>,
 }
 
 impl Package {
     pub fn new(registry: Registry, name: &str, version: &str) -> Self {
-        Self { registry, name: name.to_owned(), version: version.to_owned() }
+        let (name, version) = (name.to_owned(), version.to_owned());
+        Self { registry, name, version, with: Vec::new(), cargo_args: Vec::new(), suite: None }
     }
 
     /// The package's folder, installed now if need be.
     pub fn install(&self, cache: &Cache) -> Result<PathBuf> {
-        let doing = format!("installing {self} from {}", self.registry);
+        let wanted = self.suite.as_ref().unwrap_or(&self.version);
+        let doing = format!("installing {} {wanted} from {}", self.name, self.registry);
         cache.tool(&self.entry_name(), &doing, |folder| install::into(folder, self, cache))
     }
 
@@ -43,19 +63,37 @@ impl Package {
         cache.installed_tool(&self.entry_name())
     }
 
+    /// What to do, if this machine has no client that could install the package.
+    pub fn missing_client(&self) -> Option<String> {
+        let clients = self.registry.clients();
+        let needed = clients.last().filter(|_| clients.iter().all(|client| client.find().is_none()))?;
+        Some(format!("{} is missing; {}", needed.name(), needed.remedy()))
+    }
+
+    /// The version that is installed, or else the one that would be asked for.
+    pub fn true_version(&self, cache: &Cache) -> String {
+        let found = self.installed(cache).and_then(|folder| install::debian::unpacked_version(&folder));
+        found.unwrap_or_else(|| self.version.clone())
+    }
+
     /// A cache may be shared by the unlike machines of a cluster.
-    fn entry_name(&self) -> String {
-        format!("{}-{}-{}-{}", self.name, self.version, self.registry, std::env::consts::ARCH)
+    pub(crate) fn entry_name(&self) -> String {
+        let name = format!("{}-{}-{}-{}", self.name, self.version, self.registry, std::env::consts::ARCH);
+        let options: Vec<&String> = self.with.iter().chain(&self.cargo_args).chain(&self.suite).collect();
+        if options.is_empty() { name } else { format!("{name}-{}", &Key::default().all(options).hex()[..8]) }
     }
 }
 
 impl Registry {
     /// The programs that can install from this registry, of which one is enough.
-    pub fn clients(self) -> &'static [Client] {
+    fn clients(self) -> &'static [Client] {
         match self {
             Self::Pypi => &[Client::Pip],
             Self::CondaForge => &[Client::Conda, Client::Pip],
-            Self::CrateSource => &[Client::Cargo],
+            Self::CrateSource | Self::CrateBuild => &[Client::Cargo],
+            Self::Npm => &[Client::Npm, Client::Conda, Client::Pip],
+            Self::Go => &[Client::Go, Client::Conda, Client::Pip],
+            Self::Debian => &[Client::Apt],
         }
     }
 }
@@ -72,6 +110,10 @@ impl fmt::Display for Registry {
             Self::Pypi => "PyPI",
             Self::CondaForge => "conda-forge",
             Self::CrateSource => "cargo",
+            Self::CrateBuild => "source",
+            Self::Npm => "npm",
+            Self::Go => "Go",
+            Self::Debian => "Debian",
         })
     }
 }

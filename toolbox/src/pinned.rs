@@ -18,9 +18,14 @@ pub fn simde() -> Package {
     Package::new(Registry::CondaForge, "simde", "0.8.2")
 }
 
-/// WABT, with the sources of wasm2c's runtime.
-pub fn wabt() -> Package {
-    Package::new(Registry::CondaForge, "wabt", "1.0.40")
+/// Node, for tools that are JavaScript, and for npm where the machine has none.
+pub fn node() -> Package {
+    Package::new(Registry::CondaForge, "nodejs", "26.2.0")
+}
+
+/// Go, where the machine has none.
+pub(crate) fn go() -> Package {
+    Package::new(Registry::CondaForge, "go-nocgo", "1.26.3")
 }
 
 /// The crate in which libsodium's author publishes the full source of 1.0.22-stable.
@@ -39,7 +44,7 @@ pub fn libsodium_tree(cache: &Cache) -> Result<PathBuf> {
             "{} has the SHA-256 {found}, not {LIBSODIUM_SHA256}; delete its folder, and check your cargo mirror",
             tarball.display()
         );
-        archive::unpack_tar_gz(&tarball, folder)
+        archive::unpack(&tarball, folder)
     })?;
     Ok(folder.join("libsodium-stable"))
 }

@@ -1,6 +1,7 @@
 //! Progress on standard error: live lines on a terminal, plain ones in a log.
 
 use std::{
+    cell::Cell,
     io::{self, Write},
     sync::LazyLock,
     time::{Duration, Instant},
@@ -12,6 +13,10 @@ const LOG_INTERVAL: Duration = Duration::from_secs(20);
 
 static LIVE_LINES: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
+thread_local! {
+    static IS_MUTED: Cell<bool> = const { Cell::new(false) };
+}
+
 /// Prints a line that stays.
 pub fn say(text: &str) {
     LIVE_LINES.suspend(|| {
@@ -22,6 +27,9 @@ pub fn say(text: &str) {
 
 /// Says what is being done for as long as `work` takes.
 pub fn step<T, E>(doing: &str, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+    if IS_MUTED.get() {
+        return work();
+    }
     let started = Instant::now();
     let spinner = live_line("{spinner} {wide_msg} {elapsed}").with_message(doing.to_owned());
     if spinner.is_hidden() {
@@ -34,6 +42,14 @@ pub fn step<T, E>(doing: &str, work: impl FnOnce() -> Result<T, E>) -> Result<T,
     if result.is_ok() {
         say(&format!("{doing}: done in {:.1} s", started.elapsed().as_secs_f64()));
     }
+    result
+}
+
+/// Runs `work` without showing its steps, which would be too many or too short to read.
+pub fn muted<T>(work: impl FnOnce() -> T) -> T {
+    let was_muted = IS_MUTED.replace(true);
+    let result = work();
+    IS_MUTED.set(was_muted);
     result
 }
 

@@ -10,6 +10,7 @@ use std::{
 use anyhow::{Result, ensure};
 use harness::machine;
 use toolbox::{Cache, Key, Zig, pinned};
+use wasm_artifacts::Feature;
 
 use crate::{
     Tuning,
@@ -49,7 +50,7 @@ pub(crate) fn executable(
         .with(&guest.module)
         .with(zig.version())
         .with(machine::cpu_fingerprint())
-        .all(wabt.identity()?.tools.values())
+        .all(wabt.identity.tools.values())
         .all(flags.iter().chain(&BUILD_FLAGS))
         .all(RUNTIME.map(|(_, text)| text));
     let folder = cache.build(tuning.host_name(), purpose, &inputs, |folder| {
@@ -57,14 +58,15 @@ pub(crate) fn executable(
             fs::write(folder.join(name), text)?;
         }
         fs::write(folder.join("module.wasm"), &guest.module)?;
-        wabt.translate(folder)?;
+        wabt.translate(folder, guest.features)?;
 
         let mut command = compiler(&zig, &wrapper, &flags, folder)?;
         command.current_dir(folder).args(&flags).args(BUILD_FLAGS);
         command.arg(format!("-DGUEST_HAS_WIDE_IMPORTS={}", u8::from(guest.has_wide_imports)));
         command.arg(format!("-DGUEST_IMPORT_ARGUMENTS={}", ",0".repeat(guest.import_modules)));
-        let simde = guest.uses_simd.then(|| pinned::simde().install(cache)).transpose()?;
-        for include in wabt.include_folders().into_iter().chain(simde.map(|simde| simde.join("include"))) {
+        let simde =
+            guest.features.contains(Feature::Simd128).then(|| pinned::simde().install(cache)).transpose()?;
+        for include in simde.map(|simde| simde.join("include")).into_iter().chain(wabt.include_folders()) {
             command.arg("-I").arg(include);
         }
         command.args(["guest.c", "main.c", "wasi.c"]).args(wabt.runtime_sources());

@@ -4,21 +4,21 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 use harness::Refusal;
-use wasm_artifacts::{Feature, Import, imports, required_features, rewrite};
+use wasm_artifacts::{Feature, FeatureSet, Import, imports, required_features, rewrite};
 
 pub(crate) const WASI_SOURCE: &str = include_str!("../runtime/wasi.c");
 
 pub(crate) struct Guest {
     pub(crate) module: Vec<u8>,
     pub(crate) has_wide_imports: bool,
-    pub(crate) uses_simd: bool,
+    pub(crate) features: FeatureSet,
     /// How many modules it imports from.
     pub(crate) import_modules: usize,
 }
 
 impl Guest {
     pub(crate) fn new(mut module: Vec<u8>) -> Result<Self> {
-        let features = required_features(&module)?;
+        let features = required_features(&module)?.with_implied();
         if let Some(import) = imports(&module)?.iter().find(|import| !is_provided(import)) {
             bail!(Refusal::Unsupported(format!("the in-tree WASI lacks {}.{}", import.module, import.name)));
         }
@@ -28,7 +28,7 @@ impl Guest {
         }
         let import_modules =
             imports(&module)?.into_iter().map(|import| import.module).collect::<BTreeSet<_>>().len();
-        Ok(Self { module, has_wide_imports, uses_simd: features.contains(Feature::Simd128), import_modules })
+        Ok(Self { module, has_wide_imports, features, import_modules })
     }
 }
 

@@ -7,7 +7,9 @@ mod wabt;
 
 use std::fs;
 
+use analysis::run::Release;
 use anyhow::Result;
+use engine_hosts::Route;
 use harness::{Host, Identity, Launch, Prepared, Program};
 use toolbox::Cache;
 
@@ -18,7 +20,14 @@ use wabt::Wabt;
 /// wasm2c as a host.
 #[derive(Debug, Clone)]
 pub struct Wasm2c {
-    pub tuning: Tuning,
+    tuning: Tuning,
+    route: Route,
+}
+
+impl Wasm2c {
+    pub fn new(tuning: Tuning, route: Route) -> Self {
+        Self { tuning, route }
+    }
 }
 
 impl Host for Wasm2c {
@@ -26,14 +35,23 @@ impl Host for Wasm2c {
         self.tuning.host_name().to_owned()
     }
 
+    fn release(&self) -> Option<Release> {
+        self.route.release().filter(|_| self.tuning == Tuning::Stock)?.place()
+    }
+
     fn install(&self, cache: &Cache) -> Result<Identity> {
-        Wabt::install(cache)?.identity()
+        Ok(Wabt::install(&self.route, cache)?.identity)
     }
 
     fn prepare(&self, program: &Program, cache: &Cache) -> Result<Prepared> {
         let guest = Guest::new(fs::read(&program.path)?)?;
-        let built =
-            compile::executable(&guest, self.tuning, &Wabt::install(cache)?, program.target.name(), cache)?;
+        let built = compile::executable(
+            &guest,
+            self.tuning,
+            &Wabt::install(&self.route, cache)?,
+            &program.name,
+            cache,
+        )?;
         let mut notes = Vec::from_iter(self.tuning.shortfall());
         let mut rewrites = Vec::new();
         if guest.has_wide_imports {
@@ -42,6 +60,12 @@ impl Host for Wasm2c {
                 "WABT cannot translate wide arithmetic, so it was lowered to inlined 128-bit C.".to_owned(),
             );
         }
-        Ok(Prepared { launch: Launch::new(built.path), rewrites, flags: vec![built.flags], notes })
+        Ok(Prepared {
+            launch: Launch::new(built.path),
+            rewrites,
+            flags: vec![built.flags],
+            notes,
+            ..Prepared::default()
+        })
     }
 }

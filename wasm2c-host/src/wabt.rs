@@ -5,43 +5,93 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::Result;
-use harness::{Identity, Launch};
-use toolbox::{Cache, pinned};
+use anyhow::{Context, Result};
+use engine_hosts::{Files, Route};
+use harness::{Identity, Launch, Refusal};
+use toolbox::{Cache, Registry, pinned};
+use wasm_artifacts::{Feature, FeatureSet};
+
+/// What wasm2c translates only when told to.
+const SWITCHES: [(Feature, &str); 7] = [
+    (Feature::ExtendedConst, "--enable-extended-const"),
+    (Feature::TailCall, "--enable-tail-call"),
+    (Feature::Atomics, "--enable-threads"),
+    (Feature::Memory64, "--enable-memory64"),
+    (Feature::Multimemory, "--enable-multi-memory"),
+    (Feature::LegacyExceptions, "--enable-exceptions"),
+    (Feature::ExceptionHandling, "--enable-exceptions"),
+];
 
 pub(crate) struct Wabt {
-    folder: PathBuf,
+    pub(crate) identity: Identity,
+    translator: Launch,
+    /// Holds `include` and `share/wabt/wasm2c`.
+    prefix: PathBuf,
 }
 
 impl Wabt {
-    pub(crate) fn install(cache: &Cache) -> Result<Self> {
-        Ok(Self { folder: pinned::wabt().install(cache)? })
-    }
+    pub(crate) fn install(route: &Route, cache: &Cache) -> Result<Self> {
+        let files = if *route == Route::Path { on_path()? } else { route.files(cache)? };
+        let program = files.find("wasm2c")?;
+        let is_javascript = matches!(route, Route::Registry(release) if release.package.as_ref().is_some_and(|package| package.registry == Registry::Npm));
+        let translator = match is_javascript {
+            true => Launch::new(pinned::node().install(cache)?.join("bin/node")).arg(&program),
+            false => files.launch(&program),
+        };
+        let runtime = files.of_helper().unwrap_or_else(|| files.clone());
+        let header =
+            runtime.find("include/wasm-rt.h").context("this WABT lacks the sources of wasm2c's runtime")?;
+        let prefix = header.ancestors().nth(2).unwrap_or(&runtime.folder).to_owned();
 
-    /// The version is the package's: wasm2c 1.0.40 calls itself 1.0.39.
-    pub(crate) fn identity(&self) -> Result<Identity> {
-        let version = pinned::wabt().version;
-        let hash = toolbox::sha256_of_file(&self.folder.join("bin/wasm2c"))?;
+        let runtime_hash =
+            toolbox::sha256_of_tree(&prefix, &["include/wasm-rt.h", "share/wabt/wasm2c"], |_| true)?;
         let tools = BTreeMap::from([
-            ("wasm2c".to_owned(), format!("{version} sha256:{hash}")),
+            ("wasm2c".to_owned(), format!("{} sha256:{}", files.version, toolbox::sha256_of_file(&program)?)),
+            ("wasm2c's runtime".to_owned(), format!("{} sha256:{runtime_hash}", runtime.version)),
             ("simde".to_owned(), pinned::simde().version),
         ]);
-        Ok(Identity { version: Some(version), tools })
+        let notes = files
+            .helper
+            .iter()
+            .map(|(_, version)| format!("Linked with the runtime of WABT {version}."))
+            .collect();
+        // The version is the package's: wasm2c 1.0.40 calls itself 1.0.39.
+        Ok(Self { identity: Identity { version: Some(files.version), tools, notes }, translator, prefix })
     }
 
     /// Writes `module.c` and `module.h` beside `module.wasm`.
-    pub(crate) fn translate(&self, folder: &Path) -> Result<()> {
-        let arguments = ["module.wasm", "--module-name=guest", "--enable-extended-const", "-o", "module.c"];
-        let mut command = Launch::new(self.folder.join("bin/wasm2c")).args(arguments).command();
+    pub(crate) fn translate(&self, folder: &Path, features: FeatureSet) -> Result<()> {
+        let switches =
+            SWITCHES.iter().filter(|(feature, _)| features.contains(*feature)).map(|(_, flag)| flag);
+        let translate = self.translator.clone().args(switches).args([
+            "module.wasm",
+            "--module-name=guest",
+            "-o",
+            "module.c",
+        ]);
+        let mut command = translate.command();
         command.current_dir(folder);
         toolbox::run(command).map(drop)
     }
 
     pub(crate) fn include_folders(&self) -> [PathBuf; 2] {
-        [self.folder.join("include"), self.folder.join("share/wabt/wasm2c")]
+        [self.prefix.join("include"), self.prefix.join("share/wabt/wasm2c")]
     }
 
-    pub(crate) fn runtime_sources(&self) -> [PathBuf; 2] {
-        ["wasm-rt-impl.c", "wasm-rt-mem-impl.c"].map(|name| self.folder.join("share/wabt/wasm2c").join(name))
+    pub(crate) fn runtime_sources(&self) -> impl Iterator<Item = PathBuf> {
+        let names = ["wasm-rt-impl.c", "wasm-rt-mem-impl.c", "wasm-rt-exceptions-impl.c"];
+        names
+            .map(|name| self.prefix.join("share/wabt/wasm2c").join(name))
+            .into_iter()
+            .filter(|path| path.exists())
     }
+}
+
+fn on_path() -> Result<Files> {
+    let missing =
+        || Refusal::NotInstalled("there is no wasm2c on PATH; install WABT, or leave out @path".to_owned());
+    let program = which::which("wasm2c").ok().ok_or_else(missing)?.canonicalize()?;
+    let version = toolbox::run(Launch::new(&program).arg("--version").command())?;
+    let version = version.split_whitespace().next().unwrap_or("unknown").to_owned();
+    Ok(Files { folder: program.ancestors().nth(2).unwrap_or(&program).to_owned(), version, helper: None })
 }

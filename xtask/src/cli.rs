@@ -27,6 +27,7 @@ pub(crate) enum Verb {
     Bench(Bench),
     Build(Build),
     Features(Features),
+    Engines(Engines),
     Report(Report),
     Compare(Compare),
     Doctor(Doctor),
@@ -65,7 +66,8 @@ pub(crate) struct Plan {
     /// Run a fixed set of 20 light cases.
     #[arg(long)]
     pub(crate) quick: bool,
-    /// The hosts to run. The native reference runs unasked
+    /// The hosts to run, each name[-mode][@year, version, newest, all or path], or all[@year].
+    /// `engines list` shows them. The native reference runs unasked
     /// [default: native,native-portable,wasmtime,wasm2c,wasm2c-tuned].
     #[arg(long, value_name = "H,..", value_delimiter = ',')]
     pub(crate) hosts: Vec<String>,
@@ -78,6 +80,15 @@ pub(crate) struct Plan {
     /// How times are taken [default: paired].
     #[arg(long, value_enum, ignore_case = true)]
     pub(crate) protocol: Option<Protocol>,
+    /// Iterations of each executable under --protocol article [default: 3].
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    pub(crate) iterations: Option<u32>,
+    /// Make every module declare this maximum memory, in pages of 64 KiB. Node 22 needs 1024.
+    #[arg(long, value_name = "PAGES", value_parser = clap::value_parser!(u32).range(1..=65_536))]
+    pub(crate) max_memory: Option<u32>,
+    /// The file that names your own builds and runtimes [default: wasmgap.toml, if there is one].
+    #[arg(long, value_name = "FILE")]
+    pub(crate) config: Option<PathBuf>,
     /// Fresh processes for each row [default: 5].
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(3..=10_000))]
     pub(crate) processes: Option<u32>,
@@ -101,6 +112,45 @@ pub(crate) struct Plan {
 pub(crate) enum Protocol {
     /// Short, paired, shuffled slices on warmed workers.
     Paired,
+    /// The published study's: libsodium's own executables, unpinned, unwarmed and unverified.
+    Article,
+}
+
+/// List, install and probe the runtimes.
+///
+/// Examples:
+///   wasmgap engines install all@2026
+///   wasmgap engines install wavm --from-release
+///   wasmgap engines probe wasmtime@all node bun
+#[derive(Debug, Args)]
+#[command(verbatim_doc_comment)]
+pub(crate) struct Engines {
+    #[command(subcommand)]
+    pub(crate) action: Option<EnginesAction>,
+    /// The file that names your own builds and runtimes [default: wasmgap.toml, if there is one].
+    #[arg(long, value_name = "FILE", global = true)]
+    pub(crate) config: Option<PathBuf>,
+    #[arg(long, value_enum, default_value_t, ignore_case = true, global = true)]
+    pub(crate) format: Format,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum EnginesAction {
+    /// Show every release that --hosts can name, and whether it is installed. This is the default.
+    List,
+    /// Install runtimes now, long builds included.
+    Install {
+        #[arg(required = true, value_name = "H", value_delimiter = ',')]
+        hosts: Vec<String>,
+        /// Download the makers' own release archive. From then on, it serves that year.
+        #[arg(long)]
+        from_release: bool,
+    },
+    /// Run a small module for each feature, and show which runtime has which.
+    Probe {
+        #[arg(value_name = "H", value_delimiter = ',', default_value = "all")]
+        hosts: Vec<String>,
+    },
 }
 
 /// Build the workload: DIR/<variant>.wasm, DIR/native and DIR/native-portable.

@@ -27,6 +27,7 @@ fn dispatch(verb: Verb) -> anyhow::Result<Verdict> {
         Verb::Bench(args) => verbs::bench::run(&args),
         Verb::Build(args) => verbs::build::run(&args),
         Verb::Doctor(args) => verbs::doctor::run(&args),
+        Verb::Engines(args) => verbs::engines::run(&args),
         Verb::Features(args) => verbs::features::run(&args),
         Verb::Report(args) => verbs::report::run(&args),
         Verb::Compare(args) => verbs::compare::run(&args),

@@ -4,5 +4,6 @@ pub(crate) mod bench;
 pub(crate) mod build;
 pub(crate) mod compare;
 pub(crate) mod doctor;
+pub(crate) mod engines;
 pub(crate) mod features;
 pub(crate) mod report;

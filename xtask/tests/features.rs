@@ -55,6 +55,8 @@ impl Folder {
 
 fn features_in(folder: &Path, arguments: &str, stdin: &[u8]) -> Outcome {
     let mut command = Command::new(env!("CARGO_BIN_EXE_wasmgap"));
+    // The user's own cache may remember probes, which would join the report.
+    command.env("WASMGAP_CACHE", folder.join("no-cache"));
     command.current_dir(folder).arg("features").args(arguments.split(' ')).write_stdin(stdin);
     let output = command.output().unwrap();
     Outcome {

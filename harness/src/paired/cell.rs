@@ -5,7 +5,7 @@ use std::time::Duration;
 use analysis::run::{Failure, Status};
 
 use crate::{
-    Case,
+    Case, Warmth,
     worker::{Timing, Work, Worker},
 };
 
@@ -16,7 +16,9 @@ const HEAVY_NS: f64 = 15e6;
 /// An upper bound on formatting one `printf`, which differs between C libraries.
 const PRINT_NS: f64 = 1e3;
 const MOST_ITERATIONS: f64 = 1e6;
-const MOST_WARM_UP_SLICES: u32 = 12;
+const MOST_WARM_UP_SLICES: u32 = 20;
+/// A JIT can hold one speed for a while before its next tier arrives.
+const TIERING_STEADY_SLICES: u32 = 4;
 /// A slice that beats the best so far by less than this shows that the times have settled.
 const SETTLED_GAIN: f64 = 0.03;
 
@@ -56,6 +58,7 @@ impl<'a> Survey<'a> {
 #[derive(Debug)]
 pub(super) struct Cell<'a> {
     survey: Survey<'a>,
+    warmth: Warmth,
     iteration_ns: f64,
     has_settled: bool,
     /// What the last verified iteration did.
@@ -63,18 +66,21 @@ pub(super) struct Cell<'a> {
 }
 
 impl<'a> Cell<'a> {
-    pub(super) fn warm_up(worker: &mut dyn Worker, survey: Survey<'a>) -> Result<Self, Failure> {
-        let mut cell = Self {
-            survey,
-            iteration_ns: survey.timing.ns as f64,
-            has_settled: true,
-            work: survey.timing.work,
-        };
-        if survey.times_the_verified_iteration() {
+    pub(super) fn warm_up(
+        worker: &mut dyn Worker,
+        survey: Survey<'a>,
+        warmth: Warmth,
+    ) -> Result<Self, Failure> {
+        let Timing { ns, work } = survey.timing;
+        let mut cell = Self { survey, warmth, iteration_ns: ns as f64, has_settled: true, work };
+        if warmth == Warmth::Cold || warmth == Warmth::Precompiled && survey.times_the_verified_iteration() {
             return Ok(cell);
         }
         cell.iteration_ns = cell.verify(worker)?.ns as f64;
-        if cell.iteration_ns <= HEAVY_NS {
+        if survey.times_the_verified_iteration() {
+            return Ok(cell);
+        }
+        if cell.iteration_ns <= HEAVY_NS || warmth == Warmth::Tiering {
             cell.has_settled = cell.settle(worker)?;
             // Warm code may be other code, so it is the warm worker that must be right.
             cell.verify(worker)?;
@@ -96,7 +102,11 @@ impl<'a> Cell<'a> {
 
     /// The iterations of one slice, and their time.
     pub(super) fn slice(&mut self, worker: &mut dyn Worker) -> Result<(u32, u64), Failure> {
-        let (iterations, timing) = if self.survey.times_the_verified_iteration() {
+        let (iterations, timing) = if self.warmth == Warmth::Cold {
+            let first = worker.time(&self.survey.case.name, 0, 1, self.survey.patience())?;
+            self.verify(worker)?;
+            (1, self.same_work(first)?)
+        } else if self.survey.times_the_verified_iteration() {
             (1, self.verify(worker)?)
         } else {
             // The other rows' turns have emptied the caches, which matters less to a long iteration.
@@ -114,12 +124,15 @@ impl<'a> Cell<'a> {
     }
 
     fn settle(&mut self, worker: &mut dyn Worker) -> Result<bool, Failure> {
+        let mut steady = 0;
         for slice in 0..MOST_WARM_UP_SLICES {
             let iterations = self.iterations();
             let ns = self.time(worker, 0, iterations)?.ns as f64 / f64::from(iterations);
             let has_gained = ns < self.iteration_ns * (1.0 - SETTLED_GAIN);
             self.iteration_ns = self.iteration_ns.min(ns);
-            if slice > 0 && !has_gained {
+            steady = if has_gained { 0 } else { steady + 1 };
+            let is_slow_to_settle = self.warmth == Warmth::Tiering && self.iteration_ns <= HEAVY_NS;
+            if slice > 0 && steady >= if is_slow_to_settle { TIERING_STEADY_SLICES } else { 1 } {
                 return Ok(true);
             }
         }
@@ -138,9 +151,12 @@ impl<'a> Cell<'a> {
         Ok(timing)
     }
 
-    /// Timed iterations format no output, but one that prints a complaint still shows in the counts.
     fn time(&self, worker: &mut dyn Worker, lead_in: u32, iterations: u32) -> Result<Timing, Failure> {
-        let timing = worker.time(&self.survey.case.name, lead_in, iterations, self.survey.patience())?;
+        self.same_work(worker.time(&self.survey.case.name, lead_in, iterations, self.survey.patience())?)
+    }
+
+    /// Timed iterations format no output, but one that prints a complaint still shows in the counts.
+    fn same_work(&self, timing: Timing) -> Result<Timing, Failure> {
         if timing.work != self.work {
             let reason = "a timed iteration did other work than the verified one".to_owned();
             return Err(Failure { status: Status::WrongOutput, reason });

@@ -45,6 +45,10 @@ impl<'a> Crew<'a> {
         }
     }
 
+    pub(super) fn dismiss_one(&mut self, row: usize) {
+        self.workers.remove(&row);
+    }
+
     pub(super) fn dismiss(&mut self) {
         self.workers.clear();
     }

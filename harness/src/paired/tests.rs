@@ -14,7 +14,7 @@ use rand::{RngExt, SeedableRng, rngs::StdRng};
 
 use super::Paired;
 use crate::{
-    Case,
+    Case, Warmth,
     ledger::Ledger,
     passes,
     worker::{Timing, Work, Worker},
@@ -106,7 +106,7 @@ fn manifest() -> Manifest {
     }
 }
 
-fn measure_into(writer: Writer, behaviour: Behaviour) -> Outcome {
+fn measure_into(writer: Writer, last_row: Warmth, behaviour: Behaviour) -> Outcome {
     let (log, starts) = (Rc::default(), Cell::new(0));
     let start = |row| {
         starts.set(starts.get() + 1);
@@ -115,14 +115,24 @@ fn measure_into(writer: Writer, behaviour: Behaviour) -> Outcome {
     };
     let cases = CASES.map(|name| Case { name: name.into(), ..Case::default() });
     let mut ledger = Ledger::new(writer);
-    let mut protocol = Paired::survey(&cases.each_ref(), &start, &mut ledger).unwrap();
+    let mut protocol = Paired::survey(
+        &cases.each_ref(),
+        vec![Warmth::Precompiled, Warmth::Precompiled, last_row],
+        &start,
+        &mut ledger,
+    )
+    .unwrap();
     passes::run(&mut protocol, &mut ledger).unwrap();
     Outcome { run: ledger.run().clone(), starts: starts.get(), log: log.take() }
 }
 
 fn measure(behaviour: Behaviour) -> Outcome {
+    measure_with(Warmth::Precompiled, behaviour)
+}
+
+fn measure_with(last_row: Warmth, behaviour: Behaviour) -> Outcome {
     let folder = tempfile::tempdir().unwrap();
-    measure_into(Writer::create(folder.path(), manifest()).unwrap(), behaviour)
+    measure_into(Writer::create(folder.path(), manifest()).unwrap(), last_row, behaviour)
 }
 
 fn healthy(_: usize, _: &str, _: u32) -> Result<Answer, Failure> {
@@ -221,6 +231,21 @@ fn warm_up_goes_on_while_times_fall_and_says_when_they_never_stop() {
 }
 
 #[test]
+fn a_jit_is_timed_warm_and_a_cold_row_only_in_its_first_iteration() {
+    let compiles_at_first: Behaviour = |row, case, asked| {
+        let is_warming = row == 2 && asked < if case == "heavy" { 1 } else { 4 };
+        Ok(Answer { extra_ns: if is_warming { 500_007 } else { 0 }, ..Answer::default() })
+    };
+    for (warmth, remainder) in [(Warmth::Tiering, 0), (Warmth::Cold, 7)] {
+        let outcome = measure_with(warmth, compiles_at_first);
+        let slices = outcome.rounds().map(|(_, slices)| slices.iter().find(|slice| slice.row == 2).unwrap());
+        let remainders: BTreeSet<u64> =
+            slices.map(|slice| slice.ns / u64::from(slice.iterations) % 10).collect();
+        assert_eq!(remainders, BTreeSet::from([remainder]), "{warmth:?}");
+    }
+}
+
+#[test]
 fn a_run_cut_at_any_byte_resumes_to_every_sample_exactly_once() {
     let cut_short = |folder: &Path, random: &mut StdRng| {
         let samples = fs::read(folder.join("samples.jsonl")).unwrap();
@@ -228,11 +253,12 @@ fn a_run_cut_at_any_byte_resumes_to_every_sample_exactly_once() {
             .unwrap();
     };
     let folder = tempfile::tempdir().unwrap();
-    let whole = measure_into(Writer::create(folder.path(), manifest()).unwrap(), healthy);
+    let whole =
+        measure_into(Writer::create(folder.path(), manifest()).unwrap(), Warmth::Precompiled, healthy);
     let mut random = StdRng::seed_from_u64(4);
     for _ in 0..25 {
         cut_short(folder.path(), &mut random);
-        let resumed = measure_into(Writer::resume(folder.path()).unwrap(), healthy);
+        let resumed = measure_into(Writer::resume(folder.path()).unwrap(), Warmth::Precompiled, healthy);
         assert!(resumed.rounds().eq(whole.rounds()));
         let lines = fs::read_to_string(folder.path().join("samples.jsonl")).unwrap().lines().count();
         assert_eq!(lines, whole.run.records.len());

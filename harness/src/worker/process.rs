@@ -7,7 +7,7 @@ use analysis::run::{Failure, Status};
 use super::{Timing, Work, Worker};
 use crate::{
     Launch,
-    child::{Child, Trouble},
+    child::{Child, Cores, Trouble, failed},
     host::one_line,
 };
 
@@ -22,11 +22,10 @@ pub(crate) struct ProcessWorker {
 
 impl ProcessWorker {
     pub(crate) fn start(launch: &Launch, patience: Duration) -> Result<Self, Failure> {
-        let child =
-            Child::spawn(launch).map_err(|error| failed(format!("cannot start the worker: {error}")))?;
+        let child = Child::spawn(launch, Cores::Measuring)?;
         let mut worker = Self { child, slow_clock_streak: 0 };
         let greeting = worker.child.read_line(Instant::now() + patience);
-        match greeting.map_err(|trouble| worker.explain(&trouble, patience))?.as_str() {
+        match greeting.map_err(|trouble| worker.child.explain(&trouble, patience))?.as_str() {
             "ready" => worker.child.freeze(),
             other => return Err(nonsense(other)),
         }
@@ -37,14 +36,14 @@ impl ProcessWorker {
         let asked = Instant::now();
         let deadline = asked + patience;
         let line = self.child.send(request).and_then(|()| self.child.read_line(deadline));
-        let line = line.map_err(|trouble| self.explain(&trouble, patience))?;
+        let line = line.map_err(|trouble| self.child.explain(&trouble, patience))?;
         let waited = asked.elapsed();
         let (timing, output_length) = parse_answer(&line)?;
         let output = self.child.read_bytes(output_length, deadline);
-        let output = output.map_err(|trouble| self.explain(&trouble, patience))?;
+        let output = output.map_err(|trouble| self.child.explain(&trouble, patience))?;
         self.child.freeze();
         if self.child.has_unread_output() {
-            return Err(self.explain(&Trouble::Flood, patience));
+            return Err(self.child.explain(&Trouble::Flood, patience));
         }
         self.check_clock(Duration::from_nanos(timing.ns), waited)?;
         Ok((timing, output))
@@ -62,16 +61,6 @@ impl ProcessWorker {
             )));
         }
         Ok(())
-    }
-
-    fn explain(&mut self, trouble: &Trouble, patience: Duration) -> Failure {
-        match trouble {
-            Trouble::Closed => failed(format!("the worker {}", self.child.cause_of_death())),
-            Trouble::Flood => failed("the worker flooded its output".to_owned()),
-            Trouble::Late => {
-                Failure { status: Status::Timeout, reason: format!("no answer in {patience:.0?}") }
-            }
-        }
     }
 }
 
@@ -107,8 +96,4 @@ fn parse_answer(line: &str) -> Result<(Timing, usize), Failure> {
 
 fn nonsense(line: &str) -> Failure {
     failed(format!("the worker answered nonsense: {:?}", line.chars().take(120).collect::<String>()))
-}
-
-fn failed(reason: String) -> Failure {
-    Failure { status: Status::Failed, reason }
 }

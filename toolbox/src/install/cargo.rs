@@ -10,7 +10,8 @@ use serde::Deserialize;
 use walkdir::WalkDir;
 use xshell::{Shell, cmd};
 
-use crate::{Client, Package, run};
+use super::path_with;
+use crate::{Cache, Client, Package, Registry, run};
 
 #[derive(Deserialize)]
 struct Metadata {
@@ -46,6 +47,37 @@ pub(super) fn fetch_source(sh: &Shell, folder: &Path, package: &Package) -> Resu
     let source =
         place.and_then(|place| place.manifest_path.parent()).context("cargo did not list the crate")?;
     copy_tree(source, folder)
+}
+
+/// `cargo install`, with the compiler and libraries of the package's conda-forge environment.
+pub(super) fn build(sh: &Shell, folder: &Path, package: &Package, cache: &Cache) -> Result<()> {
+    let mut cargo = Client::Cargo.require()?;
+    // The user's flags would change the program and leave no record.
+    sh.set_var("CARGO_ENCODED_RUSTFLAGS", "");
+    if let Some((first, others)) = package.with.split_first() {
+        let (name, version) = first.split_once("==").context("the first of `with` needs an exact version")?;
+        let tools = Package { with: others.to_vec(), ..Package::new(Registry::CondaForge, name, version) };
+        let tools = tools.install(cache)?;
+        sh.set_var("PATH", path_with(Some(&tools.join("bin")))?);
+        if name == "rust" {
+            cargo = tools.join("bin/cargo");
+            sh.set_var("RUSTC", tools.join("bin/rustc"));
+        } else {
+            let libraries = tools.join("lib").display().to_string();
+            sh.set_var(
+                "CARGO_ENCODED_RUSTFLAGS",
+                format!("-Lnative={libraries}\x1f-Clink-arg=-Wl,-rpath,{libraries}"),
+            );
+        }
+    }
+    // Outside the attempt's folder, so that an interrupted build goes on where it stopped.
+    let objects = cache.scratch("cargo").join(package.entry_name());
+    let Package { name, version, cargo_args, .. } = package;
+    run(cmd!(
+        sh,
+        "{cargo} install {name}@{version} --locked --root {folder} --target-dir {objects} {cargo_args...}"
+    ))?;
+    Ok(sh.remove_path(objects)?)
 }
 
 fn copy_tree(from: &Path, to: &Path) -> Result<()> {

@@ -10,22 +10,24 @@ use crate::{Cache, Client, Package, Registry, run};
 const RATTLER_SCRIPT: &str = include_str!("rattler_install.py");
 
 pub(super) fn install(sh: &Shell, folder: &Path, package: &Package, cache: &Cache) -> Result<()> {
-    let spec = format!("{}=={}", package.name, package.version);
+    let specs = &[&[format!("{}=={}", package.name, package.version)], package.with.as_slice()].concat();
     let downloads = cache.scratch("conda");
     fs::create_dir_all(&downloads)?;
     let Some(conda) = Client::Conda.find() else {
         let python = Client::Pip.require()?;
         let rattler = Package::new(Registry::Pypi, "py-rattler", "0.30.0").install(cache)?;
-        let install = cmd!(sh, "{python} -c {RATTLER_SCRIPT} {folder} {downloads} {spec}");
+        let install = cmd!(sh, "{python} -c {RATTLER_SCRIPT} {folder} {downloads} {specs...}");
         return run(install.env("PYTHONPATH", rattler)).map(drop);
     };
     // Some clients refuse a folder that exists but is no environment yet.
     fs::remove_dir(folder)?;
-    let create =
-        cmd!(sh, "{conda} create --yes --quiet --prefix {folder} --override-channels -c conda-forge {spec}")
-            .env("CONDA_PKGS_DIRS", downloads.join("pkgs"))
-            .env("MAMBA_ROOT_PREFIX", &downloads)
-            .env("CONDA_REGISTER_ENVS", "false")
-            .env("MAMBA_REGISTER_ENVS", "false");
+    let create = cmd!(
+        sh,
+        "{conda} create --yes --quiet --prefix {folder} --override-channels -c conda-forge {specs...}"
+    )
+    .env("CONDA_PKGS_DIRS", downloads.join("pkgs"))
+    .env("MAMBA_ROOT_PREFIX", &downloads)
+    .env("CONDA_REGISTER_ENVS", "false")
+    .env("MAMBA_REGISTER_ENVS", "false");
     run(create).map(drop)
 }

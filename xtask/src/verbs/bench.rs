@@ -7,79 +7,112 @@ use std::{
 
 use analysis::{
     Report,
-    run::{self, Request, Run, Status, Writer},
+    run::{self, Protocol, Request, Run, Status, Writer},
 };
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use harness::Session;
 use libsodium_sys_bench::Libsodium;
 use toolbox::Cache;
+use wasm_artifacts::Variant;
 
 use crate::{
-    cli, hosts,
+    cli,
+    hosts::{self, Selected},
     output::{self, Verdict},
     verbs::report,
 };
 
 const DEFAULT_VARIANTS: [&str; 2] = ["baseline", "wide"];
-const DEFAULT_PROCESSES: u32 = 5;
+const DEFAULT_PROCESSES: u32 = 6;
+/// With fewer, `compare` would often miss a 10% slowdown.
+const QUICK_PROCESSES: u32 = 5;
 
 pub(crate) fn run(args: &cli::Bench) -> Result<Verdict> {
     let resumed = args.resume.as_deref().map(run::locate).transpose()?;
-    let request = match &resumed {
-        Some(folder) => Run::open(folder)?.manifest.request,
+    let (protocol, request) = match &resumed {
+        Some(folder) => Run::open(folder).map(|run| (run.manifest.protocol, run.manifest.request))?,
         None => request(&args.plan)?,
     };
-    let hosts = hosts::select(&request.hosts)?;
+    let cache = Cache::from_env()?;
+    let config = hosts::read_config(request.config.as_deref().map(Path::new))?;
+    let selected =
+        hosts::with_reference(hosts::without_stand_ins(hosts::select(&request.hosts, &config, &cache)?));
     let variants = cli::variants(&request.variants)?;
     if let Some(folder) = &args.out {
         Writer::check_vacant(folder)?;
     }
+    hosts::warn_of_stand_ins(&selected, &cache);
 
     harness::interrupt::end_children_on_signal()?;
-    let cache = Cache::from_env()?;
     let workload = Libsodium::open(request.sodium_src.as_deref().map(Path::new), &cache)?;
-    let session = Session::prepare(request, &workload, &hosts, &variants, &cache)?;
+    let hosts: Vec<_> = selected.iter().map(|host| host.choice.host()).collect();
+    let session = Session::prepare(protocol, request, &workload, &hosts, &variants, &cache)?;
     if args.show_commands {
-        return show_commands(&session);
+        return show_commands(&session, protocol);
     }
     let run = match (resumed, &args.out) {
         (Some(folder), _) => session.resume(&folder)?,
         (None, Some(folder)) => session.start(folder)?,
         (None, None) => session.start(&run::new_folder()?)?,
     };
-    let verdict = report::print(&Report::new(&run), args.format, args.per_case)?;
-    let mut unavailable = run.manifest.rows.iter().filter_map(|row| row.unavailable.as_ref());
-    let lacks_a_named_host = unavailable.any(|failure| failure.status == Status::NotInstalled);
-    Ok(if lacks_a_named_host { verdict.max(Verdict::No) } else { verdict })
+    let verdict = report::print(&Report::new(&run), &args.view)?;
+    Ok(if lacks_a_named_host(&run, &selected, &variants) { verdict.max(Verdict::No) } else { verdict })
 }
 
-fn request(plan: &cli::Plan) -> Result<Request> {
+fn request(plan: &cli::Plan) -> Result<(Protocol, Request)> {
+    let protocol =
+        if plan.protocol == Some(cli::Protocol::Article) { Protocol::Article } else { Protocol::Paired };
+    ensure!(
+        plan.iterations.is_none() || protocol == Protocol::Article,
+        "--iterations goes with --protocol article"
+    );
     let or_default = |given: &[String], default: &[&str]| match given {
         [] => default.iter().map(|&name| name.to_owned()).collect(),
         _ => given.to_vec(),
     };
-    // Absolute, so that the run can be resumed from any folder.
-    let absolute = |folder: &Path| {
-        let folder = path::absolute(folder)?.into_os_string().into_string();
-        folder.ok().context("the path of --sodium-src must be valid UTF-8; rename it, or give a link to it")
-    };
-    Ok(Request {
-        hosts: or_default(&plan.hosts, &hosts::DEFAULT),
+    let mut default_hosts = hosts::DEFAULT.to_vec();
+    // libsodium's own build script cannot make it.
+    default_hosts.retain(|&host| host != "native-portable" || protocol == Protocol::Paired);
+    let request = Request {
+        hosts: or_default(&plan.hosts, &default_hosts),
         variants: or_default(&plan.variants, &DEFAULT_VARIANTS),
         cases: plan.cases.iter().map(|glob| glob.trim().to_owned()).collect(),
         quick: plan.quick,
         shard: plan.shard,
         sodium_src: plan.sodium_src.as_deref().map(absolute).transpose()?,
-        processes: plan.processes.unwrap_or(DEFAULT_PROCESSES),
+        processes: plan.processes.unwrap_or(if plan.quick { QUICK_PROCESSES } else { DEFAULT_PROCESSES }),
         precision: plan.precision,
         time_budget_seconds: plan.time_budget.map(|budget| budget.as_secs_f64()),
+        iterations: plan.iterations,
+        max_memory_pages: plan.max_memory,
+        config: hosts::config_file(plan.config.as_deref()).as_deref().map(absolute).transpose()?,
         seed: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.subsec_nanos().into()),
-    })
+    };
+    Ok((protocol, request))
 }
 
-fn show_commands(session: &Session) -> Result<Verdict> {
-    let mut script =
-        "# A worker reads one request a line: `check CASE`, or `time CASE ITERATIONS`.\n".to_owned();
+/// So that the run can be resumed from any folder.
+fn absolute(path: &Path) -> Result<String> {
+    let text = path::absolute(path)?.into_os_string().into_string();
+    text.ok()
+        .with_context(|| format!("{} is not valid UTF-8; rename it, or give a link to it", path.display()))
+}
+
+/// An absent host is a mere result only when `all` selected it.
+fn lacks_a_named_host(run: &Run, selected: &[Selected], variants: &[Variant]) -> bool {
+    let owners =
+        selected.iter().flat_map(|host| host.choice.host().targets(variants).into_iter().map(move |_| host));
+    let is_absent =
+        |row: &run::Row| row.unavailable.as_ref().is_some_and(|why| why.status == Status::NotInstalled);
+    run.manifest.rows.iter().zip(owners).any(|(row, host)| is_absent(row) && !host.is_from_all)
+}
+
+fn show_commands(session: &Session, protocol: Protocol) -> Result<Verdict> {
+    let mut script = match protocol {
+        Protocol::Paired => "# A worker reads one request a line: `check CASE`, or `time CASE ITERATIONS`.\n",
+        Protocol::Article => "# Each program runs one case, and prints the picoseconds of one iteration.\n",
+    }
+    .to_owned();
     for (id, launch) in session.commands() {
         script += &format!("\n# {}\n{launch}\n", analysis::document::printable(id));
     }

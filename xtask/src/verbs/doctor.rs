@@ -2,13 +2,13 @@
 
 use analysis::document::Table;
 use anyhow::Result;
-use engine_hosts::Wasmtime;
+use engine_hosts::releases;
 use harness::machine;
 use serde::Serialize;
 use toolbox::{Cache, Client, Package, pinned};
 
 use crate::{
-    cli,
+    cli, hosts,
     output::{self, Verdict},
 };
 
@@ -32,15 +32,17 @@ pub(crate) fn run(args: &cli::Doctor) -> Result<Verdict> {
             Err(error) => check("cache", BLOCKED, format!("{error:#}")),
         },
     ];
-    let clients = Client::ALL.map(|client| (client, client.find()));
-    checks.extend(clients.iter().map(|(client, program)| match program {
+    checks.extend(Client::ALL.map(|client| match client.find() {
         Some(program) => check(client.name(), "present", program.display()),
         None => check(client.name(), "missing", client.remedy()),
     }));
-    let present: Vec<Client> =
-        clients.iter().filter_map(|(client, program)| program.as_ref().and(Some(*client))).collect();
-    let packages = [pinned::zig(), pinned::libsodium(), pinned::wabt(), pinned::simde(), Wasmtime::package()];
-    checks.extend(packages.iter().map(|package| check_package(package, &present, &cache)));
+    let default_release =
+        |runtime| releases(runtime).iter().find(|release| release.selector() == hosts::DEFAULT_YEAR);
+    let runtimes =
+        ["wasm2c", "wasmtime"].into_iter().filter_map(|runtime| default_release(runtime)?.package.clone());
+    let packages = [pinned::zig(), pinned::libsodium(), pinned::simde()].into_iter().chain(runtimes);
+    checks.extend(packages.map(|package| check_package(&package, &cache)));
+    checks.push(check("other runtimes", "optional", "`engines list` shows them"));
 
     let mut table = Table::new(["item", "status", "detail"]);
     checks.iter().for_each(|check| table.row([&check.item, check.status, &check.detail]));
@@ -48,18 +50,17 @@ pub(crate) fn run(args: &cli::Doctor) -> Result<Verdict> {
     Ok(if checks.iter().any(|check| check.status == BLOCKED) { Verdict::No } else { Verdict::Done })
 }
 
-fn check_package(package: &Package, present: &[Client], cache: &Cache) -> Check {
-    let clients = package.registry.clients();
+fn check_package(package: &Package, cache: &Cache) -> Check {
     if let Some(folder) = package.installed(cache) {
         check(package, "present", folder.display())
-    } else if clients.iter().any(|client| present.contains(client)) {
+    } else if let Some(remedy) = package.missing_client() {
+        check(package, BLOCKED, remedy)
+    } else {
         check(
             package,
             "missing",
             format!("`bench` installs it from {} when it is first needed", package.registry),
         )
-    } else {
-        check(package, BLOCKED, clients.last().map_or("", |client| client.remedy()))
     }
 }
 

@@ -4,17 +4,20 @@ mod compiler_flags;
 mod gates;
 mod inputs;
 mod json;
+mod runtimes;
 mod tables;
 
 use std::path::PathBuf;
 
 use analysis::document::printable;
 use anyhow::Result;
+use toolbox::Cache;
 use wasm_artifacts::{Analysis, FileAnalysis, analyze_file};
 
 use crate::{
     cli,
     output::{self, Verdict},
+    verbs::engines::probe::{self, Probed},
 };
 use gates::Gates;
 
@@ -28,6 +31,7 @@ struct File {
 struct Module {
     path: String,
     analysis: Analysis,
+    runtimes: Vec<runtimes::Fit>,
 }
 
 /// A file or folder that gave no result, and why.
@@ -38,10 +42,11 @@ struct Unreadable {
 
 pub(crate) fn run(args: &cli::Features) -> Result<Verdict> {
     let gates = Gates::parse(&args.allow, &args.require)?;
+    let probed = Cache::from_env().map(|cache| probe::remembered(&cache)).unwrap_or_default();
     let mut files = Vec::new();
     let mut unreadable = Vec::new();
     for input in args.files.iter().flat_map(|argument| inputs::expand(argument)) {
-        match input.and_then(load) {
+        match input.and_then(|source| load(source, &probed)) {
             Ok(file) => files.push(file),
             Err(failure) => unreadable.push(failure),
         }
@@ -78,12 +83,13 @@ pub(crate) fn run(args: &cli::Features) -> Result<Verdict> {
     })
 }
 
-fn load(source: PathBuf) -> Result<File, Unreadable> {
+fn load(source: PathBuf, probed: &[Probed]) -> Result<File, Unreadable> {
     let path = source.display().to_string();
+    let module = |path, analysis| Module { path, runtimes: runtimes::fits(&analysis, probed), analysis };
     let modules = match inputs::read(&source).and_then(|contents| analyze_file(&contents)) {
-        Ok(FileAnalysis::Module(analysis)) => vec![Module { path: path.clone(), analysis }],
+        Ok(FileAnalysis::Module(analysis)) => vec![module(path.clone(), analysis)],
         Ok(FileAnalysis::Component(modules)) => (modules.into_iter().enumerate())
-            .map(|(index, analysis)| Module { path: format!("{path}#{index}"), analysis })
+            .map(|(index, analysis)| module(format!("{path}#{index}"), analysis))
             .collect(),
         Err(cause) => return Err(Unreadable { path, cause }),
     };
@@ -94,7 +100,7 @@ impl File {
     fn warnings(&self) -> impl Iterator<Item = String> {
         let hollow =
             self.modules.is_empty().then(|| format!("{}: the component has no core module", self.path));
-        let malformed = self.modules.iter().flat_map(|Module { path, analysis }| {
+        let malformed = self.modules.iter().flat_map(|Module { path, analysis, .. }| {
             analysis.warnings.iter().map(move |warning| format!("{path}: {warning}"))
         });
         hollow.into_iter().chain(malformed)

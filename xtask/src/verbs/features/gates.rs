@@ -71,7 +71,7 @@ fn evidence_in(file: &File, feature: Feature) -> impl Iterator<Item = &Evidence>
     all.filter(move |evidence| evidence.feature == feature)
 }
 
-fn not_allowed(Module { path, analysis }: &Module, allowed: FeatureSet) -> impl Iterator<Item = Refusal> {
+fn not_allowed(Module { path, analysis, .. }: &Module, allowed: FeatureSet) -> impl Iterator<Item = Refusal> {
     // Turning off bulk-memory leaves bulk-memory-opt on, so the pieces get their own advice.
     let pieces = analysis.used.difference(analysis.required).difference(allowed.with_implied());
     let excess = analysis.beyond(allowed).union(pieces);

@@ -17,7 +17,7 @@ pub(super) fn report(files: &[File], refusals: &[Refusal], unreadable: &[Unreada
 }
 
 // JSON escapes only the ASCII control characters, so text from the module goes through `printable`.
-fn module(Module { path, analysis }: &Module) -> Value {
+fn module(Module { path, analysis, runtimes }: &Module) -> Value {
     let mut opcodes: BTreeMap<&str, u64> = BTreeMap::new();
     for opcode in &analysis.opcodes {
         *opcodes.entry(&opcode.name).or_default() += opcode.count;
@@ -34,6 +34,7 @@ fn module(Module { path, analysis }: &Module) -> Value {
         "used_but_undeclared": sorted_names(analysis.required.iter().filter(is_undeclared).collect()),
         "producers": all_printable(&analysis.producers),
         "evidence": Value::from_iter(analysis.evidence.iter().map(evidence)),
+        "runtimes": runtimes,
         "opcodes": opcodes,
         "encodings": Value::from_iter(analysis.opcodes.iter().map(encoding)),
     })

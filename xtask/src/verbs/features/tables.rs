@@ -26,7 +26,7 @@ pub(super) fn document(files: &[File], all_opcodes: bool) -> Document {
 fn compare(document: &mut Document, modules: &[&Module]) {
     let features: FeatureSet = modules.iter().flat_map(|module| module.analysis.used.iter()).collect();
     let mut table = Table::new(["module", "level"].into_iter().chain(features.iter().map(Feature::name)));
-    for Module { path, analysis } in modules {
+    for Module { path, analysis, .. } in modules {
         let cells = features.iter().map(|feature| match evidence_for(analysis, feature) {
             Some(evidence) if evidence.instructions > 0 => evidence.instructions.to_string(),
             Some(_) => "yes".to_owned(),
@@ -43,7 +43,7 @@ fn compare(document: &mut Document, modules: &[&Module]) {
     }
 }
 
-fn describe(document: &mut Document, Module { path, analysis }: &Module, all_opcodes: bool) {
+fn describe(document: &mut Document, Module { path, analysis, runtimes }: &Module, all_opcodes: bool) {
     document.heading(path);
     let mut summary = vec![format!("Required: {}", analysis.required), format!("Level: {}", level(analysis))];
     if analysis.declared.is_none() {
@@ -77,6 +77,11 @@ fn describe(document: &mut Document, Module { path, analysis }: &Module, all_opc
     }
     top_functions(document, analysis);
     opcodes(document, analysis, all_opcodes);
+    if !runtimes.is_empty() {
+        let mut table = Table::new(["probed runtime", "has the features", "needs or lacks"]);
+        runtimes.iter().for_each(|fit| table.row([&fit.host, fit.runs, &fit.detail.join(", ")]));
+        document.table(table);
+    }
 }
 
 /// A feature that is used, declared, or both.
@@ -142,7 +147,7 @@ fn opcodes(document: &mut Document, analysis: &Analysis, all: bool) {
 pub(super) fn csv(files: &[File]) -> Table {
     let mut table =
         Table::new(["path", "kind", "name", "feature", "required", "declared", "encoding", "count", "first"]);
-    for Module { path, analysis } in files.iter().flat_map(|file| &file.modules) {
+    for Module { path, analysis, .. } in files.iter().flat_map(|file| &file.modules) {
         table.row([path, "level", &level(analysis)]);
         for FeatureRow { name, required, declared, evidence } in feature_rows(analysis) {
             let count = evidence.map_or(0, |evidence| evidence.instructions).to_string();

@@ -1,0 +1,269 @@
+//! `wasmgap.toml`: the user's own builds and runtimes.
+
+#[cfg(test)]
+mod tests;
+
+use std::{
+    collections::BTreeMap,
+    fmt, fs,
+    ops::Range,
+    path::{self, Path, PathBuf},
+};
+
+use anyhow::{Context, Result, anyhow};
+use harness::Launch;
+use serde::{Deserialize, Deserializer, de};
+use toml::Spanned;
+
+use crate::{Kind, installation::Installation, kinds};
+
+/// The hosts that a file defines.
+#[derive(Debug, Clone, Default)]
+pub struct Config {
+    pub hosts: Vec<OwnHost>,
+}
+
+/// One `[hosts.NAME]` table, checked.
+#[derive(Debug, Clone)]
+pub struct OwnHost {
+    pub name: String,
+    /// The adapter; none when `run` and `compile` are the user's own commands.
+    pub(crate) kind: Option<Kind>,
+    program: PathBuf,
+    compiler: PathBuf,
+    pub version: Option<String>,
+    pub(crate) compile_flags: Vec<String>,
+    pub(crate) run_flags: Vec<String>,
+    pub(crate) compile: Vec<String>,
+    pub(crate) run: Vec<String>,
+    pub(crate) env: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(default)]
+    hosts: BTreeMap<Spanned<String>, Table>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Table {
+    runtime: Option<Spanned<String>>,
+    program: Option<Spanned<String>>,
+    compiler: Option<Spanned<String>>,
+    version: Option<Spanned<String>>,
+    flags: Option<Spanned<Words>>,
+    #[serde(alias = "compile-flags")]
+    compile_flags: Option<Spanned<Words>>,
+    #[serde(alias = "run-flags")]
+    run_flags: Option<Spanned<Words>>,
+    compile: Option<Spanned<Words>>,
+    run: Option<Spanned<Words>>,
+    #[serde(default)]
+    env: BTreeMap<String, String>,
+}
+
+/// A list of strings, or one string that is split as a shell would split it.
+struct Words(Vec<String>);
+
+/// What is wrong, and where in the text.
+type Mistake = (Range<usize>, String);
+
+impl Config {
+    /// Reads `file`. Relative paths in it start from its folder. `taken` are the built-in hosts' names.
+    pub fn read(file: &Path, taken: &[String]) -> Result<Self> {
+        let bytes = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+        let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+        let text = text.with_context(|| format!("{} is not UTF-8 text; save it as UTF-8", file.display()))?;
+        let folder = path::absolute(file)?.parent().map(Path::to_owned).unwrap_or_default();
+        parse(&text, &folder, taken).map_err(|(span, message)| {
+            let line = text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
+            let words = text.lines().nth(line).unwrap_or_default().trim();
+            anyhow!("{}, line {}: {message}\n  {words}", file.display(), line + 1)
+        })
+    }
+}
+
+fn parse(text: &str, folder: &Path, taken: &[String]) -> Result<Config, Mistake> {
+    let file: File =
+        toml::from_str(text).map_err(|error| (error.span().unwrap_or(0..0), error.message().to_owned()))?;
+    let mut tables = Vec::from_iter(file.hosts);
+    tables.sort_by_key(|(name, _)| name.span().start);
+    let mut hosts: Vec<OwnHost> = Vec::new();
+    for (name, table) in tables {
+        let same = |other: &String| harness::spelling(other) == harness::spelling(name.get_ref());
+        if taken.iter().chain(hosts.iter().map(|host| &host.name)).any(same) {
+            return Err((
+                name.span(),
+                format!("the name {0} is taken; choose another, such as {0}-dev", name.get_ref()),
+            ));
+        }
+        hosts.push(table.check(&name, folder)?);
+    }
+    Ok(Config { hosts })
+}
+
+impl Table {
+    fn check(self, name: &Spanned<String>, folder: &Path) -> Result<OwnHost, Mistake> {
+        for label in [Some(name), self.version.as_ref()].into_iter().flatten() {
+            // Both go into row ids, where other marks have a meaning.
+            if label.get_ref().is_empty()
+                || !label.get_ref().chars().all(|c| c.is_alphanumeric() || "-_.+".contains(c))
+            {
+                return Err((
+                    label.span(),
+                    "a name or version takes only letters, digits, '-', '_', '.' and '+'".to_owned(),
+                ));
+            }
+        }
+        let (kind, program, compiler) = match (&self.runtime, &self.run) {
+            (Some(runtime), None) => self.check_build(runtime, folder)?,
+            (None, Some(run)) => self.check_template(run, folder)?,
+            _ => {
+                let message =
+                    "give either `runtime`, for a build of a known runtime, or `run`, for a command";
+                return Err((name.span(), message.to_owned()));
+            }
+        };
+        let words = |words: &Option<Spanned<Words>>| {
+            words.as_ref().map(|words| words.get_ref().0.clone()).unwrap_or_default()
+        };
+        Ok(OwnHost {
+            name: name.get_ref().clone(),
+            kind,
+            program,
+            compiler,
+            version: self.version.map(Spanned::into_inner),
+            compile_flags: [words(&self.flags), words(&self.compile_flags)].concat(),
+            run_flags: [words(&self.flags), words(&self.run_flags)].concat(),
+            compile: words(&self.compile),
+            run: words(&self.run),
+            env: self.env,
+        })
+    }
+
+    fn check_build(
+        &self,
+        runtime: &Spanned<String>,
+        folder: &Path,
+    ) -> Result<(Option<Kind>, PathBuf, PathBuf), Mistake> {
+        let kind = Kind::named(&harness::spelling(runtime.get_ref())).ok_or_else(|| {
+            let names = kinds().map(Kind::name).collect::<Vec<_>>().join(", ");
+            (
+                runtime.span(),
+                format!("unknown runtime; the runtimes are {names}; for any other, give `run` instead"),
+            )
+        })?;
+        if let Some(compile) = &self.compile {
+            return Err((
+                compile.span(),
+                "`compile` goes with `run`; with `runtime`, give `compile_flags`".to_owned(),
+            ));
+        }
+        let adapter = kind.adapter();
+        if let (Some(flags), "node" | "bun") = (&self.compile_flags, kind.runtime()) {
+            return Err((
+                flags.span(),
+                format!("{} compiles nothing ahead of time; give `flags`", kind.runtime()),
+            ));
+        }
+        let program = place(self.program.as_ref().map_or(adapter.runner(), |name| name.get_ref()), folder);
+        let compiler = match &self.compiler {
+            Some(compiler) => place(compiler.get_ref(), folder),
+            None if adapter.compiler() == adapter.runner() => program.clone(),
+            None => program.with_file_name(adapter.compiler()),
+        };
+        Ok((Some(kind), program, compiler))
+    }
+
+    fn check_template(
+        &self,
+        run: &Spanned<Words>,
+        folder: &Path,
+    ) -> Result<(Option<Kind>, PathBuf, PathBuf), Mistake> {
+        let programs = [&self.program, &self.compiler].into_iter().flatten().map(Spanned::span);
+        let flags =
+            [&self.flags, &self.compile_flags, &self.run_flags].into_iter().flatten().map(Spanned::span);
+        if let Some(span) = programs.chain(flags).next() {
+            return Err((span, "this goes with `runtime`; with `run`, put it in the command".to_owned()));
+        }
+        let program_of = |command: &Spanned<Words>, needed: &[&str]| {
+            let Words(words) = command.get_ref();
+            match needed.iter().find(|name| !words.iter().skip(1).any(|word| word.contains(*name))) {
+                Some(name) => Err((command.span(), format!("the command needs {name} among its arguments"))),
+                None => Ok(place(&words[0], folder)),
+            }
+        };
+        let Some(compile) = &self.compile else {
+            if run.get_ref().0.iter().any(|word| word.contains("{compiled}")) {
+                return Err((run.span(), "{compiled} needs a `compile` command that writes it".to_owned()));
+            }
+            return program_of(run, &["{module}"]).map(|program| (None, program.clone(), program));
+        };
+        Ok((None, program_of(run, &["{compiled}"])?, program_of(compile, &["{module}", "{compiled}"])?))
+    }
+}
+
+impl OwnHost {
+    /// The runtime and mode whose adapter drives it, unless it has commands of its own.
+    pub fn adapter_name(&self) -> Option<String> {
+        self.kind.map(Kind::name)
+    }
+
+    /// Its programs, flags and variables, in one line.
+    pub fn describe(&self) -> String {
+        let settings = |program: &Path, command: &[String], flags: &[String]| {
+            let launch = Launch::new(program).args(command.iter().skip(1)).args(flags);
+            self.env.iter().fold(launch, |launch, (name, value)| launch.env(name, value)).to_string()
+        };
+        let run = settings(&self.program, &self.run, &self.run_flags);
+        let compile = settings(&self.compiler, &self.compile, &self.compile_flags);
+        let has_no_compile_step = self.compile.is_empty() && self.kind.is_none();
+        if has_no_compile_step || compile == run { run } else { format!("{compile}; {run}") }
+    }
+
+    pub(crate) fn installation(&self) -> Result<Installation> {
+        let remedy = format!("correct [hosts.{}] in wasmgap.toml", self.name);
+        let mut installation =
+            Installation::of_user(&self.program, &self.compiler, self.version.as_deref(), &remedy)?;
+        // A command's real engine may be any of its words.
+        if self.kind.is_none() {
+            installation.distrust_cache();
+        }
+        Ok(installation)
+    }
+}
+
+/// A bare name is looked up on `PATH` later, as a shell would.
+fn place(program: &str, folder: &Path) -> PathBuf {
+    match (program.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ if program.contains('/') => folder.join(program),
+        _ => program.into(),
+    }
+}
+
+impl<'de> Deserialize<'de> for Words {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(WordsVisitor)
+    }
+}
+
+struct WordsVisitor;
+
+impl<'de> de::Visitor<'de> for WordsVisitor {
+    type Value = Words;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string or a list of strings")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Words, E> {
+        shlex::split(text).map(Words).ok_or_else(|| E::custom("a quote in this string is not closed"))
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, list: A) -> Result<Words, A::Error> {
+        Vec::deserialize(de::value::SeqAccessDeserializer::new(list)).map(Words)
+    }
+}

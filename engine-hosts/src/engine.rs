@@ -1,0 +1,201 @@
+//! Any runtime as a host: installing it, probing what a module needs, and compiling the module.
+
+use std::{
+    fs,
+    path::Path,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use analysis::run;
+use anyhow::{Result, bail};
+use harness::{Host, Identity, Prepared, Program, Refusal, Support, machine, probe};
+use toolbox::{Cache, Key, progress};
+use wasm_artifacts::{Feature, required_features};
+
+use crate::{
+    Kind, OwnHost, Route,
+    installation::Installation,
+    runtime::{Job, Runtime},
+    runtimes::Template,
+};
+
+/// A runtime in one mode, from one place.
+pub struct Engine {
+    name: String,
+    runtime: Arc<dyn Runtime + Send>,
+    mode: &'static str,
+    origin: Origin,
+    installation: Mutex<Option<Arc<Installation>>>,
+}
+
+enum Origin {
+    Route(Route),
+    Own(Box<OwnHost>),
+}
+
+impl Engine {
+    pub fn new(kind: Kind, route: Route) -> Self {
+        Self::with(kind.name(), kind.adapter(), kind.mode, Origin::Route(route))
+    }
+
+    /// A host of `wasmgap.toml`.
+    pub fn of_user(host: &OwnHost) -> Self {
+        let (runtime, mode): (Arc<dyn Runtime + Send>, _) = match host.kind {
+            Some(kind) => (kind.adapter(), kind.mode),
+            None => (Arc::new(Template { compile: host.compile.clone(), run: host.run.clone() }), ""),
+        };
+        Self::with(host.name.clone(), runtime, mode, Origin::Own(Box::new(host.clone())))
+    }
+
+    fn with(name: String, runtime: Arc<dyn Runtime + Send>, mode: &'static str, origin: Origin) -> Self {
+        Self { name, runtime, mode, origin, installation: Mutex::default() }
+    }
+
+    fn installation(&self, cache: &Cache) -> Result<Arc<Installation>> {
+        let mut known = self.installation.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(installation) = known.as_ref() {
+            return Ok(Arc::clone(installation));
+        }
+        let installation = match &self.origin {
+            Origin::Own(host) => host.installation()?,
+            Origin::Route(Route::Path) => {
+                let (runner, compiler) = (self.runtime.runner().as_ref(), self.runtime.compiler().as_ref());
+                Installation::of_user(runner, compiler, None, "put it on PATH, or name it in wasmgap.toml")?
+            }
+            Origin::Route(route) => {
+                self.check_mode(route)?;
+                self.runtime.set_up(&route.files(cache)?, cache)?
+            }
+        };
+        Ok(Arc::clone(known.insert(Arc::new(installation))))
+    }
+
+    fn check_mode(&self, route: &Route) -> Result<()> {
+        if let Route::Registry(release) = route
+            && release.modes.as_ref().is_some_and(|modes| !modes.iter().any(|mode| mode == self.mode))
+        {
+            let install =
+                format!("engines install {}@{} --from-release", release.runtime, release.selector());
+            bail!(Refusal::NotInstalled(format!(
+                "our build of this release lacks {}: try `{install}`",
+                self.mode
+            )));
+        }
+        Ok(())
+    }
+
+    fn own(&self) -> Option<&OwnHost> {
+        match &self.origin {
+            Origin::Own(host) => Some(host),
+            Origin::Route(_) => None,
+        }
+    }
+
+    fn prepare_with(&self, program: &Program, switches: &[String], cache: &Cache) -> Result<Prepared> {
+        let installation = self.installation(cache)?;
+        let (compile_flags, run_flags) =
+            self.own().map_or((&[][..], &[][..]), |host| (&host.compile_flags, &host.run_flags));
+        let job = Job {
+            installation: &installation,
+            mode: self.mode,
+            module: &program.path,
+            folder: Path::new("/compiled"),
+            switches,
+            flags: compile_flags,
+            cache,
+        };
+        let with_variables = |launch: harness::Launch| {
+            self.own()
+                .iter()
+                .flat_map(|host| &host.env)
+                .fold(launch, |launch, (name, value)| launch.env(name, value))
+        };
+        let compile =
+            |folder: &Path| anyhow::Ok(self.runtime.compile(&Job { folder, ..job })?.map(with_variables));
+        let (mut folder, mut flags) = (job.folder.to_owned(), Vec::new());
+        if let Some(command) = compile(job.folder)? {
+            flags.push(format!("compile: {}", command.settings()));
+            let inputs = machine_key(&installation).with(&program.sha256).with(command.settings());
+            folder = cache.build(&self.name, &program.name, &inputs, |folder| {
+                compile(folder)?.map_or(Ok(()), |command| toolbox::run(command.command()).map(drop))
+            })?;
+        }
+        let launch = with_variables(self.runtime.run(&Job { folder: &folder, flags: run_flags, ..job })?);
+        flags.push(format!("run: {}", launch.settings()));
+        Ok(Prepared { launch, flags, warmth: self.runtime.warmth(self.mode), ..Prepared::default() })
+    }
+
+    /// Tries the feature as the runtime comes, then with each switch that it may have.
+    fn try_switches(&self, feature: Option<Feature>, cache: &Cache) -> Result<Support> {
+        let program = probe::program(feature, cache)?;
+        let attempt = |switches: &[String]| probe::run(self.prepare_with(&program, switches, cache));
+        let Err(complaint) = attempt(&[]) else { return Ok(Support::Yes) };
+        let candidates = feature.map_or(&[][..], |feature| self.runtime.switches(feature));
+        let mut candidates =
+            candidates.iter().map(|flags| flags.split(' ').map(str::to_owned).collect::<Vec<_>>());
+        Ok(candidates.find(|flags| attempt(flags).is_ok()).map_or(Support::No(complaint), Support::WithFlags))
+    }
+}
+
+impl Host for Engine {
+    fn name(&self) -> String {
+        self.name.clone()
+    }
+
+    fn release(&self) -> Option<run::Release> {
+        let Origin::Route(route) = &self.origin else { return None };
+        route.release()?.place()
+    }
+
+    fn install(&self, cache: &Cache) -> Result<Identity> {
+        let Installation { version, hashes, .. } = &*self.installation(cache)?;
+        let label = |(file, hash)| (format!("{} ({file})", self.name), format!("{version} sha256:{hash}"));
+        let notes = match &self.origin {
+            Origin::Route(Route::Path) => Some("The build that was on PATH."),
+            Origin::Route(route) => route.note(),
+            Origin::Own(_) => Some("A build that wasmgap.toml names."),
+        };
+        let notes =
+            notes.into_iter().chain(self.runtime.warmth(self.mode).note()).map(str::to_owned).collect();
+        Ok(Identity { version: Some(version.clone()), tools: hashes.iter().map(label).collect(), notes })
+    }
+
+    fn prepare(&self, program: &Program, cache: &Cache) -> Result<Prepared> {
+        if let Support::No(complaint) = self.probe(None, cache)? {
+            bail!("it cannot run the smallest WASI program: {complaint}");
+        }
+        let mut switches: Vec<Vec<String>> = Vec::new();
+        for feature in required_features(&fs::read(&program.path)?)?.iter().filter(|&f| probe::exists_for(f))
+        {
+            match self.probe(Some(feature), cache)? {
+                Support::WithFlags(flags) if !switches.contains(&flags) => switches.push(flags),
+                Support::No(complaint) => {
+                    bail!(Refusal::Unsupported(format!("lacks {feature}: {complaint}")))
+                }
+                _ => {}
+            }
+        }
+        self.prepare_with(program, &switches.concat(), cache)
+    }
+
+    fn probe(&self, feature: Option<Feature>, cache: &Cache) -> Result<Support> {
+        let program = probe::program(feature, cache)?;
+        let inputs = machine_key(&*self.installation(cache)?)
+            .all([&self.name, &program.sha256, &format!("{:?}", self.own()), env!("CARGO_PKG_VERSION")])
+            .all(feature.iter().flat_map(|&feature| self.runtime.switches(feature)));
+        progress::muted(|| {
+            let mut found = None;
+            // A runtime that cannot run anything may only be out of memory or disk, so that is not kept.
+            let folder = cache.build("probe", &self.name, &inputs, |folder| {
+                let support = found.insert(self.try_switches(feature, cache)?);
+                anyhow::ensure!(feature.is_some() || *support == Support::Yes, "not worth keeping");
+                Ok(fs::write(folder.join("support.json"), serde_json::to_vec(support)?)?)
+            });
+            found.map_or_else(|| Ok(serde_json::from_slice(&fs::read(folder?.join("support.json"))?)?), Ok)
+        })
+    }
+}
+
+fn machine_key(installation: &Installation) -> Key {
+    installation.key().with(machine::cpu_fingerprint())
+}

@@ -1,0 +1,76 @@
+//! What one runtime's file must say: which commands compile and run a module.
+
+use std::path::Path;
+
+use anyhow::Result;
+use harness::{Launch, Warmth};
+use toolbox::Cache;
+use wasm_artifacts::Feature;
+
+use crate::{Files, installation::Installation};
+
+pub(crate) trait Runtime: Sync {
+    fn name(&self) -> &'static str;
+
+    /// The first is the default. An empty one adds nothing to the host's name.
+    fn modes(&self) -> &'static [&'static str] {
+        &[""]
+    }
+
+    /// The file name of the program that runs modules.
+    fn runner(&self) -> &'static str {
+        self.name()
+    }
+
+    /// The file name of the program that compiles them.
+    fn compiler(&self) -> &'static str {
+        self.runner()
+    }
+
+    /// Finds the programs among a release's files, building what they lack.
+    fn set_up(&self, files: &Files, _: &Cache) -> Result<Installation> {
+        Installation::among(files, self.runner(), self.compiler())
+    }
+
+    /// Each set of flags, separated by spaces, with which some release switches the feature on.
+    /// Probes find out which one a build needs, if any.
+    fn switches(&self, feature: Feature) -> &'static [&'static str];
+
+    fn warmth(&self, _mode: &str) -> Warmth {
+        Warmth::Precompiled
+    }
+
+    /// The command that fills `job.folder`, if the runtime can compile ahead of time.
+    fn compile(&self, job: &Job) -> Result<Option<Launch>>;
+
+    fn run(&self, job: &Job) -> Result<Launch>;
+}
+
+/// One module on one installation.
+pub(crate) struct Job<'a> {
+    pub(crate) installation: &'a Installation,
+    pub(crate) mode: &'a str,
+    pub(crate) module: &'a Path,
+    /// Where the compiled module goes.
+    pub(crate) folder: &'a Path,
+    /// The switches of the features that the module needs.
+    pub(crate) switches: &'a [String],
+    /// The user's own flags for this step.
+    pub(crate) flags: &'a [String],
+    pub(crate) cache: &'a Cache,
+}
+
+impl Job<'_> {
+    pub(crate) fn runner(&self) -> Launch {
+        self.installation.runner.clone()
+    }
+
+    pub(crate) fn compiler(&self) -> Launch {
+        self.installation.compiler.clone()
+    }
+
+    /// The switches, then the user's flags, which may override them.
+    pub(crate) fn options(&self) -> impl Iterator<Item = &String> {
+        self.switches.iter().chain(self.flags)
+    }
+}

@@ -1,0 +1,83 @@
+//! One file for each runtime.
+
+mod bun;
+mod javascript;
+mod node;
+mod template;
+mod wamr;
+mod wasmedge;
+mod wasmer;
+mod wasmtime;
+mod wavm;
+mod wazero;
+
+use std::{
+    fmt,
+    sync::{Arc, LazyLock},
+};
+
+use crate::runtime::Runtime;
+pub(crate) use template::Template;
+pub(crate) use wamr::FRONT_END_NOTE as WAMR_FRONT_END_NOTE;
+
+static RUNTIMES: LazyLock<[Arc<dyn Runtime + Send>; 8]> = LazyLock::new(|| {
+    [
+        Arc::new(wasmtime::Wasmtime),
+        Arc::new(wasmer::Wasmer),
+        Arc::new(wamr::Wamr),
+        Arc::new(wasmedge::WasmEdge),
+        Arc::new(wavm::Wavm),
+        Arc::new(wazero::Wazero),
+        Arc::new(node::Node),
+        Arc::new(bun::Bun),
+    ]
+});
+
+/// A runtime in one of its modes, such as `wasmer-llvm`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Kind {
+    index: usize,
+    pub(crate) mode: &'static str,
+}
+
+/// Every runtime in every mode, each runtime's default first.
+pub fn kinds() -> impl Iterator<Item = Kind> {
+    RUNTIMES
+        .iter()
+        .enumerate()
+        .flat_map(|(index, runtime)| runtime.modes().iter().map(move |mode| Kind { index, mode }))
+}
+
+impl Kind {
+    /// The kind with this name. A runtime's name alone is its default mode.
+    pub fn named(name: &str) -> Option<Self> {
+        kinds().find(|kind| kind.name() == name || kind.runtime() == name)
+    }
+
+    pub fn name(self) -> String {
+        if self.mode.is_empty() {
+            self.runtime().to_owned()
+        } else {
+            format!("{}-{}", self.runtime(), self.mode)
+        }
+    }
+
+    pub fn runtime(self) -> &'static str {
+        RUNTIMES[self.index].name()
+    }
+
+    /// Whether it measures a fresh process, not the runtime at its best.
+    pub fn is_cold(self) -> bool {
+        self.adapter().warmth(self.mode) == harness::Warmth::Cold
+    }
+
+    pub(crate) fn adapter(self) -> Arc<dyn Runtime + Send> {
+        Arc::clone(&RUNTIMES[self.index])
+    }
+}
+
+impl fmt::Debug for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name())
+    }
+}

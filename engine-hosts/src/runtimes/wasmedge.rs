@@ -1,0 +1,42 @@
+//! WasmEdge, compiled ahead of time.
+
+use anyhow::Result;
+use harness::Launch;
+use wasm_artifacts::Feature;
+
+use crate::installation::printed;
+use crate::runtime::{Job, Runtime};
+
+pub(super) struct WasmEdge;
+
+impl Runtime for WasmEdge {
+    fn name(&self) -> &'static str {
+        "wasmedge"
+    }
+
+    fn switches(&self, feature: Feature) -> &'static [&'static str] {
+        match feature {
+            Feature::TailCall => &["--enable-tail-call"],
+            Feature::RelaxedSimd => &["--enable-relaxed-simd"],
+            Feature::ExtendedConst => &["--enable-extended-const"],
+            Feature::Multimemory => &["--enable-multi-memory"],
+            Feature::Atomics => &["--enable-threads"],
+            Feature::FunctionReferences => &["--enable-function-reference"],
+            _ => &[],
+        }
+    }
+
+    /// A `.so` that cannot be loaded is an error, where the other output format falls back on the
+    /// interpreter. The default level is 2.
+    fn compile(&self, job: &Job) -> Result<Option<Launch>> {
+        let compile = job.compiler().args(["compile", "--optimize=3"]).args(job.options());
+        Ok(Some(compile.arg(job.module).arg(job.folder.join("module.so"))))
+    }
+
+    /// From 0.17, WasmEdge silently interprets even a `.so` without this flag; older releases reject it.
+    fn run(&self, job: &Job) -> Result<Launch> {
+        let has_run_mode = printed(&job.runner(), &["run", "--help"]).contains("--run-mode");
+        let run = job.runner().arg("run").args(has_run_mode.then_some("--run-mode=aot"));
+        Ok(run.args(job.options()).arg(job.folder.join("module.so")))
+    }
+}

@@ -1,0 +1,72 @@
+//! Wasmtime: its command line, or the makers' C API library behind a small runner of ours.
+
+use std::{env, fs, path::PathBuf};
+
+use anyhow::Result;
+use harness::{Launch, machine};
+use toolbox::{Cache, Key, Zig};
+use wasm_artifacts::Feature;
+
+use crate::{
+    Files,
+    installation::Installation,
+    runtime::{Job, Runtime},
+};
+
+const RUNNER: &str = include_str!("../../runners/wasmtime.c");
+
+pub(super) struct Wasmtime;
+
+impl Runtime for Wasmtime {
+    fn name(&self) -> &'static str {
+        "wasmtime"
+    }
+
+    fn set_up(&self, files: &Files, cache: &Cache) -> Result<Installation> {
+        let Ok(library) = files.find(&format!("linux-{}/_libwasmtime.so", env::consts::ARCH)) else {
+            return Installation::among(files, self.runner(), self.compiler());
+        };
+        let launch = Launch::new(runner(cache)?).arg(&library);
+        Installation::new(&files.version, launch.clone(), launch, &[library])
+    }
+
+    fn switches(&self, feature: Feature) -> &'static [&'static str] {
+        match feature {
+            Feature::WideArithmetic => &["-Wwide-arithmetic"],
+            Feature::TailCall => &["-Wtail-call"],
+            Feature::RelaxedSimd => &["-Wrelaxed-simd"],
+            Feature::Memory64 => &["-Wmemory64"],
+            Feature::Multimemory => &["-Wmulti-memory"],
+            Feature::Atomics => &["-Wthreads", "-Wshared-memory"],
+            Feature::FunctionReferences => &["-Wfunction-references"],
+            Feature::Gc => &["-Wfunction-references -Wgc"],
+            Feature::ExceptionHandling => &["-Wexceptions"],
+            _ => &[],
+        }
+    }
+
+    fn compile(&self, job: &Job) -> Result<Option<Launch>> {
+        let compile = job.compiler().arg("compile").args(job.options());
+        Ok(Some(compile.arg("-o").arg(job.folder.join("module.cwasm")).arg(job.module)))
+    }
+
+    fn run(&self, job: &Job) -> Result<Launch> {
+        Ok(job
+            .runner()
+            .args(["run", "--allow-precompiled"])
+            .args(job.options())
+            .arg(job.folder.join("module.cwasm")))
+    }
+}
+
+fn runner(cache: &Cache) -> Result<PathBuf> {
+    let zig = Zig::install(cache)?;
+    let inputs = Key::default().with(RUNNER).with(zig.version()).with(machine::cpu_fingerprint());
+    let folder = cache.build("our runner", "Wasmtime", &inputs, |folder| {
+        fs::write(folder.join("runner.c"), RUNNER)?;
+        let mut command = zig.command("cc", folder);
+        command.args(["-O2", "-g0", "runner.c", "-ldl", "-o", "runner"]);
+        toolbox::run(command).map(drop)
+    })?;
+    Ok(folder.join("runner"))
+}

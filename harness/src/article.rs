@@ -1,0 +1,89 @@
+//! The published study's protocol: each case is an executable that times itself. Nothing is
+//! pinned, warmed or verified.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use analysis::run::{Failure, Record, Slice, Status};
+use anyhow::Result;
+
+use crate::{Finished, Launch, host::one_line, ledger::Ledger, passes::Protocol, run_to_end};
+
+/// For each iteration. The slowest case takes about a second natively.
+const PATIENCE: Duration = Duration::from_secs(120);
+/// For the first estimate only.
+const TYPICAL_SECONDS: f64 = 0.25;
+
+pub(crate) struct Article<'a> {
+    /// By row, then by case.
+    launches: &'a [Vec<Result<Launch, Failure>>],
+    iterations: u32,
+    /// How long each case last took, over all rows.
+    seconds: BTreeMap<usize, f64>,
+}
+
+impl<'a> Article<'a> {
+    pub(crate) fn new(launches: &'a [Vec<Result<Launch, Failure>>], iterations: u32) -> Self {
+        Self { launches, iterations, seconds: BTreeMap::new() }
+    }
+}
+
+impl Protocol for Article<'_> {
+    fn seconds_for(&self, case: usize, ledger: &Ledger) -> f64 {
+        self.seconds.get(&case).copied().unwrap_or(TYPICAL_SECONDS * ledger.live_rows(case).len() as f64)
+    }
+
+    fn measure(&mut self, case: usize, ledger: &mut Ledger) -> Result<()> {
+        let (started, iterations) = (std::time::Instant::now(), self.iterations);
+        let mut slices = Vec::new();
+        for row in ledger.live_rows(case) {
+            let finished = self.launches[row][case]
+                .clone()
+                .and_then(|launch| run_to_end(&launch, PATIENCE * iterations));
+            match finished.and_then(|finished| nanoseconds(&finished, iterations)) {
+                Ok(ns) => slices.push(Slice { row, iterations, ns }),
+                Err(failure) => ledger.fail(row, case, failure)?,
+            }
+        }
+        self.seconds.insert(case, started.elapsed().as_secs_f64());
+        if slices.is_empty() {
+            return Ok(());
+        }
+        ledger.append(Record::Round { case, process: ledger.process(), round: 0, rounds: 1, slices })
+    }
+
+    fn end_pass(&mut self) {}
+}
+
+/// The time of all iterations. The executable prints picoseconds for one.
+fn nanoseconds(finished: &Finished, iterations: u32) -> Result<u64, Failure> {
+    let picoseconds = finished.stdout.trim().parse::<u64>().ok().filter(|_| finished.status.success());
+    let ns = picoseconds.and_then(|ps| Some(ps.checked_mul(iterations.into())?.checked_add(500)? / 1000));
+    ns.ok_or_else(|| {
+        let words = one_line(&format!("{} {}", finished.stderr, finished.stdout));
+        Failure {
+            status: Status::Failed,
+            reason: format!("it gave no time, and ended with {}: {words}", finished.status),
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn time_of(script: &str) -> Result<u64, Failure> {
+        nanoseconds(&run_to_end(&Launch::new("sh").args(["-c", script]), PATIENCE)?, 3)
+    }
+
+    #[test]
+    fn picoseconds_for_one_iteration_become_nanoseconds_for_all() {
+        assert_eq!(time_of("echo 2333333"), Ok(7000));
+        assert_eq!(time_of("echo 0"), Ok(0));
+    }
+
+    #[test]
+    fn a_time_from_a_failed_program_does_not_count() {
+        assert!(time_of("echo 5; echo leak >&2; exit 99").unwrap_err().reason.contains("99: leak"));
+        assert!(time_of("echo soon").is_err());
+    }
+}

@@ -1,0 +1,58 @@
+//! Finding out by experiment which features a host has.
+
+use std::{fs, time::Duration};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use toolbox::{Cache, Key, progress};
+use wasm_artifacts::{Feature, Variant, probe};
+
+use crate::{Prepared, Program, Target, host::one_line, run_to_end};
+
+/// What a probe showed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "status", content = "detail", rename_all = "kebab-case")]
+pub enum Support {
+    Yes,
+    WithFlags(Vec<String>),
+    /// Only once the module has been rewritten, in these ways.
+    AfterRewrites(Vec<String>),
+    /// With the engine's own words.
+    No(String),
+}
+
+/// Whether there is a probe for this feature.
+pub fn exists_for(feature: Feature) -> bool {
+    probe::module(Some(feature)).is_some()
+}
+
+/// A tiny program that computes its exit status with the feature, or with none.
+pub fn program(feature: Option<Feature>, cache: &Cache) -> Result<Program> {
+    let name = format!("the {} probe", feature.map_or("mvp", Feature::name));
+    let module = probe::module(feature).with_context(|| format!("{name} does not exist"))?;
+    let write = |folder: &std::path::Path| Ok(fs::write(folder.join("probe.wasm"), &module)?);
+    let folder = progress::muted(|| cache.build("probe", &name, &Key::default().with(&module), write))?;
+    Program::new(name, Target::Wasm(Variant::Baseline), folder.join("probe.wasm"))
+}
+
+/// Runs a prepared probe. The error quotes the engine.
+pub fn run(prepared: Result<Prepared>) -> Result<(), String> {
+    let prepared = prepared.map_err(|error| quote(&error.root_cause().to_string()))?;
+    let finished = run_to_end(&prepared.launch, Duration::from_secs(30)).map_err(|failure| failure.reason)?;
+    match (finished.status.code(), quote(&(finished.stderr + &finished.stdout))) {
+        (Some(probe::EXIT_STATUS), _) => Ok(()),
+        (_, words) if words.is_empty() => {
+            Err(format!("the probe gave the wrong result ({})", finished.status))
+        }
+        (_, words) => Err(words),
+    }
+}
+
+/// Without this machine's folders, which would only bury the message.
+fn quote(words: &str) -> String {
+    let shorten = |word| match str::rsplit_once(word, '/') {
+        Some((folder, file)) if folder.trim_start_matches(['"', '\'', '`', '(']).starts_with('/') => file,
+        _ => word,
+    };
+    one_line(&words.split_whitespace().map(shorten).collect::<Vec<_>>().join(" "))
+}

@@ -1,0 +1,23 @@
+//! Go commands.
+
+use std::path::Path;
+
+use anyhow::Result;
+use xshell::{Shell, cmd};
+
+use crate::{Cache, Client, Package, pinned, run};
+
+pub(super) fn install(sh: &Shell, folder: &Path, package: &Package, cache: &Cache) -> Result<()> {
+    let go = match Client::Go.find() {
+        Some(go) => go,
+        None => pinned::go().install(cache)?.join("bin/go"),
+    };
+    let spec = format!("{}@v{}", package.name, package.version);
+    // Without -modcacherw, the cache could not be deleted with a plain `rm -r`.
+    let install = cmd!(sh, "{go} install -modcacherw {spec}")
+        .env("GOBIN", folder.join("bin"))
+        .env("GOMODCACHE", cache.scratch("go/modules"))
+        .env("GOCACHE", cache.scratch("go/build"))
+        .env("CGO_ENABLED", "0");
+    run(install).map(drop)
+}

@@ -1,0 +1,24 @@
+//! npm's packages.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use xshell::{Shell, cmd};
+
+use super::path_with;
+use crate::{Cache, Client, Package, archive, pinned, run};
+
+/// Leaves the files in `package/`. `npm pack` runs none of the package's scripts.
+pub(super) fn install(sh: &Shell, folder: &Path, package: &Package, cache: &Cache) -> Result<()> {
+    let npm = match Client::Npm.find() {
+        Some(npm) => npm,
+        None => pinned::node().install(cache)?.join("bin/npm"),
+    };
+    let download = sh.create_temp_dir()?;
+    let (spec, npm_cache) = (format!("{}@{}", package.name, package.version), cache.scratch("npm"));
+    let destination = download.path();
+    let pack =
+        cmd!(sh, "{npm} pack {spec} --ignore-scripts --cache {npm_cache} --pack-destination {destination}");
+    run(pack.env("PATH", path_with(npm.parent())?))?;
+    archive::unpack(sh.read_dir(destination)?.first().context("npm wrote no archive")?, folder)
+}

@@ -1,0 +1,65 @@
+use super::*;
+
+/// Each selected host with the version that it is expected to run, on an empty cache.
+fn selection(names: &str) -> Result<Vec<String>> {
+    let folder = tempfile::tempdir().unwrap();
+    let cache = Cache::at(folder.path()).unwrap();
+    let names: Vec<String> = names.split(',').map(str::to_owned).collect();
+    let describe = |host: Selected| match host.choice {
+        Choice::Catalogued(family, route, _) => {
+            format!("{}@{}", family.name(), route.version(&cache).unwrap_or("path".into()))
+        }
+        other => other.host().name(),
+    };
+    Ok(without_stand_ins(select(&names, &Config::default(), &cache)?).into_iter().map(describe).collect())
+}
+
+#[test]
+fn a_year_or_a_version_selects_a_release() {
+    for (typed, host) in [
+        ("wasmtime", "wasmtime@46.0.1"),
+        ("Wasmtime@2024", "wasmtime@22.0.0"),
+        ("wasmtime@v34.0.0", "wasmtime@34.0.0"),
+        ("wasmtime@40.0.0", "wasmtime@40.0.0"),
+        ("wasmtime@newest", "wasmtime@51.0.0"),
+        ("wasmtime@path", "wasmtime@path"),
+        ("wasmer", "wasmer-cranelift@7.1.0"),
+        ("wasmer_llvm@7.1.0", "wasmer-llvm@7.1.0"),
+        ("node-cold@24.3.0", "node-cold@24.3.0"),
+    ] {
+        assert_eq!(selection(typed).unwrap(), [host]);
+    }
+}
+
+#[test]
+fn the_nearest_release_stands_in_under_its_true_version() {
+    assert_eq!(
+        selection("wasmer@6.0.1,wasmedge@2024").unwrap(),
+        ["wasmer-cranelift@6.0.0", "wasmedge@0.14.1"]
+    );
+    assert_eq!(selection("wasmedge@all").unwrap(), ["wasmedge@0.14.1", "wasmedge@0.17.1"]);
+}
+
+#[test]
+fn all_is_every_runtime_at_its_best() {
+    let hosts = selection("all@2026").unwrap();
+    assert!(Family::all().all(|family| hosts.iter().any(|host| host.starts_with(family.runtime()))));
+    assert!(hosts.iter().all(|host| !host.contains("cold")));
+    assert_eq!(
+        selection("all@all").unwrap().iter().filter(|host| host.starts_with("wasm2c-tuned")).count(),
+        1
+    );
+}
+
+#[test]
+fn a_mistake_lists_the_choices() {
+    for (typed, words) in [
+        ("wasm3", "wasmer-llvm"),
+        ("node@2023", "2025 (24.3.0)"),
+        ("wasmer@5.0.0", "2026 (7.1.0)"),
+        ("all@7.1.0", "2024, 2025"),
+        ("native@2026", "without @"),
+    ] {
+        assert!(selection(typed).unwrap_err().to_string().contains(words), "{typed}");
+    }
+}

@@ -1,0 +1,137 @@
+//! `engines`, the user's own hosts, and the runtimes that install in seconds.
+
+mod support;
+
+use std::{fs, os::unix::fs::PermissionsExt};
+
+use serde_json::Value;
+use support::{Sandbox, rows, texts};
+
+const ON_TINY: &str = "bench --sodium-src TINY --variants baseline --cases good_* --processes 3";
+
+fn words_of_wasmtime(sandbox: &Sandbox) -> Vec<String> {
+    let script =
+        String::from_utf8(sandbox.run(&format!("{ON_TINY} --hosts wasmtime --show-commands"), 0).stdout)
+            .unwrap();
+    shlex::split(script.lines().last().unwrap()).unwrap()
+}
+
+#[test]
+fn node_and_bun_verify_warm_and_cold() {
+    let report = Sandbox::new().json(&format!("{ON_TINY} --hosts node,node-cold,bun,bun-cold"), 0);
+    let ids = ["node@26.2.0", "node-cold@26.2.0", "bun@1.3.14", "bun-cold@1.3.14"]
+        .map(|host| format!("{host}/baseline"));
+    assert_eq!(texts(rows(&report), "id")[1..], ids);
+    assert_eq!(texts(rows(&report), "status"), ["ok"; 5]);
+}
+
+#[test]
+fn buns_random_get_fills_only_what_it_is_asked_to() {
+    let sandbox = Sandbox::new();
+    let module = r#"(module
+      (import "wasi_snapshot_preview1" "random_get" (func $random (param i32 i32) (result i32)))
+      (import "wasi_snapshot_preview1" "proc_exit" (func $exit (param i32)))
+      (memory (export "memory") 1)
+      (func (export "_start")
+        (drop (call $random (i32.const 64) (i32.const 8)))
+        (call $exit (i32.add
+          (i32.mul (i32.const 10) (i64.eqz (i64.or (i64.load (i32.const 56)) (i64.load (i32.const 72)))))
+          (i64.ne (i64.load (i32.const 64)) (i64.const 0))))))"#;
+    fs::write(sandbox.path("random.wasm"), wat::parse_str(module).unwrap()).unwrap();
+    let script =
+        String::from_utf8(sandbox.run(&format!("{ON_TINY} --hosts bun --show-commands"), 0).stdout).unwrap();
+    let mut words = shlex::split(script.lines().last().unwrap()).unwrap();
+    *words.last_mut().unwrap() = sandbox.path("random.wasm").display().to_string();
+    assert_eq!(std::process::Command::new("env").args(words).status().unwrap().code(), Some(11));
+}
+
+#[test]
+fn probes_tell_a_flag_from_a_lack_and_features_remembers_them() {
+    let sandbox = Sandbox::new();
+    let probed = sandbox.json("engines probe wasmtime@2024 wasmtime@2026", 0);
+    let [old, new] = [0, 1].map(|index| &probed["engines"][index]["features"]);
+    assert!(old["simd128"]["status"] == "yes" && old["wide-arithmetic"]["status"] == "no", "{old}");
+    assert_eq!(new["wide-arithmetic"]["detail"][0], "-Wwide-arithmetic");
+
+    fs::write(
+        sandbox.path("wide.wat"),
+        "(module (func (i64.mul_wide_u (i64.const 1) (i64.const 2)) drop drop))",
+    )
+    .unwrap();
+    let features = sandbox.json("features wide.wat", 0);
+    let fit = |host: &str| {
+        features["modules"][0]["runtimes"].as_array().unwrap().iter().find(|fit| fit["host"] == host).unwrap()
+    };
+    assert!(fit("wasmtime@22.0.0")["runs"] == "no" && fit("wasmtime@46.0.1")["runs"] == "yes");
+}
+
+#[test]
+fn a_lacking_feature_is_a_result_that_quotes_the_engine() {
+    let report =
+        Sandbox::new().json("bench --hosts wasmtime@2024 --variants wide --cases hash3 --processes 3", 0);
+    let row = &report["rows"][1];
+    assert_eq!(row["status"], "unsupported");
+    assert!(
+        ["wide-arithmetic", "0x13"].iter().all(|words| row["reason"].as_str().unwrap().contains(words)),
+        "{row}"
+    );
+}
+
+#[test]
+fn an_absent_runtime_says_how_to_get_it_and_fails_only_when_named() {
+    let sandbox = Sandbox::new();
+    fs::write(sandbox.path("wasmgap.toml"), "[hosts.mine]\nruntime = 'wavm'\nprogram = './gone'").unwrap();
+    let report = sandbox.json(&format!("{ON_TINY} --hosts mine"), 1);
+    assert_eq!(report["rows"][1]["status"], "not-installed");
+    assert!(report["rows"][1]["reason"].as_str().unwrap().contains("[hosts.mine]"));
+
+    let mut list = sandbox.command("engines --format json");
+    let listed: Value =
+        serde_json::from_slice(&list.env("WASMGAP_CACHE", "empty").output().unwrap().stdout).unwrap();
+    let wasmer =
+        listed["engines"].as_array().unwrap().iter().find(|entry| entry["host"] == "wasmer@2026").unwrap();
+    assert!(wasmer["remedy"].as_str().unwrap().contains("engines install wasmer@2026"));
+}
+
+#[test]
+fn a_users_build_and_a_users_command_run_the_suite() {
+    let sandbox = Sandbox::new();
+    let words = words_of_wasmtime(&sandbox);
+    let script = format!("#!/bin/sh\nexec {} \"$@\"\n", shlex::try_join([&*words[0], &*words[1]]).unwrap());
+    fs::write(sandbox.path("my wasmtime"), script).unwrap();
+    fs::set_permissions(sandbox.path("my wasmtime"), fs::Permissions::from_mode(0o755)).unwrap();
+    let config = r#"
+        [hosts.dev]
+        runtime = "wasmtime"
+        program = "./my wasmtime"
+        version = "main"
+        flags = "-Wtail-call"
+
+        [hosts.other]
+        version = "1.0"
+        compile = ["./my wasmtime", "compile", "-o", "{compiled}", "{module}"]
+        run = "'./my wasmtime' run --allow-precompiled {compiled}"
+    "#;
+    fs::write(sandbox.path("wasmgap.toml"), config).unwrap();
+    let report = sandbox.json(&format!("{ON_TINY} --hosts dev,other --max-memory 1024 --out run"), 0);
+    assert_eq!(texts(rows(&report), "id"), ["native", "dev@main/baseline", "other@1.0/baseline"]);
+    assert_eq!(texts(rows(&report), "status"), ["ok"; 3]);
+    assert_eq!(report["rows"][1]["rewrites"][0], "max-memory=1024");
+    assert!(fs::read_to_string(sandbox.path("run/run.json")).unwrap().contains("compile -Wtail-call"));
+}
+
+#[test]
+fn wasmedge_is_told_not_to_interpret_wherever_it_knows_the_flag() {
+    let sandbox = Sandbox::new();
+    fs::write(sandbox.path("wasmgap.toml"), "[hosts.edge]\nruntime = 'wasmedge'\nprogram = './wasmedge'")
+        .unwrap();
+    for (help, is_told) in [("--run-mode", true), ("--force-interpreter", false)] {
+        // This fake passes every probe, and shows only which flags the adapter chooses.
+        let fake = format!("#!/bin/sh\ncase \"$*\" in *--help) echo {help} ;; run*) exit 42 ;; esac\n");
+        fs::write(sandbox.path("wasmedge"), fake).unwrap();
+        fs::set_permissions(sandbox.path("wasmedge"), fs::Permissions::from_mode(0o755)).unwrap();
+        let script = sandbox.run(&format!("{ON_TINY} --hosts edge --show-commands"), 0).stdout;
+        let script = String::from_utf8(script).unwrap();
+        assert!(script.contains("module.so") && script.contains("--run-mode=aot") == is_told, "{script}");
+    }
+}

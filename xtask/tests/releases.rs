@@ -1,0 +1,136 @@
+//! `engines install --from-release`, against a server on the loopback address.
+
+mod support;
+
+use std::{
+    fs,
+    io::{BufRead, BufReader, Write},
+    net::TcpListener,
+    path::PathBuf,
+    sync::{Arc, Mutex},
+    thread,
+};
+
+use flate2::{Compression, write::GzEncoder};
+use support::{Sandbox, expect_status};
+
+const INSTALL: &str = "engines install wazero@2025 --from-release";
+
+/// Answers every request with `body`, or with 404 if that is empty.
+struct Makers {
+    sandbox: Sandbox,
+    address: String,
+    body: Arc<Mutex<Vec<u8>>>,
+    requests: Arc<Mutex<Vec<String>>>,
+}
+
+impl Makers {
+    fn serving(body: Vec<u8>) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = format!("http://{}", listener.local_addr().unwrap());
+        let makers =
+            Self { sandbox: Sandbox::new(), address, body: Arc::new(body.into()), requests: Arc::default() };
+        let (body, requests) = (Arc::clone(&makers.body), Arc::clone(&makers.requests));
+        thread::spawn(move || {
+            for mut stream in listener.incoming().flatten().take(20) {
+                let head =
+                    BufReader::new(&stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty());
+                requests.lock().unwrap().push(head.collect::<Vec<_>>().remove(0));
+                let body = body.lock().unwrap();
+                let status = if body.is_empty() { "404 Not Found" } else { "200 OK" };
+                write!(
+                    stream,
+                    "HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n",
+                    body.len()
+                )
+                .unwrap();
+                stream.write_all(&body).unwrap();
+            }
+        });
+        makers
+    }
+
+    fn run(&self, words: &str, status: i32) -> String {
+        let mut command = self.sandbox.command(words);
+        command
+            .env("WASMGAP_CACHE", "cache")
+            .env("WASMGAP_RELEASE_MIRROR", &self.address)
+            .env("no_proxy", "127.0.0.1");
+        let output = expect_status(&mut command, status);
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    }
+
+    fn files_named(&self, name: &str) -> Vec<PathBuf> {
+        let entries = walkdir::WalkDir::new(self.sandbox.path("")).into_iter().flatten();
+        entries.filter(|entry| entry.file_name() == name).map(|entry| entry.into_path()).collect()
+    }
+}
+
+/// Each entry is a name with its contents, or with `-> target` for a link.
+fn tar_gz(entries: &[(&str, &str)]) -> Vec<u8> {
+    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
+    for (name, contents) in entries {
+        let mut header = tar::Header::new_gnu();
+        // Directly, because the library would refuse to write a bad name.
+        header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
+        header.set_mode(0o755);
+        let link = contents.strip_prefix("-> ");
+        if let Some(target) = link {
+            header.set_entry_type(tar::EntryType::Symlink);
+            header.set_link_name(target).unwrap();
+        }
+        let bytes = if link.is_some() { &[] } else { contents.as_bytes() };
+        header.set_size(bytes.len() as u64);
+        header.set_cksum();
+        archive.append(&header, bytes).unwrap();
+    }
+    archive.into_inner().unwrap().finish().unwrap()
+}
+
+#[test]
+fn a_release_is_downloaded_once_and_only_when_asked_for() {
+    let makers = Makers::serving(tar_gz(&[("top/bin/wavm", "program")]));
+    assert!(makers.run("engines install wavm", 1).contains("--from-release"));
+    assert!(makers.run("engines install wavm@all", 0).contains("skipped"));
+    assert!(makers.requests.lock().unwrap().is_empty());
+
+    makers.run("engines install wavm --from-release", 0);
+    assert!(makers.run("engines install wavm", 0).contains("nightly-2026-04-05  installed"));
+    let path = "github.com/WAVM/WAVM/releases/download/nightly%2F2026-04-05/wavm-nightly-2026-04-05-linux-x64.tar.gz";
+    assert_eq!(*makers.requests.lock().unwrap(), [format!("GET /{path} HTTP/1.1")]);
+}
+
+#[test]
+fn the_first_checksum_binds_the_files_and_every_later_download() {
+    let makers = Makers::serving(tar_gz(&[("wazero", "first")]));
+    makers.run(INSTALL, 0);
+    fs::write(&makers.files_named("wazero")[0], "changed").unwrap();
+    assert!(makers.run("engines probe wazero@2025", 1).contains("have changed since they were unpacked"));
+
+    fs::remove_dir_all(makers.sandbox.path("cache/tools")).unwrap();
+    *makers.body.lock().unwrap() = tar_gz(&[("wazero", "second")]);
+    assert!(makers.run(INSTALL, 1).contains("when it was first installed"));
+    assert!(makers.files_named("wazero").is_empty());
+}
+
+#[test]
+fn a_bad_download_leaves_nothing_behind_and_binds_nothing() {
+    let makers = Makers::serving(Vec::new());
+    let outside = makers.sandbox.path("outside");
+    fs::create_dir(&outside).unwrap();
+    let link = format!("-> {}", outside.display());
+    for (body, words) in [
+        (Vec::new(), "404"),
+        (b"<html>rate limited</html>".to_vec(), "not a .tar.gz"),
+        (tar_gz(&[("wazero", &"cut short ".repeat(999))])[..60].to_vec(), "cannot unpack"),
+        (tar_gz(&[("../../../../wazero", "escapes")]), "outside"),
+        (tar_gz(&[("door", &link), ("door/wazero", "escapes")]), "outside"),
+        (tar_gz(&[("wazero", &link)]), "outside"),
+    ] {
+        *makers.body.lock().unwrap() = body;
+        let said = makers.run(INSTALL, 1);
+        assert!(said.contains(words) && makers.files_named("wazero").is_empty(), "{words}: {said}");
+    }
+    *makers.body.lock().unwrap() = tar_gz(&[("wazero", "whole")]);
+    makers.run(INSTALL, 0);
+}
