@@ -6,12 +6,12 @@ mod matching;
 mod tables;
 mod warning;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use crate::{
     report::warnings_about,
-    run::{FORMAT_VERSION, Manifest, Run},
+    run::{FORMAT_VERSION, Manifest, Protocol, Run},
     samples::Samples,
 };
 use change::{Estimates, RowChange};
@@ -64,6 +64,14 @@ pub struct Comparison {
 impl Comparison {
     /// Compares matching rows. Without a `basis`, it takes slowdowns if both runs have the same reference.
     pub fn new(a: Side, b: Side, basis: Option<Basis>) -> Result<Self> {
+        for Side { run, .. } in [a, b] {
+            ensure!(
+                run.manifest.protocol == Protocol::Paired,
+                "{} was measured by the article's protocol, which gives no interval to base a verdict on; \
+                 read it with `report`, or measure again with `--protocol paired`",
+                run.path.display()
+            );
+        }
         let matches = matching::rows(a, b)?;
         let samples = [a, b].map(|side| Samples::new(side.run, &[]));
         let is_one_run = a.run.manifest == b.run.manifest && a.run.records == b.run.records;

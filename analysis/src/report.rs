@@ -107,7 +107,7 @@ impl Report {
         let scope = Scope::new(&samples, selection.is_merge);
         let shown = (0..manifest.rows.len()).filter(|&row| !manifest.rows[row].control);
         let mut rows: Vec<RowReport> = shown.map(|row| RowReport::new(&samples, &scope, row)).collect();
-        row::rank(&mut rows, &scope);
+        row::rank(&mut rows);
 
         let control = Control::of(&samples);
         let mut warnings = selection.warnings();

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::{
-    run::{Ending, Failure, Manifest, Record, Run, Slice, Status},
-    series::{Cell, Series},
+    run::{Ending, Failure, Manifest, Protocol, Record, Run, Slice, Status},
+    series::{Cell, Series, median},
 };
 
 /// What counts in one run, or in several shards of one plan.
@@ -38,7 +38,7 @@ struct CaseSamples {
 struct Timing {
     process: u32,
     round: u32,
-    /// Of one iteration.
+    /// Of one iteration. Minus infinity where the article's clock saw no time pass.
     log_ns: f64,
 }
 
@@ -105,11 +105,31 @@ impl<'a> Samples<'a> {
 
     /// The time of one iteration, in nanoseconds.
     pub(crate) fn times(&self, row: usize) -> Series {
-        self.series(|case| self.timings(row, case).to_vec())
+        match self.manifest.protocol {
+            Protocol::Paired => self.series(|case| self.timings(row, case).to_vec()),
+            Protocol::Article => self.pooled_series(|case| self.median_ns(row, case)),
+        }
     }
 
-    /// `row`'s time over `base`'s, taken within each round so that the machine's drift cancels.
+    /// `row`'s time over `base`'s.
     pub(crate) fn ratios(&self, row: usize, base: usize) -> Series {
+        match self.manifest.protocol {
+            Protocol::Paired => self.ratios_within_rounds(row, base),
+            Protocol::Article => {
+                self.pooled_series(|case| Some(self.median_ns(row, case)? / self.median_ns(base, case)?))
+            }
+        }
+    }
+
+    /// Whether the article's rules drop this case from this row's mean, though it ran.
+    pub(crate) fn has_zero_median(&self, row: usize, case: usize) -> bool {
+        self.manifest.protocol == Protocol::Article
+            && (self.median_ns(row, case).zip(self.median_ns(self.reference, case)))
+                .is_some_and(|(own, reference)| own == 0.0 || reference == 0.0)
+    }
+
+    /// Within a round, the machine's drift cancels.
+    fn ratios_within_rounds(&self, row: usize, base: usize) -> Series {
         self.series(|case| {
             let base = self.timings(base, case);
             let paired = self.timings(row, case).iter().filter_map(|timing| {
@@ -128,6 +148,23 @@ impl<'a> Samples<'a> {
     fn timings(&self, row: usize, case: usize) -> &[Timing] {
         let counts = self.failure(row, case).is_none() && self.left_out(case).is_none();
         if counts { &self.cases[case].timings[row] } else { &[] }
+    }
+
+    /// The article's time for a case: the median over its executions, if every pass has one.
+    fn median_ns(&self, row: usize, case: usize) -> Option<f64> {
+        let timings = self.timings(row, case);
+        let passes = timings.chunk_by(|a, b| a.process == b.process).count();
+        (passes == self.shards[self.cases[case].shard?].processes().len())
+            .then(|| median(timings.iter().map(|timing| timing.log_ns.exp()).collect()))
+    }
+
+    /// One figure for each case, except where a zero median leaves it without a logarithm.
+    fn pooled_series(&self, figure_of: impl Fn(usize) -> Option<f64>) -> Series {
+        let cells = self.cases.iter().enumerate().map(|(case, samples)| {
+            let log = figure_of(case).map(f64::ln).filter(|log| log.is_finite())?;
+            Some(Cell::pooled(samples.shard?, log))
+        });
+        Series::new(cells.collect())
     }
 
     fn series(&self, timings_of: impl Fn(usize) -> Vec<Timing>) -> Series {
@@ -152,8 +189,9 @@ impl Timing {
 }
 
 impl CaseSamples {
-    fn add_slice(&mut self, process: u32, round: u32, slice: &Slice) {
-        if slice.ns == 0 || slice.iterations == 0 {
+    fn add_slice(&mut self, process: u32, round: u32, slice: &Slice, protocol: Protocol) {
+        // The article's executables read a microsecond clock, so zero is a time that they can report.
+        if (slice.ns == 0 && protocol == Protocol::Paired) || slice.iterations == 0 {
             let reason = format!("a slice of {} iterations took {} ns", slice.iterations, slice.ns);
             return self.add_failure(slice.row, &Failure { status: Status::Failed, reason });
         }
@@ -196,7 +234,8 @@ fn sort_into(cases: &mut [CaseSamples], shard: usize, progress: &Progress) {
             _ => {}
         }
     }
+    let protocol = progress.run.manifest.protocol;
     for ((case, process, round), slices) in rounds {
-        slices.iter().for_each(|slice| cases[case].add_slice(process, round, slice));
+        slices.iter().for_each(|slice| cases[case].add_slice(process, round, slice, protocol));
     }
 }

@@ -34,6 +34,11 @@ impl Cell {
         Some(Self { shard, by_process, has_few_rounds: fewest_rounds < ROUNDS_FOR_A_MEDIAN })
     }
 
+    /// A figure that already sums up every process. It gives no interval.
+    pub(crate) fn pooled(shard: usize, log: f64) -> Self {
+        Self { shard, by_process: vec![log], has_few_rounds: false }
+    }
+
     /// The distance from each process's figure to the next one's, the last being next to the first.
     fn distances(&self) -> impl Iterator<Item = f64> {
         let next = self.by_process.iter().cycle().skip(1);

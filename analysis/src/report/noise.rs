@@ -8,7 +8,7 @@ use statrs::statistics::{Data, OrderStatistics};
 
 use super::{RISK, warning::Warning};
 use crate::{
-    run::Record,
+    run::{Protocol, Record},
     samples::{Progress, Samples},
     series::median,
 };
@@ -67,6 +67,9 @@ impl Control {
 
 impl Spread {
     pub(super) fn of(samples: &Samples, row: usize, cases: &[usize]) -> Option<Self> {
+        if samples.manifest.protocol == Protocol::Article {
+            return None;
+        }
         // The histogram holds integers, so it counts thousandths of the median.
         const UNIT: f64 = 1e3;
         let mut histogram = Histogram::<u64>::new_with_max(1 << 30, 3).ok()?;
@@ -89,7 +92,8 @@ impl Spread {
 }
 
 pub(super) fn warnings(samples: &Samples, control: Option<&Control>) -> Vec<Warning> {
-    let mut warnings = Vec::new();
+    let protocol = samples.manifest.protocol;
+    let mut warnings = Vec::from_iter((protocol == Protocol::Article).then_some(Warning::ArticleProtocol));
     for warning in samples.shards.iter().flat_map(about_shard) {
         if !warnings.contains(&warning) {
             warnings.push(warning);
@@ -100,7 +104,7 @@ pub(super) fn warnings(samples: &Samples, control: Option<&Control>) -> Vec<Warn
         warnings.push(Warning::Unsettled { rows });
     }
     if let Some(&Control { ratio, median_error, .. }) = control.filter(|control| control.disagrees()) {
-        warnings.push(Warning::ControlDisagrees { ratio, median_error });
+        warnings.push(Warning::ControlDisagrees { ratio, median_error, protocol });
     }
     if let Some(row) = control_row(samples) {
         let measured = samples.times(samples.reference).cases();

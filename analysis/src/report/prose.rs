@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Report, Source, row::RowReport};
 use crate::{
     document::Document,
-    run::Ending,
+    run::{Ending, Protocol},
     words::{self, section},
 };
 
@@ -49,6 +49,10 @@ impl Report {
         let left_out =
             left_out.into_iter().map(|(reason, cases)| format!("{}: {reason}", words::list(cases)));
         add_list(&mut document, "Cases left out", left_out.collect());
+        let zero_medians = self.by_rows(|row| {
+            Vec::from_iter((!row.zero_median_cases.is_empty()).then(|| words::list(&row.zero_median_cases)))
+        });
+        add_list(&mut document, "Cases dropped for a zero median, on the row or the reference", zero_medians);
         let row_notes = self.by_rows(|row| row.notes.clone());
         add_list(&mut document, "Notes", self.workload.notes.iter().cloned().chain(row_notes).collect());
         add_list(&mut document, "Machine and versions", self.provenance());
@@ -71,6 +75,13 @@ impl Report {
                 self.subset.join("; ")
             ));
         }
+        if self.protocol == Protocol::Article {
+            document.note(
+                "This is the article's protocol. It checks no output, counts cases that are not comparable, \
+                 and gives no intervals. A case's time is the median of its executions. A case with a zero \
+                 median is dropped from that row's mean, so ranked rows can differ in their cases.",
+            );
+        }
         document.table(self.ranking());
         document.list(self.by_rows(|row| {
             row.reason.iter().map(|reason| format!("{}: {reason}", words::name(row.status))).collect()
@@ -79,7 +90,7 @@ impl Report {
             "A slowdown is the geometric mean over cases of the row's time over that of {}. Lower is faster.",
             self.reference
         ));
-        let mut trust: Vec<String> = self.runs.iter().map(Source::progress).collect();
+        let mut trust: Vec<String> = self.runs.iter().map(|run| run.progress(self.protocol)).collect();
         trust.extend(self.control.as_ref().map(|control| {
             let interval = control.ci.map(|ci| format!(" ({})", words::interval(ci))).unwrap_or_default();
             format!(
@@ -128,7 +139,7 @@ impl Report {
 }
 
 impl Source {
-    fn progress(&self) -> String {
+    fn progress(&self, protocol: Protocol) -> String {
         let path = &self.path;
         let wanted = self.request.precision.map(|precision| format!("±{}", words::given_percent(precision)));
         let ending = match (self.ending, wanted) {
@@ -142,7 +153,8 @@ impl Source {
                 format!("until the time budget was spent, before every interval was within {wanted}")
             }
         };
-        let caveat = if self.processes < 2 { " An interval needs two processes." } else { "" };
+        let lacks_a_process = self.processes < 2 && protocol == Protocol::Paired;
+        let caveat = if lacks_a_process { " An interval needs two processes." } else { "" };
         format!("{path} completed {} per row, {ending}.{caveat}", words::count(self.processes, "process"))
     }
 }

@@ -16,8 +16,8 @@ use crate::{
 pub(super) struct Scope<'a> {
     /// Those that a complete row has.
     planned: Vec<usize>,
-    /// How many of them the reference has so far. A ranked row has all of these.
-    measured: usize,
+    /// Those that the reference has so far. A ranked row has all of these.
+    measured: Vec<usize>,
     pub(super) families: Vec<(&'a str, Vec<usize>)>,
 }
 
@@ -38,6 +38,8 @@ pub(super) struct RowReport {
     /// How many cases the slowdown is over.
     pub(super) cases: usize,
     pub(super) failed_cases: Vec<String>,
+    /// Those that the article's rules drop from the mean, though they ran.
+    pub(super) zero_median_cases: Vec<String>,
     pub(super) families: BTreeMap<String, Slowdown>,
     pub(super) slice_spread: Option<Spread>,
     pub(super) flags: Vec<String>,
@@ -47,6 +49,8 @@ pub(super) struct RowReport {
     pub(super) per_case: BTreeMap<String, CaseReport>,
     #[serde(skip)]
     pub(super) has_failed: bool,
+    #[serde(skip)]
+    can_be_ranked: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -82,7 +86,7 @@ impl<'a> Scope<'a> {
         let families = measured.iter().filter_map(|&case| Some((cases[case].family.as_deref()?, case)));
         let mut families = words::grouped(families);
         families.sort_by_key(|(name, _)| name.to_lowercase());
-        Self { planned: planned.collect(), measured: measured.len(), families }
+        Self { planned: planned.collect(), measured, families }
     }
 }
 
@@ -102,12 +106,17 @@ impl RowReport {
         let own = (0..samples.manifest.cases.len()).filter(|case| row.unavailable.is_none() && is_own(case));
         let mut per_case = BTreeMap::new();
         let mut failures = Vec::new();
+        let mut zero_median_cases = Vec::new();
         for case in own {
             let ratio = ratios.mean(&[case]);
             let (status, reason) = match samples.failure(index, case) {
                 Some(failure) => {
                     failures.push((name(case), failure));
                     (failure.status, Some(failure.reason.clone()))
+                }
+                None if samples.has_zero_median(index, case) => {
+                    zero_median_cases.push(name(case));
+                    (Status::Ok, Some("its median time is zero, here or on the reference".to_owned()))
                 }
                 None if ratio.is_none() => (Status::Incomplete, Some("not measured".to_owned())),
                 None => (Status::Ok, None),
@@ -116,7 +125,7 @@ impl RowReport {
             per_case.insert(name(case), CaseReport { status, reason, ns, figure: Slowdown::of(ratio) });
         }
 
-        let unmeasured = per_case.len() - measured.len() - failures.len();
+        let unmeasured = per_case.len() - measured.len() - failures.len() - zero_median_cases.len();
         let shortfall = row.unavailable.clone().or_else(|| shortfall(measured.len(), &failures, unmeasured));
         let status = shortfall.as_ref().map_or(Status::Ok, |shortfall| shortfall.status);
         // A host that miscomputes one case has no speed worth quoting.
@@ -146,14 +155,17 @@ impl RowReport {
             has_failed: is_fault(status)
                 || failures.iter().any(|(_, failure)| is_fault(failure.status))
                 || (is_reference && (row.unavailable.is_some() || !failures.is_empty())),
+            can_be_ranked: (scope.measured.iter())
+                .all(|&case| ratios.has(case) || samples.has_zero_median(index, case)),
+            zero_median_cases,
             failed_cases: failures.into_iter().map(|(case, _)| case).collect(),
         }
     }
 }
 
-/// Ranks the rows that have every measured case. A mean over fewer cases is another quantity.
-pub(super) fn rank(rows: &mut [RowReport], scope: &Scope) {
-    let complete = rows.iter_mut().filter(|row| row.cases == scope.measured);
+/// Ranks the rows that ran every measured case. A mean over fewer cases is another quantity.
+pub(super) fn rank(rows: &mut [RowReport]) {
+    let complete = rows.iter_mut().filter(|row| row.can_be_ranked);
     let mut ranked: Vec<_> = complete.filter_map(|row| Some((row.overall.slowdown?, row))).collect();
     ranked.sort_by(|(a, _), (b, _)| a.total_cmp(b));
     for (place, (_, row)) in (1..).zip(ranked) {
@@ -185,7 +197,7 @@ fn shortfall(measured: usize, failures: &[(String, &Failure)], unmeasured: usize
         causes.push(format!("{} not measured", words::count(unmeasured, "case")));
     }
     if causes.is_empty() && measured == 0 {
-        causes.push("there is no case to measure".to_owned());
+        causes.push("no case has a time to compare".to_owned());
     }
     (!causes.is_empty()).then(|| Failure { status: Status::Incomplete, reason: causes.join("; ") })
 }

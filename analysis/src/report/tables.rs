@@ -193,7 +193,7 @@ fn with_rewrites(row: &RowReport) -> String {
 
 /// `row`'s geometric mean over the cases that `other` has.
 fn mean_on_cases_of(row: &RowReport, other: &RowReport) -> Option<f64> {
-    let cases = other.per_case.iter().filter(|(_, case)| case.status == Status::Ok);
+    let cases = other.per_case.iter().filter(|(_, case)| case.figure.slowdown.is_some());
     let logs = cases.map(|(name, _)| Some(row.per_case.get(name)?.figure.slowdown?.ln()));
     Some((logs.sum::<Option<f64>>()? / other.cases as f64).exp())
 }

@@ -4,18 +4,19 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use crate::words;
+use crate::{run::Protocol, words};
 
 /// A doubt about a run. Its text gives the remedy.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Warning {
+    ArticleProtocol,
     TornLine { run: String, line: usize },
     Unfinished { run: String },
     Governor { name: String },
     Boost,
     Busy { run: String, cores: f64 },
     Unsettled { rows: Vec<String> },
-    ControlDisagrees { ratio: f64, median_error: f64 },
+    ControlDisagrees { ratio: f64, median_error: f64, protocol: Protocol },
     ControlFailed { cases: Vec<String> },
     MissingShards { missing: Vec<u32>, count: u32 },
     RepeatedShard { index: u32, used: String, ignored: String },
@@ -26,6 +27,10 @@ pub(super) enum Warning {
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::ArticleProtocol => f.write_str(
+                "the article's protocol checks no output and counts cases that are not comparable; use it \
+                 to check the published tables, and `--protocol paired` for figures to quote",
+            ),
             Self::TornLine { run, line } => write!(
                 f,
                 "the last line of the samples in {run} (line {line}) was cut short and is left out; \
@@ -54,13 +59,16 @@ impl fmt::Display for Warning {
                  include warming, so measure again on a quiet machine before you quote them",
                 words::some_of(rows)
             ),
-            Self::ControlDisagrees { ratio, median_error } => write!(
+            Self::ControlDisagrees { ratio, median_error, protocol } => write!(
                 f,
                 "the reference disagreed with a copy of itself (ratio {}, median error per case {}); \
-                 distrust differences of that size, and quieten the machine or add processes with \
-                 `--precision`",
+                 distrust differences of that size, and quieten the machine or {}",
                 words::ratio(*ratio),
-                words::percent(*median_error)
+                words::percent(*median_error),
+                match protocol {
+                    Protocol::Paired => "add processes with `--precision`",
+                    Protocol::Article => "measure with `--protocol paired`",
+                }
             ),
             Self::ControlFailed { cases } => write!(
                 f,

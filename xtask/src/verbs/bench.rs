@@ -47,7 +47,7 @@ pub(crate) fn run(args: &cli::Bench) -> Result<Verdict> {
         (None, Some(folder)) => session.start(folder)?,
         (None, None) => session.start(&run::new_folder()?)?,
     };
-    let verdict = report::print(&Report::new(&run), args.format, args.per_case)?;
+    let verdict = report::print(&Report::new(&run), &args.view)?;
     let mut unavailable = run.manifest.rows.iter().filter_map(|row| row.unavailable.as_ref());
     let lacks_a_named_host = unavailable.any(|failure| failure.status == Status::NotInstalled);
     Ok(if lacks_a_named_host { verdict.max(Verdict::No) } else { verdict })
@@ -74,6 +74,7 @@ fn request(plan: &cli::Plan) -> Result<Request> {
         precision: plan.precision,
         time_budget_seconds: plan.time_budget.map(|budget| budget.as_secs_f64()),
         seed: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.subsec_nanos().into()),
+        ..Request::default()
     })
 }
 

@@ -7,7 +7,7 @@ use analysis::{
 use anyhow::Result;
 
 use crate::{
-    cli::{self, Format},
+    cli,
     output::{self, Verdict},
 };
 
@@ -16,12 +16,12 @@ pub(crate) fn run(args: &cli::Report) -> Result<Verdict> {
     let report = Report::merge(&runs)?;
     // The samples of a large run outweigh its printed report.
     drop(runs);
-    print(&report, args.format, args.per_case)
+    print(&report, &args.view)
 }
 
 /// Prints the results, then the warnings, where they are seen last.
-pub(crate) fn print(report: &Report, format: Format, per_case: bool) -> Result<Verdict> {
-    output::print_result(format, report, || report.document(per_case), || report.csv())?;
+pub(crate) fn print(report: &Report, view: &cli::View) -> Result<Verdict> {
+    output::print_result(view.format, report, || report.document(view.per_case), || report.csv())?;
     print_warnings(&report.warnings());
     Ok(if report.has_failed_row() { Verdict::No } else { Verdict::Done })
 }
