@@ -13,6 +13,7 @@ use crate::{
     report::warnings_about,
     run::{FORMAT_VERSION, Manifest, Protocol, Run},
     samples::Samples,
+    verdict::SAME_WITHIN,
 };
 use change::{Estimates, RowChange};
 use gate::Gate;
@@ -107,7 +108,7 @@ impl Comparison {
         inherited.extend(only_b);
         warnings.extend(inherited.into_iter().map(Warning::AboutOneRun));
         let [a, b] = [a, b].map(|side| side.run.path.display().to_string());
-        let same_within = change::SAME_WITHIN;
+        let same_within = SAME_WITHIN;
         Ok(Self {
             format_version: FORMAT_VERSION,
             a,

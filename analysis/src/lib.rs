@@ -7,7 +7,8 @@ mod report;
 pub mod run;
 mod samples;
 mod series;
+mod verdict;
 mod words;
 
 pub use compare::{Basis, Comparison, GateOutcome, Side};
-pub use report::Report;
+pub use report::{Report, StudyView};

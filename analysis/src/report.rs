@@ -1,11 +1,16 @@
 //! What a run says: each row's slowdown, and how far to trust it.
 
 mod noise;
+mod parts;
+mod plausibility;
 mod prose;
 mod row;
 mod shards;
+mod study;
 mod tables;
 mod warning;
+
+use std::{collections::BTreeSet, slice};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -18,6 +23,8 @@ use crate::{
 use noise::Control;
 use row::{RowReport, Scope};
 use shards::Selection;
+pub use study::StudyView;
+use study::{Study, article::Article};
 use warning::Warning;
 
 /// Every interval in a report is a 95% interval.
@@ -37,9 +44,13 @@ pub struct Report {
     rows: Vec<RowReport>,
     families: Vec<Family>,
     left_out: Vec<LeftOut>,
+    /// The noisiest, when the rows come from several runs.
     control: Option<Control>,
+    study: Study,
+    /// What a reader must know about the rows taken together.
+    notes: Vec<String>,
     workload: Workload,
-    /// The folders that the figures come from: several when shards were merged.
+    /// The folders that the figures come from: several when runs were merged or joined.
     runs: Vec<Source>,
     missing_shards: Vec<u32>,
     warnings: Vec<Warning>,
@@ -73,12 +84,30 @@ struct Source {
 impl Report {
     /// The results of one run, or of one shard alone.
     pub fn new(run: &Run) -> Self {
-        Self::of(&Selection::alone(run))
+        Self::of(&[Selection::alone(run)])
     }
 
     /// The results of shards as one run. Refuses runs that are not shards of one plan.
     pub fn merge(runs: &[Run]) -> Result<Self> {
-        Ok(Self::of(&Selection::among(runs)?))
+        Ok(Self::of(&[Selection::among(&Vec::from_iter(runs))?]))
+    }
+
+    /// The rows of several runs, each relative to its own run's reference. Shards are merged first.
+    /// Refuses runs whose slowdowns are not comparable.
+    pub fn join(runs: &[Run]) -> Result<Self> {
+        Ok(Self::of(&parts::select(runs)?))
+    }
+
+    /// The JSON, which always has the study, and the article's figures if `study` asks for them.
+    pub fn json(&self, study: StudyView) -> impl Serialize {
+        #[derive(Serialize)]
+        struct Json<'a> {
+            #[serde(flatten)]
+            report: &'a Report,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            article: Option<Article>,
+        }
+        Json { report: self, article: (study == StudyView::WithArticle).then(|| Article::beside(self)) }
     }
 
     /// How far the widest 95% interval reaches from its slowdown, as a fraction: 0.01 is ±1%.
@@ -101,38 +130,48 @@ impl Report {
         self.rows.iter().any(|row| row.has_failed)
     }
 
-    fn of(selection: &Selection) -> Self {
-        let samples = Samples::new(selection.first, &selection.others);
-        let manifest = samples.manifest;
-        let scope = Scope::new(&samples, selection.is_merge);
-        let shown = (0..manifest.rows.len()).filter(|&row| !manifest.rows[row].control);
-        let mut rows: Vec<RowReport> = shown.map(|row| RowReport::new(&samples, &scope, row)).collect();
+    /// Each selection is one part of the report, with a reference of its own. There is at least one.
+    fn of(selections: &[Selection]) -> Self {
+        let mut parts: Vec<Samples> =
+            selections.iter().map(|selection| Samples::new(selection.first, &selection.others)).collect();
+        parts::agree_on_cases(&mut parts);
+        let scope = Scope::new(&parts, parts.len() > 1 || selections[0].is_merge);
+        let (mut rows, repeats) = parts::without_repeats(RowReport::all(&parts, &scope), &parts);
         row::rank(&mut rows);
 
-        let control = Control::of(&samples);
-        let mut warnings = selection.warnings();
-        warnings.extend(noise::warnings(&samples, control.as_ref()));
+        let controls: Vec<Option<Control>> = parts.iter().map(Control::of).collect();
+        let noise =
+            parts.iter().zip(&controls).flat_map(|(part, control)| noise::warnings(part, control.as_ref()));
+        let warnings = (selections.iter().flat_map(Selection::warnings))
+            .chain(repeats)
+            .chain(parts::other_builds(&parts))
+            .chain(noise)
+            .chain(plausibility::warnings(&rows));
+        let manifest = parts[0].manifest;
         let left_out = manifest.cases.iter().enumerate().filter_map(|(index, case)| {
-            Some(LeftOut { case: case.name.clone(), reason: samples.left_out(index)? })
+            Some(LeftOut { case: case.name.clone(), reason: parts[0].left_out(index)? })
         });
         let families =
             scope.families.iter().map(|(name, cases)| Family { name: name.to_string(), cases: cases.len() });
-        let missing_shards = selection.missing();
+        let subsets =
+            parts.iter().zip(selections).flat_map(|(part, selection)| subset(part, &selection.missing()));
         Self {
             format_version: FORMAT_VERSION,
-            run: selection.first.path.display().to_string(),
+            run: selections[0].first.path.display().to_string(),
             protocol: manifest.protocol,
             reference: manifest.reference.clone(),
-            subset: subset(&samples, &missing_shards),
-            finished: samples.shards.iter().all(|shard| shard.ending.is_some()),
-            rows,
+            subset: distinct(subsets),
+            finished: parts.iter().all(Samples::is_finished),
             families: families.collect(),
             left_out: left_out.collect(),
-            control,
+            study: Study::new(&rows, &parts),
+            notes: identical_variants(&rows),
             workload: manifest.workload.clone(),
-            runs: samples.shards.iter().map(Source::of).collect(),
-            missing_shards,
-            warnings,
+            runs: parts.iter().flat_map(|part| &part.shards).map(Source::of).collect(),
+            missing_shards: distinct(selections.iter().flat_map(Selection::missing)),
+            warnings: distinct(warnings),
+            control: controls.into_iter().flatten().max_by(|a, b| a.median_error.total_cmp(&b.median_error)),
+            rows,
         }
     }
 }
@@ -154,7 +193,38 @@ impl Source {
 
 /// The doubts about one run's own figures, for a comparison that uses them.
 pub(crate) fn warnings_about(samples: &Samples) -> Vec<String> {
-    noise::warnings(samples, Control::of(samples).as_ref()).iter().map(Warning::to_string).collect()
+    let mut warnings = noise::warnings(samples, Control::of(samples).as_ref());
+    let parts = slice::from_ref(samples);
+    warnings.extend(plausibility::warnings(&RowReport::all(parts, &Scope::new(parts, false))));
+    warnings.iter().map(Warning::to_string).collect()
+}
+
+/// A note for each module that the rows run under more than one variant's name.
+fn identical_variants(rows: &[RowReport]) -> Vec<String> {
+    let built = rows.iter().filter(|row| row.is_wasm() && !row.module_sha256.is_empty());
+    let by_module = words::grouped(built.map(|row| (&row.module_sha256, &row.variant)));
+    let notes = by_module
+        .into_iter()
+        .map(|(_, variants)| BTreeSet::from_iter(variants))
+        .filter(|names| names.len() > 1);
+    let notes = notes.map(|variants| {
+        format!(
+            "These variants are the same module, byte for byte: {}. On one host, any difference between \
+             them is noise.",
+            words::list(variants)
+        )
+    });
+    distinct(notes)
+}
+
+fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut kept = Vec::new();
+    for item in items {
+        if !kept.contains(&item) {
+            kept.push(item);
+        }
+    }
+    kept
 }
 
 fn subset(samples: &Samples, missing_shards: &[u32]) -> Vec<String> {

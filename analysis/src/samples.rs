@@ -98,6 +98,14 @@ impl<'a> Samples<'a> {
         reason.or_else(|| samples.excluded.clone())
     }
 
+    pub(crate) fn leave_out(&mut self, case: usize, reason: String) {
+        self.cases[case].excluded = Some(reason);
+    }
+
+    pub(crate) fn is_finished(&self) -> bool {
+        self.shards.iter().all(|shard| shard.ending.is_some())
+    }
+
     /// Whether the shard that measures this case is among the runs.
     pub(crate) fn has_shard_of(&self, case: usize) -> bool {
         self.cases[case].shard.is_some()

@@ -4,7 +4,7 @@
 mod plan;
 
 use analysis::{
-    Comparison, Report, Side,
+    Comparison, Report, Side, StudyView,
     run::{Protocol, Record, Status},
 };
 use plan::{NATIVE, Plan, Turn};
@@ -56,7 +56,7 @@ fn a_zero_median_is_dropped_and_listed_but_leaves_the_row_ok() {
     assert_eq!(summary(&plan, SLOW), json!(["ok", 3, 6.0, 2, ["case0"]]));
     let report = Report::new(&plan.run("run"));
     assert!(!report.has_failed_row());
-    assert!(report.document(false).to_text().contains("- fast@1/wide: case0, case1\n"));
+    assert!(report.document(false, StudyView::default()).to_text().contains("- fast@1/wide: case0, case1\n"));
 }
 
 #[test]
@@ -86,7 +86,7 @@ fn the_report_gives_no_interval_and_says_what_is_unchecked() {
     let report = Report::new(&executed(5, |turn| f64::from(1 + turn.process)).run("run"));
     assert!(!json!(report).to_string().contains(r#""ci":["#));
     assert_eq!(report.widest_interval(), None);
-    for text in [&report.document(false).to_text(), &report.warnings()[0]] {
+    for text in [&report.document(false, StudyView::default()).to_text(), &report.warnings()[0]] {
         assert!(text.contains("checks no output") && text.contains("not comparable"), "{text}");
     }
 }

@@ -4,7 +4,7 @@
 mod plan;
 
 use analysis::{
-    Report,
+    Report, StudyView,
     run::{Record, Status},
 };
 use plan::{CONTROL, NATIVE, Plan};
@@ -110,7 +110,7 @@ fn cases_never_reached_are_not_failures() {
         let report = report(plan().measured(3).interrupted(0, reached));
         assert_eq!(summary(&report, SLOW), expected);
         assert!(!report.has_failed_row());
-        assert!(report.document(true).to_text().contains("unfinished"));
+        assert!(report.document(true, StudyView::default()).to_text().contains("unfinished"));
     }
 }
 

@@ -10,28 +10,9 @@ use crate::{
     run::{Failure, Status},
     samples::Samples,
     series::Series,
+    verdict::Change,
     words,
 };
-
-/// The equivalence margin: `same` means that a change beyond this is ruled out (Schuirmann, 1987).
-pub(super) const SAME_WITHIN: f64 = 0.02;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum Verdict {
-    Faster,
-    Slower,
-    Same,
-    Unsure,
-}
-
-/// B's time over A's.
-#[derive(Debug, Clone, Copy, Serialize)]
-pub(super) struct Change {
-    pub(super) verdict: Verdict,
-    pub(super) ratio: Option<f64>,
-    pub(super) ci: Option<[f64; 2]>,
-}
 
 #[derive(Debug, Serialize)]
 pub(super) struct RowChange {
@@ -162,19 +143,6 @@ impl Method {
                 Some(Estimate::weighted_sum(&[(-1.0, a.mean(&of_side(0))?), (1.0, b.mean(&of_side(1))?)]))
             }
         }
-    }
-}
-
-impl Change {
-    fn of(estimate: Option<Estimate>, risk: f64) -> Self {
-        let ci = estimate.and_then(|estimate| estimate.interval(risk));
-        let verdict = match ci {
-            Some([low, _]) if low > 1.0 => Verdict::Slower,
-            Some([_, high]) if high < 1.0 => Verdict::Faster,
-            Some([low, high]) if low >= 1.0 - SAME_WITHIN && high <= 1.0 + SAME_WITHIN => Verdict::Same,
-            _ => Verdict::Unsure,
-        };
-        Self { verdict, ratio: estimate.map(Estimate::value), ci }
     }
 }
 

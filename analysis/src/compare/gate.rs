@@ -2,11 +2,8 @@
 
 use serde::Serialize;
 
-use super::{
-    change::{RowChange, Verdict},
-    warning::Warning,
-};
-use crate::words;
+use super::{change::RowChange, warning::Warning};
+use crate::{verdict::Verdict, words};
 
 /// What a gate decided.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

@@ -1,11 +1,9 @@
 //! A comparison as a person or a spreadsheet reads it.
 
-use super::{
-    Basis, Comparison,
-    change::{Change, Pair, Verdict},
-};
+use super::{Basis, Comparison, change::Pair};
 use crate::{
     document::{Document, Table},
+    verdict::{Change, Verdict},
     words::{self, exact, or_absent, section, table_of},
 };
 

@@ -6,7 +6,7 @@ use hdrhistogram::Histogram;
 use serde::Serialize;
 use statrs::statistics::{Data, OrderStatistics};
 
-use super::{RISK, warning::Warning};
+use super::{RISK, distinct, warning::Warning};
 use crate::{
     run::{Protocol, Record},
     samples::{Progress, Samples},
@@ -93,12 +93,8 @@ impl Spread {
 
 pub(super) fn warnings(samples: &Samples, control: Option<&Control>) -> Vec<Warning> {
     let protocol = samples.manifest.protocol;
-    let mut warnings = Vec::from_iter((protocol == Protocol::Article).then_some(Warning::ArticleProtocol));
-    for warning in samples.shards.iter().flat_map(about_shard) {
-        if !warnings.contains(&warning) {
-            warnings.push(warning);
-        }
-    }
+    let of_protocol = (protocol == Protocol::Article).then_some(Warning::ArticleProtocol);
+    let mut warnings = distinct(of_protocol.into_iter().chain(samples.shards.iter().flat_map(about_shard)));
     let rows = unsettled_rows(samples);
     if !rows.is_empty() {
         warnings.push(Warning::Unsettled { rows });

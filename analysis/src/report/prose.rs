@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Report, Source, row::RowReport};
+use super::{Report, Source, StudyView, row::RowReport};
 use crate::{
     document::Document,
     run::{Ending, Protocol},
@@ -11,7 +11,7 @@ use crate::{
 
 impl Report {
     /// The whole report; with `per_case`, also every case of every row.
-    pub fn document(&self, per_case: bool) -> Document {
+    pub fn document(&self, per_case: bool, study: StudyView) -> Document {
         let mut document = Document::default();
         self.add_ranking(&mut document);
         section(
@@ -45,6 +45,9 @@ impl Report {
              not single iterations: a slice may average many.",
             self.spread_table(),
         );
+        if self.study.is_shown(study) {
+            self.add_study(&mut document, study);
+        }
         let left_out = words::grouped(self.left_out.iter().map(|case| (&case.reason, &case.case)));
         let left_out =
             left_out.into_iter().map(|(reason, cases)| format!("{}: {reason}", words::list(cases)));
@@ -54,7 +57,8 @@ impl Report {
         });
         add_list(&mut document, "Cases dropped for a zero median, on the row or the reference", zero_medians);
         let row_notes = self.by_rows(|row| row.notes.clone());
-        add_list(&mut document, "Notes", self.workload.notes.iter().cloned().chain(row_notes).collect());
+        let notes = self.workload.notes.iter().chain(&self.notes).cloned().chain(row_notes);
+        add_list(&mut document, "Notes", notes.collect());
         add_list(&mut document, "Machine and versions", self.provenance());
         document
     }

@@ -1,13 +1,13 @@
 //! One row's figures and status.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
 use super::{RISK, noise::Spread};
 use crate::{
     estimate::Estimate,
-    run::{Failure, Status},
+    run::{Failure, Release, Status},
     samples::Samples,
     words,
 };
@@ -17,7 +17,7 @@ pub(super) struct Scope<'a> {
     /// Those that a complete row has.
     planned: Vec<usize>,
     /// Those that the reference has so far. A ranked row has all of these.
-    measured: Vec<usize>,
+    measured: BTreeSet<usize>,
     pub(super) families: Vec<(&'a str, Vec<usize>)>,
 }
 
@@ -27,7 +27,12 @@ pub(super) struct RowReport {
     pub(super) host: String,
     pub(super) version: String,
     pub(super) variant: String,
+    pub(super) release: Option<Release>,
+    pub(super) precompiled: bool,
     pub(super) rewrites: Vec<String>,
+    /// Its folder, in a report of runs that hold different rows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    run: Option<String>,
     pub(super) status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) reason: Option<String>,
@@ -51,6 +56,14 @@ pub(super) struct RowReport {
     pub(super) has_failed: bool,
     #[serde(skip)]
     can_be_ranked: bool,
+    /// Which of the report's parts it is from, and which of that part's rows it is.
+    #[serde(skip)]
+    pub(super) part: usize,
+    #[serde(skip)]
+    pub(super) index: usize,
+    /// The cases that the slowdown is over, in order.
+    #[serde(skip)]
+    pub(super) averaged: Vec<usize>,
 }
 
 #[derive(Debug, Serialize)]
@@ -78,11 +91,13 @@ impl Slowdown {
 
 impl<'a> Scope<'a> {
     /// A shard alone answers for its own cases, but a merge answers for those of every shard.
-    pub(super) fn new(samples: &Samples<'a>, is_merge: bool) -> Self {
+    pub(super) fn new(parts: &[Samples<'a>], is_merge: bool) -> Self {
+        let samples = &parts[0];
         let cases = &samples.manifest.cases;
         let planned = (0..cases.len())
             .filter(|&case| samples.left_out(case).is_none() && (is_merge || samples.has_shard_of(case)));
-        let measured = samples.times(samples.reference).cases();
+        let measured: BTreeSet<usize> =
+            parts.iter().flat_map(|part| part.times(part.reference).cases()).collect();
         let families = measured.iter().filter_map(|&case| Some((cases[case].family.as_deref()?, case)));
         let mut families = words::grouped(families);
         families.sort_by_key(|(name, _)| name.to_lowercase());
@@ -91,7 +106,30 @@ impl<'a> Scope<'a> {
 }
 
 impl RowReport {
-    pub(super) fn new(samples: &Samples, scope: &Scope, index: usize) -> Self {
+    /// Every row of every part, except the controls.
+    pub(super) fn all(parts: &[Samples], scope: &Scope) -> Vec<Self> {
+        let rows = parts.iter().enumerate().flat_map(|(part, samples)| {
+            let shown = samples.manifest.rows.iter().enumerate().filter(|(_, row)| !row.control);
+            shown.map(move |(index, _)| Self::new(parts, scope, part, index))
+        });
+        rows.collect()
+    }
+
+    pub(super) fn is_wasm(&self) -> bool {
+        self.variant != "native"
+    }
+
+    /// The host without its mode, where the catalog knows it.
+    pub(super) fn runtime(&self) -> &str {
+        self.release.as_ref().map_or(&self.host, |release| &release.runtime)
+    }
+
+    pub(super) fn has_module_of(&self, other: &Self) -> bool {
+        !self.module_sha256.is_empty() && self.module_sha256 == other.module_sha256
+    }
+
+    fn new(parts: &[Samples], scope: &Scope, part: usize, index: usize) -> Self {
+        let samples = &parts[part];
         let row = &samples.manifest.rows[index];
         let is_reference = index == samples.reference;
         let name = |case: usize| samples.manifest.cases[case].name.clone();
@@ -139,7 +177,10 @@ impl RowReport {
             host: row.host.clone(),
             version: row.version.clone(),
             variant: row.variant.clone(),
+            release: row.release.clone(),
+            precompiled: row.precompiled,
             rewrites: row.rewrites.clone(),
+            run: (parts.len() > 1).then(|| samples.shards[0].run.path.display().to_string()),
             status,
             reason: shortfall.map(|shortfall| shortfall.reason),
             rank: None,
@@ -157,6 +198,9 @@ impl RowReport {
                 || (is_reference && (row.unavailable.is_some() || !failures.is_empty())),
             can_be_ranked: (scope.measured.iter())
                 .all(|&case| ratios.has(case) || samples.has_zero_median(index, case)),
+            part,
+            index,
+            averaged: averaged.to_vec(),
             zero_median_cases,
             failed_cases: failures.into_iter().map(|(case, _)| case).collect(),
         }

@@ -24,18 +24,18 @@ impl<'a> Selection<'a> {
         Self { first: run, others: Vec::new(), is_merge: false, repeats: Vec::new() }
     }
 
-    pub(super) fn among(runs: &'a [Run]) -> Result<Self> {
-        let first = runs.first().context("name at least one run")?;
+    pub(super) fn among(runs: &[&'a Run]) -> Result<Self> {
+        let first = *runs.first().context("name at least one run")?;
         if runs.len() == 1 {
             return Ok(Self::alone(first));
         }
         let mut by_shard: BTreeMap<u32, Vec<&Run>> = BTreeMap::new();
-        for run in runs {
+        for &run in runs {
             let path = run.path.display();
             let shard = run.manifest.request.shard.with_context(|| {
                 format!(
-                    "{path} was not made with `--shard`, and only shards merge; \
-                     report it alone, or set two runs side by side with `compare`"
+                    "{path} was not made with `--shard`, and only shards merge; report it alone, \
+                     join runs of different rows with `--study`, or set two side by side with `compare`"
                 )
             })?;
             if let Some(difference) = difference(&first.manifest, &run.manifest) {
@@ -104,7 +104,7 @@ impl<'a> Selection<'a> {
     }
 }
 
-fn name(run: &Run) -> String {
+pub(super) fn name(run: &Run) -> String {
     run.path.display().to_string()
 }
 

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Report,
+    Report, StudyView,
     row::{RowReport, Slowdown},
+    study::Study,
 };
 use crate::{
     document::Table,
@@ -38,13 +39,13 @@ impl Report {
     }
 
     /// One flat table: a line for each row, then one for each of its families and cases.
-    pub fn csv(&self) -> Table {
+    pub fn csv(&self, study: StudyView) -> Table {
         let columns = "id,host,version,variant,rewrites,scope,name,status,rank,slowdown,ci_low,ci_high,\
                        cases,ns,reason,subset";
-        let mut table = Table::new(columns.split(','));
+        let mut table = Table::new(columns.split(',').chain(Study::csv_header(study).iter().copied()));
         for row in self.rows_by_rank() {
             let mut add = |scope: &str, name: &str, line: Line| {
-                table.row([
+                let cells = [
                     row.id.clone(),
                     row.host.clone(),
                     row.version.clone(),
@@ -61,7 +62,9 @@ impl Report {
                     exact(line.ns),
                     exact(line.reason),
                     self.subset.join("; "),
-                ]);
+                ];
+                let of_study = (scope == "overall").then(|| self.study.csv_cells(row, study));
+                table.row(cells.into_iter().chain(of_study.into_iter().flatten()));
             };
             let (status, reason) = (row.status, row.reason.as_deref());
             let overall = Line {
@@ -97,7 +100,7 @@ impl Report {
     /// The rows that have a mean over only some cases, beside the fastest ranked host on those cases.
     pub(super) fn incomplete_table(&self) -> Option<Table> {
         let rows = self.rows_by_rank();
-        let is_host = |row: &&&RowReport| row.rank.is_some() && row.variant != "native";
+        let is_host = |row: &&&RowReport| row.rank.is_some() && row.is_wasm();
         let leader = rows.iter().find(is_host);
         let mut header =
             ["Row", "Own cases", "Slowdown on them", "95% interval", "Rewrites"].map(String::from).to_vec();

@@ -22,6 +22,9 @@ pub(super) enum Warning {
     RepeatedShard { index: u32, used: String, ignored: String },
     OtherCpu { run: String, cpu: String, first_run: String, first_cpu: String },
     OtherSettings { run: String, first_run: String, rows: Vec<String> },
+    RepeatedRows { rows: Vec<String>, used: String, ignored: String },
+    OtherBuilds { variants: Vec<String> },
+    ImplausiblySlow { row: String, slowdown: f64, peer: Option<(String, f64)> },
 }
 
 impl fmt::Display for Warning {
@@ -96,6 +99,35 @@ impl fmt::Display for Warning {
                  installation",
                 words::some_of(rows)
             ),
+            Self::RepeatedRows { rows, used, ignored } => write!(
+                f,
+                "rows of {used} are repeated in {ignored}, whose copies are not used: {}; see whether \
+                 they agree with `compare`",
+                words::list(rows)
+            ),
+            Self::OtherBuilds { variants } => write!(
+                f,
+                "the runs hold different builds of {}, so their rows differ in more than the host; \
+                 build every part with the same tools",
+                words::list(variants)
+            ),
+            Self::ImplausiblySlow { row, slowdown, peer } => {
+                write!(
+                    f,
+                    "{row} is implausibly slow for precompiled code, at {slowdown:.0} times the reference's time"
+                )?;
+                if let Some((peer, ratio)) = peer {
+                    write!(f, " and {ratio:.0} times that of {peer} on the same cases")?;
+                }
+                f.write_str(
+                    "; the engine may be interpreting, so check its flags with `bench --show-commands` \
+                     (WasmEdge 0.17 needs `--run-mode=aot`)",
+                )?;
+                if peer.is_none() {
+                    f.write_str(", and measure another runtime to see whether the cases are to blame")?;
+                }
+                Ok(())
+            }
         }
     }
 }

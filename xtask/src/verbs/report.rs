@@ -1,7 +1,7 @@
-//! `report`: print a stored run, or the shards of one.
+//! `report`: print a stored run, the shards of one, or the parts of a sweep.
 
 use analysis::{
-    Report,
+    Report, StudyView,
     run::{Run, locate},
 };
 use anyhow::Result;
@@ -13,7 +13,10 @@ use crate::{
 
 pub(crate) fn run(args: &cli::Report) -> Result<Verdict> {
     let runs = args.runs.iter().map(|name| Run::open(&locate(name)?)).collect::<Result<Vec<Run>>>()?;
-    let report = Report::merge(&runs)?;
+    let report = match study_view(&args.view) {
+        StudyView::IfSeveralYears => Report::merge(&runs)?,
+        StudyView::Tables | StudyView::WithArticle => Report::join(&runs)?,
+    };
     // The samples of a large run outweigh its printed report.
     drop(runs);
     print(&report, &args.view)
@@ -21,9 +24,23 @@ pub(crate) fn run(args: &cli::Report) -> Result<Verdict> {
 
 /// Prints the results, then the warnings, where they are seen last.
 pub(crate) fn print(report: &Report, view: &cli::View) -> Result<Verdict> {
-    output::print_result(view.format, report, || report.document(view.per_case), || report.csv())?;
+    let study = study_view(view);
+    output::print_result(
+        view.format,
+        &report.json(study),
+        || report.document(view.per_case, study),
+        || report.csv(study),
+    )?;
     print_warnings(&report.warnings());
     Ok(if report.has_failed_row() { Verdict::No } else { Verdict::Done })
+}
+
+fn study_view(view: &cli::View) -> StudyView {
+    match (view.with_article, view.study) {
+        (true, _) => StudyView::WithArticle,
+        (false, true) => StudyView::Tables,
+        (false, false) => StudyView::IfSeveralYears,
+    }
 }
 
 pub(super) fn print_warnings(warnings: &[String]) {
