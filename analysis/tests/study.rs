@@ -105,6 +105,7 @@ fn one_module_under_two_names_does_not_beat_itself() {
     );
     let text = report.document(false, StudyView::default()).to_text();
     assert!(text.contains("the same module, byte for byte: baseline, lime1."), "{text}");
+    assert!(report.document(false, StudyView::Tables).to_text().contains("(2026.0, baseline = lime1)"));
 }
 
 #[test]

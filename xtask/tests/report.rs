@@ -2,6 +2,8 @@
 
 #[path = "../../analysis/tests/support/plan.rs"]
 mod plan;
+#[path = "../../analysis/tests/support/sweep.rs"]
+mod sweep;
 
 use std::{fs, path::Path};
 
@@ -9,6 +11,7 @@ use analysis::run::{Ending, Record, Status};
 use assert_cmd::{assert::Assert, cargo::cargo_bin_cmd};
 use plan::Plan;
 use serde_json::{Value, json};
+use sweep::sweep;
 
 fn report(folder: &Path, arguments: &[&str]) -> Assert {
     cargo_bin_cmd!("wasmgap").current_dir(folder).arg("report").args(arguments).assert()
@@ -110,4 +113,53 @@ fn shards_merge_and_warnings_go_to_standard_error() {
     let outcome = report(folder.path(), &["1", "3", "--format", "json"]).success();
     assert!(outcome.get_output().stderr.starts_with(b"warning: missing shards: 2 of 3"));
     assert_eq!(json(outcome)["rows"][0]["cases"], 2);
+}
+
+/// Writes a sweep in two parts, `jits` and `aot`, with something for each of the study's tables.
+fn write_sweep(folder: &Path) {
+    let jits = sweep(&[
+        ("node@2024.1/baseline", 4.0),
+        ("node@2026.1/baseline", 3.0),
+        ("node@2026.1/wide", 1.0),
+        ("wasmtime@2024.2/baseline", 3.0),
+        ("wasmtime@2026.2/baseline", 2.5),
+        ("wasmtime@2026.2/lime1", 2.4),
+        ("wasmtime@2026.2/wide", 1.5),
+        ("wasmtime@9/baseline", 2.75),
+    ]);
+    let mut aot =
+        sweep(&[("wamr@2024.3/baseline", 2.0), ("wamr@2026.3/baseline", 1.75), ("mine@dev/wide", 1.25)]);
+    aot.manifest.request.quick = true;
+    jits.without(4, Status::Unsupported)
+        .measured(3)
+        .failing(2, 1, Status::Failed)
+        .write(&folder.join("jits"));
+    aot.measured(3).write(&folder.join("aot"));
+}
+
+#[test]
+fn the_study_joins_the_parts_of_a_sweep() {
+    let folder = tempfile::tempdir().unwrap();
+    write_sweep(folder.path());
+    let refusal = report(folder.path(), &["jits", "aot"]).code(2);
+    assert!(String::from_utf8_lossy(&refusal.get_output().stderr).contains("`--study`"));
+
+    let text = stdout(report(folder.path(), &["jits", "aot", "--with-article"]).code(1).stderr(""));
+    let study = text.find("The study's tables").unwrap()..text.find("Machine and versions").unwrap();
+    insta::assert_snapshot!("study", text[study]);
+}
+
+#[test]
+fn the_articles_figures_appear_only_when_asked_for() {
+    let folder = tempfile::tempdir().unwrap();
+    write_sweep(folder.path());
+    let printed = |view, format| report(folder.path(), &["aot", view, "--format", format]).success();
+    for format in ["table", "markdown", "json", "csv"] {
+        assert!(!stdout(printed("--study", format)).contains("2.4.4"), "{format}");
+        assert!(stdout(printed("--with-article", format)).contains("2.4.4"), "{format}");
+    }
+    assert!(stdout(printed("--with-article", "csv")).contains(",wamr,2026,2.4.4,ok,1.57\n"));
+    let json = json(printed("--with-article", "json"));
+    assert!(json["article"]["credit"].as_str().unwrap().starts_with("Frank Denis"));
+    assert_eq!(json["study"]["hosts"][0]["trend"]["verdict"], "faster");
 }
