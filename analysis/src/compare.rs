@@ -6,13 +6,14 @@ mod matching;
 mod tables;
 mod warning;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use crate::{
     report::warnings_about,
-    run::{FORMAT_VERSION, Manifest, Run},
+    run::{FORMAT_VERSION, Manifest, Protocol, Run},
     samples::Samples,
+    verdict::SAME_WITHIN,
 };
 use change::{Estimates, RowChange};
 use gate::Gate;
@@ -64,6 +65,14 @@ pub struct Comparison {
 impl Comparison {
     /// Compares matching rows. Without a `basis`, it takes slowdowns if both runs have the same reference.
     pub fn new(a: Side, b: Side, basis: Option<Basis>) -> Result<Self> {
+        for Side { run, .. } in [a, b] {
+            ensure!(
+                run.manifest.protocol == Protocol::Paired,
+                "{} was measured by the article's protocol, which gives no interval to base a verdict on; \
+                 read it with `report`, or measure again with `--protocol paired`",
+                run.path.display()
+            );
+        }
         let matches = matching::rows(a, b)?;
         let samples = [a, b].map(|side| Samples::new(side.run, &[]));
         let is_one_run = a.run.manifest == b.run.manifest && a.run.records == b.run.records;
@@ -99,7 +108,7 @@ impl Comparison {
         inherited.extend(only_b);
         warnings.extend(inherited.into_iter().map(Warning::AboutOneRun));
         let [a, b] = [a, b].map(|side| side.run.path.display().to_string());
-        let same_within = change::SAME_WITHIN;
+        let same_within = SAME_WITHIN;
         Ok(Self {
             format_version: FORMAT_VERSION,
             a,

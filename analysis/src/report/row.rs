@@ -1,13 +1,13 @@
 //! One row's figures and status.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
 use super::{RISK, noise::Spread};
 use crate::{
     estimate::Estimate,
-    run::{Failure, Status},
+    run::{Failure, Release, Status},
     samples::Samples,
     words,
 };
@@ -16,8 +16,8 @@ use crate::{
 pub(super) struct Scope<'a> {
     /// Those that a complete row has.
     planned: Vec<usize>,
-    /// How many of them the reference has so far. A ranked row has all of these.
-    measured: usize,
+    /// Those that the reference has so far. A ranked row has all of these.
+    measured: BTreeSet<usize>,
     pub(super) families: Vec<(&'a str, Vec<usize>)>,
 }
 
@@ -27,7 +27,12 @@ pub(super) struct RowReport {
     pub(super) host: String,
     pub(super) version: String,
     pub(super) variant: String,
+    pub(super) release: Option<Release>,
+    pub(super) precompiled: bool,
     pub(super) rewrites: Vec<String>,
+    /// Its folder, in a report of runs that hold different rows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    run: Option<String>,
     pub(super) status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) reason: Option<String>,
@@ -38,6 +43,8 @@ pub(super) struct RowReport {
     /// How many cases the slowdown is over.
     pub(super) cases: usize,
     pub(super) failed_cases: Vec<String>,
+    /// Those that the article's rules drop from the mean, though they ran.
+    pub(super) zero_median_cases: Vec<String>,
     pub(super) families: BTreeMap<String, Slowdown>,
     pub(super) slice_spread: Option<Spread>,
     pub(super) flags: Vec<String>,
@@ -47,6 +54,16 @@ pub(super) struct RowReport {
     pub(super) per_case: BTreeMap<String, CaseReport>,
     #[serde(skip)]
     pub(super) has_failed: bool,
+    #[serde(skip)]
+    can_be_ranked: bool,
+    /// Which of the report's parts it is from, and which of that part's rows it is.
+    #[serde(skip)]
+    pub(super) part: usize,
+    #[serde(skip)]
+    pub(super) index: usize,
+    /// The cases that the slowdown is over, in order.
+    #[serde(skip)]
+    pub(super) averaged: Vec<usize>,
 }
 
 #[derive(Debug, Serialize)]
@@ -74,20 +91,45 @@ impl Slowdown {
 
 impl<'a> Scope<'a> {
     /// A shard alone answers for its own cases, but a merge answers for those of every shard.
-    pub(super) fn new(samples: &Samples<'a>, is_merge: bool) -> Self {
+    pub(super) fn new(parts: &[Samples<'a>], is_merge: bool) -> Self {
+        let samples = &parts[0];
         let cases = &samples.manifest.cases;
         let planned = (0..cases.len())
             .filter(|&case| samples.left_out(case).is_none() && (is_merge || samples.has_shard_of(case)));
-        let measured = samples.times(samples.reference).cases();
+        let measured: BTreeSet<usize> =
+            parts.iter().flat_map(|part| part.times(part.reference).cases()).collect();
         let families = measured.iter().filter_map(|&case| Some((cases[case].family.as_deref()?, case)));
         let mut families = words::grouped(families);
         families.sort_by_key(|(name, _)| name.to_lowercase());
-        Self { planned: planned.collect(), measured: measured.len(), families }
+        Self { planned: planned.collect(), measured, families }
     }
 }
 
 impl RowReport {
-    pub(super) fn new(samples: &Samples, scope: &Scope, index: usize) -> Self {
+    /// Every row of every part, except the controls.
+    pub(super) fn all(parts: &[Samples], scope: &Scope) -> Vec<Self> {
+        let rows = parts.iter().enumerate().flat_map(|(part, samples)| {
+            let shown = samples.manifest.rows.iter().enumerate().filter(|(_, row)| !row.control);
+            shown.map(move |(index, _)| Self::new(parts, scope, part, index))
+        });
+        rows.collect()
+    }
+
+    pub(super) fn is_wasm(&self) -> bool {
+        self.variant != "native"
+    }
+
+    /// The host without its mode, where the catalog knows it.
+    pub(super) fn runtime(&self) -> &str {
+        self.release.as_ref().map_or(&self.host, |release| &release.runtime)
+    }
+
+    pub(super) fn has_module_of(&self, other: &Self) -> bool {
+        !self.module_sha256.is_empty() && self.module_sha256 == other.module_sha256
+    }
+
+    fn new(parts: &[Samples], scope: &Scope, part: usize, index: usize) -> Self {
+        let samples = &parts[part];
         let row = &samples.manifest.rows[index];
         let is_reference = index == samples.reference;
         let name = |case: usize| samples.manifest.cases[case].name.clone();
@@ -102,12 +144,17 @@ impl RowReport {
         let own = (0..samples.manifest.cases.len()).filter(|case| row.unavailable.is_none() && is_own(case));
         let mut per_case = BTreeMap::new();
         let mut failures = Vec::new();
+        let mut zero_median_cases = Vec::new();
         for case in own {
             let ratio = ratios.mean(&[case]);
             let (status, reason) = match samples.failure(index, case) {
                 Some(failure) => {
                     failures.push((name(case), failure));
                     (failure.status, Some(failure.reason.clone()))
+                }
+                None if samples.has_zero_median(index, case) => {
+                    zero_median_cases.push(name(case));
+                    (Status::Ok, Some("its median time is zero, here or on the reference".to_owned()))
                 }
                 None if ratio.is_none() => (Status::Incomplete, Some("not measured".to_owned())),
                 None => (Status::Ok, None),
@@ -116,7 +163,7 @@ impl RowReport {
             per_case.insert(name(case), CaseReport { status, reason, ns, figure: Slowdown::of(ratio) });
         }
 
-        let unmeasured = per_case.len() - measured.len() - failures.len();
+        let unmeasured = per_case.len() - measured.len() - failures.len() - zero_median_cases.len();
         let shortfall = row.unavailable.clone().or_else(|| shortfall(measured.len(), &failures, unmeasured));
         let status = shortfall.as_ref().map_or(Status::Ok, |shortfall| shortfall.status);
         // A host that miscomputes one case has no speed worth quoting.
@@ -130,7 +177,10 @@ impl RowReport {
             host: row.host.clone(),
             version: row.version.clone(),
             variant: row.variant.clone(),
+            release: row.release.clone(),
+            precompiled: row.precompiled,
             rewrites: row.rewrites.clone(),
+            run: (parts.len() > 1).then(|| samples.shards[0].run.path.display().to_string()),
             status,
             reason: shortfall.map(|shortfall| shortfall.reason),
             rank: None,
@@ -146,14 +196,20 @@ impl RowReport {
             has_failed: is_fault(status)
                 || failures.iter().any(|(_, failure)| is_fault(failure.status))
                 || (is_reference && (row.unavailable.is_some() || !failures.is_empty())),
+            can_be_ranked: (scope.measured.iter())
+                .all(|&case| ratios.has(case) || samples.has_zero_median(index, case)),
+            part,
+            index,
+            averaged: averaged.to_vec(),
+            zero_median_cases,
             failed_cases: failures.into_iter().map(|(case, _)| case).collect(),
         }
     }
 }
 
-/// Ranks the rows that have every measured case. A mean over fewer cases is another quantity.
-pub(super) fn rank(rows: &mut [RowReport], scope: &Scope) {
-    let complete = rows.iter_mut().filter(|row| row.cases == scope.measured);
+/// Ranks the rows that ran every measured case. A mean over fewer cases is another quantity.
+pub(super) fn rank(rows: &mut [RowReport]) {
+    let complete = rows.iter_mut().filter(|row| row.can_be_ranked);
     let mut ranked: Vec<_> = complete.filter_map(|row| Some((row.overall.slowdown?, row))).collect();
     ranked.sort_by(|(a, _), (b, _)| a.total_cmp(b));
     for (place, (_, row)) in (1..).zip(ranked) {
@@ -185,7 +241,7 @@ fn shortfall(measured: usize, failures: &[(String, &Failure)], unmeasured: usize
         causes.push(format!("{} not measured", words::count(unmeasured, "case")));
     }
     if causes.is_empty() && measured == 0 {
-        causes.push("there is no case to measure".to_owned());
+        causes.push("no case has a time to compare".to_owned());
     }
     (!causes.is_empty()).then(|| Failure { status: Status::Incomplete, reason: causes.join("; ") })
 }

@@ -4,28 +4,36 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use crate::words;
+use crate::{run::Protocol, words};
 
 /// A doubt about a run. Its text gives the remedy.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Warning {
+    ArticleProtocol,
     TornLine { run: String, line: usize },
     Unfinished { run: String },
     Governor { name: String },
     Boost,
     Busy { run: String, cores: f64 },
     Unsettled { rows: Vec<String> },
-    ControlDisagrees { ratio: f64, median_error: f64 },
+    ControlDisagrees { ratio: f64, median_error: f64, protocol: Protocol },
     ControlFailed { cases: Vec<String> },
     MissingShards { missing: Vec<u32>, count: u32 },
     RepeatedShard { index: u32, used: String, ignored: String },
     OtherCpu { run: String, cpu: String, first_run: String, first_cpu: String },
     OtherSettings { run: String, first_run: String, rows: Vec<String> },
+    RepeatedRows { rows: Vec<String>, used: String, ignored: String },
+    OtherBuilds { variants: Vec<String> },
+    ImplausiblySlow { row: String, slowdown: f64, peer: Option<(String, f64)> },
 }
 
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::ArticleProtocol => f.write_str(
+                "the article's protocol checks no output and counts cases that are not comparable; use it \
+                 to check the published tables, and `--protocol paired` for figures to quote",
+            ),
             Self::TornLine { run, line } => write!(
                 f,
                 "the last line of the samples in {run} (line {line}) was cut short and is left out; \
@@ -54,13 +62,16 @@ impl fmt::Display for Warning {
                  include warming, so measure again on a quiet machine before you quote them",
                 words::some_of(rows)
             ),
-            Self::ControlDisagrees { ratio, median_error } => write!(
+            Self::ControlDisagrees { ratio, median_error, protocol } => write!(
                 f,
                 "the reference disagreed with a copy of itself (ratio {}, median error per case {}); \
-                 distrust differences of that size, and quieten the machine or add processes with \
-                 `--precision`",
+                 distrust differences of that size, and quieten the machine or {}",
                 words::ratio(*ratio),
-                words::percent(*median_error)
+                words::percent(*median_error),
+                match protocol {
+                    Protocol::Paired => "add processes with `--precision`",
+                    Protocol::Article => "measure with `--protocol paired`",
+                }
             ),
             Self::ControlFailed { cases } => write!(
                 f,
@@ -88,6 +99,35 @@ impl fmt::Display for Warning {
                  installation",
                 words::some_of(rows)
             ),
+            Self::RepeatedRows { rows, used, ignored } => write!(
+                f,
+                "rows of {used} are repeated in {ignored}, whose copies are not used: {}; see whether \
+                 they agree with `compare`",
+                words::list(rows)
+            ),
+            Self::OtherBuilds { variants } => write!(
+                f,
+                "the runs hold different builds of {}, so their rows differ in more than the host; \
+                 build every part with the same tools",
+                words::list(variants)
+            ),
+            Self::ImplausiblySlow { row, slowdown, peer } => {
+                write!(
+                    f,
+                    "{row} is implausibly slow for precompiled code, at {slowdown:.0} times the reference's time"
+                )?;
+                if let Some((peer, ratio)) = peer {
+                    write!(f, " and {ratio:.0} times that of {peer} on the same cases")?;
+                }
+                f.write_str(
+                    "; the engine may be interpreting, so check its flags with `bench --show-commands` \
+                     (WasmEdge 0.17 needs `--run-mode=aot`)",
+                )?;
+                if peer.is_none() {
+                    f.write_str(", and measure another runtime to see whether the cases are to blame")?;
+                }
+                Ok(())
+            }
         }
     }
 }
