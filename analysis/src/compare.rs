@@ -6,12 +6,12 @@ mod matching;
 mod tables;
 mod warning;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde::Serialize;
 
 use crate::{
     report::warnings_about,
-    run::{FORMAT_VERSION, Manifest, Protocol, Run},
+    run::{FORMAT_VERSION, Manifest, Run},
     samples::Samples,
     verdict::SAME_WITHIN,
 };
@@ -65,14 +65,6 @@ pub struct Comparison {
 impl Comparison {
     /// Compares matching rows. Without a `basis`, it takes slowdowns if both runs have the same reference.
     pub fn new(a: Side, b: Side, basis: Option<Basis>) -> Result<Self> {
-        for Side { run, .. } in [a, b] {
-            ensure!(
-                run.manifest.protocol == Protocol::Paired,
-                "{} was measured by the article's protocol, which gives no interval to base a verdict on; \
-                 read it with `report`, or measure again with `--protocol paired`",
-                run.path.display()
-            );
-        }
         let matches = matching::rows(a, b)?;
         let samples = [a, b].map(|side| Samples::new(side.run, &[]));
         let is_one_run = a.run.manifest == b.run.manifest && a.run.records == b.run.records;
@@ -140,6 +132,12 @@ impl Comparison {
     }
 }
 
+/// A change of source that leaves the reference's program as it was cannot hide behind it.
 fn share_a_reference(a: &Manifest, b: &Manifest) -> bool {
-    a.workload.source_sha256 == b.workload.source_sha256 && a.reference == b.reference
+    let program = |run: &Manifest| {
+        let reference = run.rows.iter().find(|row| row.id == run.reference);
+        reference.map(|row| row.module_sha256.clone()).filter(|hash| !hash.is_empty())
+    };
+    let same_program = program(a).is_some() && program(a) == program(b);
+    a.reference == b.reference && (same_program || a.workload.source_sha256 == b.workload.source_sha256)
 }

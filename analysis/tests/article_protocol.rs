@@ -92,12 +92,13 @@ fn the_report_gives_no_interval_and_says_what_is_unchecked() {
 }
 
 #[test]
-fn compare_refuses_the_run_on_either_side() {
+fn compare_warns_of_the_protocol_and_gives_no_verdict() {
     let article = executed(3, |_| 1.0).run("old");
     let paired = Plan::new(&[("slow@1/wide", 3.0)], 3).measured(3).run("new");
     for runs in [[&article, &paired], [&paired, &article]] {
         let [a, b] = runs.map(|run| Side { run, row: None });
-        let refusal = Comparison::new(a, b, None).unwrap_err().to_string();
-        assert!(refusal.starts_with("old was measured by the article's protocol"), "{refusal}");
+        let mut comparison = Comparison::new(a, b, None).unwrap();
+        assert!(comparison.warnings().iter().any(|warning| warning.contains("the protocols differ")));
+        assert_eq!(comparison.gate(0.05), analysis::GateOutcome::Undecided);
     }
 }

@@ -30,7 +30,7 @@ pub struct Engine {
 
 enum Origin {
     Route(Route),
-    Own(Box<OwnHost>),
+    Own(OwnHost),
 }
 
 impl Engine {
@@ -44,7 +44,7 @@ impl Engine {
             Some(kind) => (kind.adapter(), kind.mode),
             None => (Arc::new(Template { compile: host.compile.clone(), run: host.run.clone() }), ""),
         };
-        Self::with(host.name.clone(), runtime, mode, Origin::Own(Box::new(host.clone())))
+        Self::with(host.name.clone(), runtime, mode, Origin::Own(host.clone()))
     }
 
     fn with(name: String, runtime: Arc<dyn Runtime + Send>, mode: &'static str, origin: Origin) -> Self {

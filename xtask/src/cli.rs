@@ -209,7 +209,8 @@ pub(crate) struct Features {
 pub(crate) struct Report {
     #[command(flatten)]
     pub(crate) view: View,
-    /// A run folder, or `latest`. Several are merged as shards of one run.
+    /// A run folder, or `latest`. Several are merged as shards of one run or, with --study, joined as
+    /// parts of one sweep.
     #[arg(required = true, value_name = "RUN")]
     pub(crate) runs: Vec<PathBuf>,
 }

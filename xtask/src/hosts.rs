@@ -30,8 +30,8 @@ pub(crate) struct Selected {
 pub(crate) enum Choice {
     Native(Native),
     /// With the entry that was asked for, which the route may only come near.
-    Catalogued(Family, Route, Option<Release>),
-    Own(Box<OwnHost>),
+    Catalogued(Family, Route, Option<Box<Release>>),
+    Own(OwnHost),
 }
 
 /// A runtime of the catalog in one of its modes.
@@ -116,7 +116,7 @@ pub(crate) fn select(names: &[String], config: &Config, cache: &Cache) -> Result
             .hosts
             .iter()
             .find(|host| spelling(&host.name) == name)
-            .map(|host| Choice::Own(host.clone().into()));
+            .map(|host| Choice::Own(host.clone()));
         let native = Native::ALL.into_iter().find(|native| native.name() == name).map(Choice::Native);
         let choices = if let Some(choice) = own.or(native) {
             ensure!(selector.is_none(), "{name} has no releases to choose from; write it without @");
@@ -164,8 +164,9 @@ fn catalogued(name: &str, selector: &str, cache: &Cache) -> Result<Option<Vec<Ch
 
 fn releases_of(family: Family, selector: &str, cache: &Cache) -> Vec<Choice> {
     let entries = releases(family.runtime());
-    let by_route =
-        |release: &Release| Choice::Catalogued(family, Route::to(release, cache), Some(release.clone()));
+    let by_route = |release: &Release| {
+        Choice::Catalogued(family, Route::to(release, cache), Some(release.clone().into()))
+    };
     let version = selector.trim_start_matches('v');
     match selector {
         "path" => vec![Choice::Catalogued(family, Route::Path, None)],
@@ -178,7 +179,7 @@ fn releases_of(family: Family, selector: &str, cache: &Cache) -> Vec<Choice> {
                         && Route::Registry((*release).clone()).version(cache).as_deref() == Some(version)
             };
             let exact = |release: &Release| {
-                Choice::Catalogued(family, Route::Registry(release.clone()), Some(release.clone()))
+                Choice::Catalogued(family, Route::Registry(release.clone()), Some(release.clone().into()))
             };
             let is_listed = |release: &&Release| release.selector() == selector || release.version == version;
             let is_full =
@@ -199,7 +200,7 @@ fn releases_of(family: Family, selector: &str, cache: &Cache) -> Vec<Choice> {
 pub(crate) fn without_stand_ins(hosts: Vec<Selected>) -> Vec<Selected> {
     let place = |host: &Selected| match &host.choice {
         Choice::Catalogued(family, route, asked) => {
-            Some((*family, route.clone(), route.release() == asked.as_ref()))
+            Some((*family, route.clone(), route.release() == asked.as_deref()))
         }
         _ => None,
     };
@@ -216,7 +217,7 @@ pub(crate) fn without_stand_ins(hosts: Vec<Selected>) -> Vec<Selected> {
 pub(crate) fn warn_of_stand_ins(hosts: &[Selected], cache: &Cache) {
     for host in hosts {
         if let Choice::Catalogued(family, route @ Route::Registry(nearest), Some(asked)) = &host.choice
-            && nearest != asked
+            && *nearest != **asked
         {
             let (name, version) = (family.name(), route.version(cache).unwrap_or_default());
             output::print_message(&format!(

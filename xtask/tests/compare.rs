@@ -113,10 +113,12 @@ fn only_shared_cases_are_compared_and_by_name() {
 }
 
 #[test]
-fn a_changed_source_is_judged_by_time() {
+fn a_changed_source_is_judged_by_time_once_native_changes_too() {
     let mut after = engine(2.0).measured_with(3, |_| 1.1);
     assert_eq!(compare(&before(), &after, GATE).code, 0, "a slower machine is not a slower engine");
     after.manifest.workload.source_sha256 = "bb".to_owned();
+    compare(&before(), &after, GATE).assert(0, "sources differ");
+    after.manifest.rows[0].module_sha256 = "another native program".to_owned();
     after.manifest.machine.cpu = "Other CPU".to_owned();
     let outcome = compare(&before(), &after, GATE);
     for message in ["engine@1/wide is 10.0% slower", "sources differ", "does not cancel", "machines differ"] {

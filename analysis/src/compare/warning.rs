@@ -12,6 +12,7 @@ use crate::{samples::Samples, words};
 pub(super) enum Warning {
     SameRun,
     Machines { a: String, b: String },
+    Protocols,
     Sources,
     References { a: String, b: String },
     ReferenceRebuilt,
@@ -42,6 +43,7 @@ pub(super) fn between(samples: &[Samples; 2], matches: &Matches, basis: Basis) -
     let differences = [
         (a.machine != b.machine)
             .then(|| Warning::Machines { a: words::machine(&a.machine), b: words::machine(&b.machine) }),
+        (a.protocol != b.protocol).then_some(Warning::Protocols),
         (!same_source).then_some(Warning::Sources),
         (a.reference != b.reference)
             .then(|| Warning::References { a: a.reference.clone(), b: b.reference.clone() }),
@@ -75,6 +77,7 @@ impl fmt::Display for Warning {
                 f,
                 "the machines differ (A: {a}; B: {b}), and so may the gap to native; measure both on one"
             ),
+            Self::Protocols => f.write_str("the protocols differ; measure both with the same `--protocol`"),
             Self::Sources => f.write_str(
                 "the workload sources differ; unless that is the change under test, measure both with one",
             ),

@@ -27,6 +27,9 @@ const PROCESSES: u32 = 3;
 /// Given the row, the case and how many requests this worker has had for the case.
 type Behaviour = fn(usize, &str, u32) -> Result<Answer, Failure>;
 
+/// The row, the case and the request's verb.
+type Asked = (usize, String, &'static str);
+
 #[derive(Default)]
 struct Answer {
     output: &'static str,
@@ -38,7 +41,7 @@ struct Fake {
     row: usize,
     behaviour: Behaviour,
     asked: Vec<String>,
-    log: Rc<RefCell<Vec<(usize, String, &'static str)>>>,
+    log: Rc<RefCell<Vec<Asked>>>,
 }
 
 impl Fake {
@@ -71,7 +74,7 @@ impl Worker for Fake {
 struct Outcome {
     run: Run,
     starts: u32,
-    log: Vec<(usize, String, &'static str)>,
+    log: Vec<Asked>,
 }
 
 impl Outcome {

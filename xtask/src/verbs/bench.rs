@@ -66,6 +66,10 @@ fn request(plan: &cli::Plan) -> Result<(Protocol, Request)> {
         plan.iterations.is_none() || protocol == Protocol::Article,
         "--iterations goes with --protocol article"
     );
+    ensure!(
+        plan.precision.is_none() || protocol == Protocol::Paired,
+        "the article's protocol gives no intervals, so --precision cannot be reached; use --processes"
+    );
     let or_default = |given: &[String], default: &[&str]| match given {
         [] => default.iter().map(|&name| name.to_owned()).collect(),
         _ => given.to_vec(),

@@ -33,7 +33,7 @@ pub(super) fn run(
         let Choice::Catalogued(family, route, Some(asked)) = choice else {
             bail!("{} is not ours to install; `engines list` shows what is", choice.host().name());
         };
-        let route = if from_release { Route::Archive(asked) } else { route };
+        let route = if from_release { Route::Archive(*asked) } else { route };
         if !jobs.iter().any(|(other, known, _)| other.runtime() == family.runtime() && *known == route) {
             jobs.push((family, route, is_from_all));
         }
