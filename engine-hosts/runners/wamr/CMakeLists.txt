@@ -9,7 +9,7 @@ string(TOUPPER ${CMAKE_SYSTEM_PROCESSOR} WAMR_BUILD_TARGET)
 
 # The fast interpreter would clone SIMDe, and compiled code has no use for it.
 set(WAMR_BUILD_FAST_INTERP 0)
-foreach(feature AOT SIMD BULK_MEMORY REF_TYPES TAIL_CALL EXTENDED_CONST_EXPR)
+foreach(feature AOT BULK_MEMORY REF_TYPES TAIL_CALL EXTENDED_CONST_EXPR)
   set(WAMR_BUILD_${feature} 1)
 endforeach()
 
@@ -19,7 +19,8 @@ if(PROGRAM STREQUAL "wamrc")
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
   find_package(LLVM REQUIRED CONFIG)
   include_directories(${LLVM_INCLUDE_DIRS})
-  add_compile_definitions(WASM_ENABLE_WAMR_COMPILER=1)
+  # The compiler needs the interpreter's loader. WAMR's scripts refuse that together with their SIMD switch.
+  add_compile_definitions(WASM_ENABLE_WAMR_COMPILER=1 WASM_ENABLE_SIMD=1)
   set(WAMR_BUILD_INTERP 1)
   set(WAMR_DISABLE_HW_BOUND_CHECK 1)
   set(IWASM_DIR ${WAMR_ROOT_DIR}/core/iwasm)
@@ -32,6 +33,7 @@ else()
   # Without an interpreter, a module that was not compiled is an error, never a slow row.
   set(WAMR_BUILD_INTERP 0)
   set(WAMR_BUILD_LIBC_WASI 1)
+  set(WAMR_BUILD_SIMD 1)
 endif()
 
 include(${WAMR_ROOT_DIR}/build-scripts/runtime_lib.cmake)
