@@ -86,8 +86,13 @@ impl Config {
 }
 
 fn parse(text: &str, folder: &Path, taken: &[String]) -> Result<Config, Mistake> {
-    let file: File =
-        toml::from_str(text).map_err(|error| (error.span().unwrap_or(0..0), error.message().to_owned()))?;
+    let file: File = toml::from_str(text).map_err(|error| {
+        // The parser reads an unquoted `node` as a misspelt `nan`, and so on.
+        let is_bare_word =
+            ["invalid float", "invalid boolean"].iter().any(|start| error.message().starts_with(start));
+        let message = if is_bare_word { "string values must be quoted" } else { error.message() };
+        (error.span().unwrap_or(0..0), message.to_owned())
+    })?;
     let mut tables = Vec::from_iter(file.hosts);
     tables.sort_by_key(|(name, _)| name.span().start);
     let mut hosts: Vec<OwnHost> = Vec::new();

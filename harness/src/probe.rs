@@ -37,7 +37,17 @@ pub fn program(feature: Option<Feature>, cache: &Cache) -> Result<Program> {
 
 /// Runs a prepared probe. The error quotes the engine.
 pub fn run(prepared: Result<Prepared>) -> Result<(), String> {
-    let prepared = prepared.map_err(|error| quote(&error.root_cause().to_string()))?;
+    let prepared = prepared.map_err(|error| {
+        // A failed tool's words come after the line with its exit status.
+        let cause = error.root_cause().to_string();
+        quote(
+            cause
+                .split_once(":\n")
+                .map(|(_, words)| words)
+                .filter(|words| !words.is_empty())
+                .unwrap_or(&cause),
+        )
+    })?;
     let finished = run_to_end(&prepared.launch, Duration::from_secs(30)).map_err(|failure| failure.reason)?;
     match (finished.status.code(), quote(&(finished.stderr + &finished.stdout))) {
         (Some(probe::EXIT_STATUS), _) => Ok(()),
