@@ -1,6 +1,7 @@
 //! Any runtime as a host: installing it, probing what a module needs, and compiling the module.
 
 use std::{
+    collections::{BTreeMap, btree_map::Entry},
     fs,
     path::Path,
     sync::{Arc, Mutex, PoisonError},
@@ -9,7 +10,7 @@ use std::{
 use analysis::run;
 use anyhow::{Result, bail};
 use harness::{Host, Identity, Prepared, Program, Refusal, Support, machine, probe};
-use toolbox::{Cache, Key, progress};
+use toolbox::{Cache, progress};
 use wasm_artifacts::{Feature, required_features};
 
 use crate::{
@@ -26,6 +27,7 @@ pub struct Engine {
     mode: &'static str,
     origin: Origin,
     installation: Mutex<Option<Arc<Installation>>>,
+    probed: Mutex<BTreeMap<Option<Feature>, Support>>,
 }
 
 enum Origin {
@@ -48,7 +50,7 @@ impl Engine {
     }
 
     fn with(name: String, runtime: Arc<dyn Runtime + Send>, mode: &'static str, origin: Origin) -> Self {
-        Self { name, runtime, mode, origin, installation: Mutex::default() }
+        Self { name, runtime, mode, origin, installation: Mutex::default(), probed: Mutex::default() }
     }
 
     fn installation(&self, cache: &Cache) -> Result<Arc<Installation>> {
@@ -115,7 +117,11 @@ impl Engine {
         let (mut folder, mut flags) = (job.folder.to_owned(), Vec::new());
         if let Some(command) = compile(job.folder)? {
             flags.push(format!("compile: {}", command.settings()));
-            let inputs = machine_key(&installation).with(&program.sha256).with(command.settings());
+            let inputs = installation
+                .key()
+                .with(machine::cpu_fingerprint())
+                .with(&program.sha256)
+                .with(command.settings());
             folder = cache.build(&self.name, &program.name, &inputs, |folder| {
                 compile(folder)?.map_or(Ok(()), |command| toolbox::run(command.command()).map(drop))
             })?;
@@ -127,6 +133,8 @@ impl Engine {
 
     /// Tries the feature as the runtime comes, then with each switch that it may have.
     fn try_switches(&self, feature: Option<Feature>, cache: &Cache) -> Result<Support> {
+        // Otherwise an absent runtime would read as one that lacks the feature.
+        self.installation(cache)?;
         let program = probe::program(feature, cache)?;
         let attempt = |switches: &[String]| probe::run(self.prepare_with(&program, switches, cache));
         let Err(complaint) = attempt(&[]) else { return Ok(Support::Yes) };
@@ -155,8 +163,12 @@ impl Host for Engine {
             Origin::Route(route) => route.note(),
             Origin::Own(_) => Some("A build that wasmgap.toml names."),
         };
-        let notes =
-            notes.into_iter().chain(self.runtime.warmth(self.mode).note()).map(str::to_owned).collect();
+        let notes = notes
+            .into_iter()
+            .chain(self.runtime.warmth(self.mode).note())
+            .chain(self.runtime.caveat(version))
+            .map(str::to_owned)
+            .collect();
         Ok(Identity { version: Some(version.clone()), tools: hashes.iter().map(label).collect(), notes })
     }
 
@@ -178,24 +190,14 @@ impl Host for Engine {
         self.prepare_with(program, &switches.concat(), cache)
     }
 
+    /// Results are not kept on disk, where a passing fault would become a lasting `unsupported`.
     fn probe(&self, feature: Option<Feature>, cache: &Cache) -> Result<Support> {
-        let program = probe::program(feature, cache)?;
-        let inputs = machine_key(&*self.installation(cache)?)
-            .all([&self.name, &program.sha256, &format!("{:?}", self.own()), env!("CARGO_PKG_VERSION")])
-            .all(feature.iter().flat_map(|&feature| self.runtime.switches(feature)));
-        progress::muted(|| {
-            let mut found = None;
-            // A runtime that cannot run anything may only be out of memory or disk, so that is not kept.
-            let folder = cache.build("probe", &self.name, &inputs, |folder| {
-                let support = found.insert(self.try_switches(feature, cache)?);
-                anyhow::ensure!(feature.is_some() || *support == Support::Yes, "not worth keeping");
-                Ok(fs::write(folder.join("support.json"), serde_json::to_vec(support)?)?)
-            });
-            found.map_or_else(|| Ok(serde_json::from_slice(&fs::read(folder?.join("support.json"))?)?), Ok)
+        let mut probed = self.probed.lock().unwrap_or_else(PoisonError::into_inner);
+        Ok(match probed.entry(feature) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(slot) => {
+                slot.insert(progress::muted(|| self.try_switches(feature, cache))?).clone()
+            }
         })
     }
-}
-
-fn machine_key(installation: &Installation) -> Key {
-    installation.key().with(machine::cpu_fingerprint())
 }

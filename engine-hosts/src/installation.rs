@@ -71,7 +71,7 @@ impl Installation {
         self.nonce = Some(SystemTime::now());
     }
 
-    /// All that a compiled module or a probe's result depends on here.
+    /// All that a compiled module depends on here.
     pub(crate) fn key(&self) -> Key {
         Key::default()
             .all(self.hashes.values())

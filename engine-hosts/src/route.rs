@@ -86,9 +86,10 @@ impl Route {
         let install = format!("engines install {}@{}", release.runtime, release.selector());
         match (self, release.minutes) {
             (Self::Registry(_), None) => None,
-            (Self::Registry(_), Some(minutes)) => {
-                Some(format!("run `{install}`, which builds it from source in about {minutes} minutes"))
-            }
+            (Self::Registry(_), Some(minutes)) => Some(format!(
+                "run `{install}`, which builds it from source in about {minutes} minutes, or use your own as {}@path",
+                release.runtime
+            )),
             _ => Some(format!(
                 "no registry has it: run `{install} --from-release`, put a build on PATH, or name one in wasmgap.toml"
             )),

@@ -40,6 +40,11 @@ pub(crate) trait Runtime: Sync {
         Warmth::Precompiled
     }
 
+    /// A known fault of this version, and the way round it.
+    fn caveat(&self, _version: &str) -> Option<&'static str> {
+        None
+    }
+
     /// The command that fills `job.folder`, if the runtime can compile ahead of time.
     fn compile(&self, job: &Job) -> Result<Option<Launch>>;
 

@@ -40,12 +40,9 @@ pub(crate) fn select(cases: &[Case], request: &Request, protocol: Protocol) -> R
 fn matching<'a>(cases: &[&'a Case], request: &Request) -> Result<Vec<&'a Case>> {
     let mut matchers = Vec::new();
     for pattern in &request.cases {
-        let glob = GlobBuilder::new(&pattern.replace('-', "?")).case_insensitive(true).build();
-        let glob = if pattern.contains('[') {
-            GlobBuilder::new(pattern).case_insensitive(true).build()
-        } else {
-            glob
-        };
+        // Outside a range, a dash stands for an underscore too.
+        let loose = if pattern.contains('[') { pattern.clone() } else { pattern.replace('-', "[-_]") };
+        let glob = GlobBuilder::new(&loose).case_insensitive(true).build();
         let matcher = glob
             .with_context(|| format!("--cases takes globs such as 'aead_*', not {pattern:?}"))?
             .compile_matcher();

@@ -36,6 +36,11 @@ pub fn end_children_on_signal() -> Result<()> {
     Ok(())
 }
 
+/// Never returns while an interrupt is being handled, whose victims would look like failures.
+pub fn give_way() {
+    drop(hold_off());
+}
+
 /// Sets what an interrupted user is told.
 pub(crate) fn set_advice(advice: &str) {
     *hold_off() = format!("; {advice}");

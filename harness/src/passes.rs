@@ -59,7 +59,10 @@ fn ending(
     widest_interval: impl Fn() -> Option<f64>,
 ) -> Option<Ending> {
     let passes = pass_seconds.len() as u32;
-    if passes >= request.processes {
+    let spent: f64 = pass_seconds.iter().sum();
+    let after_another = spent + spent / f64::from(passes);
+    let has_time_to_fill = request.fill_seconds.is_some_and(|seconds| after_another <= seconds);
+    if passes >= request.processes && !has_time_to_fill {
         match request.precision {
             None => return Some(Ending::Planned),
             Some(wanted) if widest_interval().is_some_and(|width| width <= wanted) => {
@@ -68,8 +71,6 @@ fn ending(
             Some(_) => {}
         }
     }
-    let spent: f64 = pass_seconds.iter().sum();
-    let after_another = spent + spent / f64::from(passes);
     (passes >= FEWEST_PROCESSES && after_another > budget_seconds(request)?)
         .then_some(Ending::TimeBudgetSpent)
 }
@@ -96,6 +97,11 @@ impl Progress {
             manifest.request.processes,
             rounded(guess_left(protocol, ledger))
         );
+        if let Some(seconds) =
+            manifest.request.fill_seconds.filter(|&fill| guess_left(protocol, ledger) < fill)
+        {
+            plan += &format!(", then more to fill {}", rounded(seconds));
+        }
         if let (Some(precision), Some(budget)) =
             (manifest.request.precision, budget_seconds(&manifest.request))
         {
@@ -165,6 +171,14 @@ mod tests {
     fn a_plain_run_ends_as_planned() {
         assert_eq!(ending_after(4, None, None, 0.5), None);
         assert_eq!(ending_after(5, None, None, 0.5), Some(Ending::Planned));
+    }
+
+    #[test]
+    fn a_short_run_gets_the_processes_that_fill_its_time() {
+        let request = Request { processes: 5, fill_seconds: Some(20.0), ..Request::default() };
+        let ending_after = |passes, seconds| ending(&request, &vec![seconds; passes], || None);
+        assert_eq!([ending_after(9, 2.0), ending_after(10, 2.0)], [None, Some(Ending::Planned)]);
+        assert_eq!([ending_after(4, 60.0), ending_after(5, 60.0)], [None, Some(Ending::Planned)]);
     }
 
     #[test]

@@ -63,6 +63,7 @@ impl<'a> Session<'a> {
             }
         };
         let rows = rows::prepare(&build, hosts, variants, cache)?;
+        interrupt::give_way();
         let warmths = rows.iter().map(|row| row.warmth).collect();
         let (rows, launches): (Vec<_>, Vec<_>) =
             rows.into_iter().map(|row| (row.stored, row.launches)).unzip();

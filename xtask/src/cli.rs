@@ -89,7 +89,7 @@ pub(crate) struct Plan {
     /// The file that names your own builds and runtimes [default: wasmgap.toml, if there is one].
     #[arg(long, value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,
-    /// Fresh processes for each row [default: 5].
+    /// Fresh processes for each row [default: 6, or 5 with --quick; more if they fit in 20 s].
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(3..=10_000))]
     pub(crate) processes: Option<u32>,
     /// Add processes until every interval is this narrow, such as 1%.

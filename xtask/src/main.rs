@@ -13,7 +13,9 @@ use cli::{Cli, Verb};
 use output::Verdict;
 
 fn main() -> ExitCode {
-    match dispatch(Cli::parse().verb) {
+    let outcome = dispatch(Cli::parse().verb);
+    harness::interrupt::give_way();
+    match outcome {
         Ok(verdict) => verdict.into(),
         Err(error) => {
             output::print_error(&error);

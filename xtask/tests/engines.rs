@@ -72,7 +72,9 @@ fn a_lacking_feature_is_a_result_that_quotes_the_engine() {
     let row = &report["rows"][1];
     assert_eq!(row["status"], "unsupported");
     assert!(
-        ["wide-arithmetic", "0x13"].iter().all(|words| row["reason"].as_str().unwrap().contains(words)),
+        ["wide-arithmetic", "unknown 0xfc subopcode"]
+            .iter()
+            .all(|words| row["reason"].as_str().unwrap().contains(words)),
         "{row}"
     );
 }

@@ -49,6 +49,8 @@ pub struct Request {
     pub sodium_src: Option<String>,
     /// Processes per row, before `precision` adds any.
     pub processes: u32,
+    /// A run that would end sooner than this adds processes to fill it.
+    pub fill_seconds: Option<f64>,
     /// The wanted half-width of every interval, as a fraction: 0.01 is ±1%.
     pub precision: Option<f64>,
     pub time_budget_seconds: Option<f64>,

@@ -35,6 +35,12 @@ impl Runtime for Node {
         }
     }
 
+    fn caveat(&self, version: &str) -> Option<&'static str> {
+        let major: u32 = version.split('.').next()?.parse().ok()?;
+        (major <= 22)
+            .then_some("This Node can crash in the pwhash cases. `--max-memory 1024` works around it.")
+    }
+
     fn compile(&self, _: &Job) -> Result<Option<Launch>> {
         Ok(None)
     }

@@ -26,6 +26,8 @@ const DEFAULT_VARIANTS: [&str; 2] = ["baseline", "wide"];
 const DEFAULT_PROCESSES: u32 = 6;
 /// With fewer, `compare` would often miss a 10% slowdown.
 const QUICK_PROCESSES: u32 = 5;
+/// A shared machine changes its pace every few seconds, and a shorter run sees too few of its moods.
+const FILL_SECONDS: f64 = 20.0;
 
 pub(crate) fn run(args: &cli::Bench) -> Result<Verdict> {
     let resumed = args.resume.as_deref().map(run::locate).transpose()?;
@@ -85,6 +87,7 @@ fn request(plan: &cli::Plan) -> Result<(Protocol, Request)> {
         shard: plan.shard,
         sodium_src: plan.sodium_src.as_deref().map(absolute).transpose()?,
         processes: plan.processes.unwrap_or(if plan.quick { QUICK_PROCESSES } else { DEFAULT_PROCESSES }),
+        fill_seconds: (plan.processes.is_none() && protocol == Protocol::Paired).then_some(FILL_SECONDS),
         precision: plan.precision,
         time_budget_seconds: plan.time_budget.map(|budget| budget.as_secs_f64()),
         iterations: plan.iterations,
