@@ -22,6 +22,9 @@ impl Guest {
         if let Some(import) = imports(&module)?.iter().find(|import| !is_provided(import)) {
             bail!(Refusal::Unsupported(format!("the in-tree WASI lacks {}.{}", import.module, import.name)));
         }
+        if features.contains(Feature::Atomics) {
+            bail!(Refusal::Unsupported("the in-tree WASI has no threads or shared memory".to_owned()));
+        }
         let has_wide_imports = features.contains(Feature::WideArithmetic);
         if has_wide_imports {
             module = rewrite::wide_to_imports(&module, "wide")?;

@@ -12,10 +12,9 @@ use toolbox::{Cache, Registry, pinned};
 use wasm_artifacts::{Feature, FeatureSet};
 
 /// What wasm2c translates only when told to.
-const SWITCHES: [(Feature, &str); 7] = [
+const SWITCHES: [(Feature, &str); 6] = [
     (Feature::ExtendedConst, "--enable-extended-const"),
     (Feature::TailCall, "--enable-tail-call"),
-    (Feature::Atomics, "--enable-threads"),
     (Feature::Memory64, "--enable-memory64"),
     (Feature::Multimemory, "--enable-multi-memory"),
     (Feature::LegacyExceptions, "--enable-exceptions"),
@@ -25,8 +24,8 @@ const SWITCHES: [(Feature, &str); 7] = [
 pub(crate) struct Wabt {
     pub(crate) identity: Identity,
     translator: Launch,
-    /// Holds `include` and `share/wabt/wasm2c`.
-    prefix: PathBuf,
+    headers: PathBuf,
+    runtime: PathBuf,
 }
 
 impl Wabt {
@@ -43,8 +42,9 @@ impl Wabt {
             runtime.find("include/wasm-rt.h").context("this WABT lacks the sources of wasm2c's runtime")?;
         let prefix = header.ancestors().nth(2).unwrap_or(&runtime.folder).to_owned();
 
-        let runtime_hash =
-            toolbox::sha256_of_tree(&prefix, &["include/wasm-rt.h", "share/wabt/wasm2c"], |_| true)?;
+        // Debian's copy in the usual place lacks some files.
+        let sources = if prefix.join("src/wasm2c").is_dir() { "src/wasm2c" } else { "share/wabt/wasm2c" };
+        let runtime_hash = toolbox::sha256_of_tree(&prefix, &["include/wasm-rt.h", sources], |_| true)?;
         let tools = BTreeMap::from([
             ("wasm2c".to_owned(), format!("{} sha256:{}", files.version, toolbox::sha256_of_file(&program)?)),
             ("wasm2c's runtime".to_owned(), format!("{} sha256:{runtime_hash}", runtime.version)),
@@ -56,7 +56,12 @@ impl Wabt {
             .map(|(_, version)| format!("Linked with the runtime of WABT {version}."))
             .collect();
         // The version is the package's: wasm2c 1.0.40 calls itself 1.0.39.
-        Ok(Self { identity: Identity { version: Some(files.version), tools, notes }, translator, prefix })
+        Ok(Self {
+            identity: Identity { version: Some(files.version), tools, notes },
+            translator,
+            headers: prefix.join("include"),
+            runtime: prefix.join(sources),
+        })
     }
 
     /// Writes `module.c` and `module.h` beside `module.wasm`.
@@ -75,15 +80,12 @@ impl Wabt {
     }
 
     pub(crate) fn include_folders(&self) -> [PathBuf; 2] {
-        [self.prefix.join("include"), self.prefix.join("share/wabt/wasm2c")]
+        [self.headers.clone(), self.runtime.clone()]
     }
 
     pub(crate) fn runtime_sources(&self) -> impl Iterator<Item = PathBuf> {
         let names = ["wasm-rt-impl.c", "wasm-rt-mem-impl.c", "wasm-rt-exceptions-impl.c"];
-        names
-            .map(|name| self.prefix.join("share/wabt/wasm2c").join(name))
-            .into_iter()
-            .filter(|path| path.exists())
+        names.map(|name| self.runtime.join(name)).into_iter().filter(|path| path.exists())
     }
 }
 

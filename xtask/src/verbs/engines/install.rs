@@ -60,7 +60,7 @@ pub(super) fn run(
         let first_line = outcome.reason.as_deref().and_then(|reason| reason.lines().next());
         table.row([
             &outcome.host,
-            outcome.version.as_deref().unwrap_or("-"),
+            outcome.version.as_deref().unwrap_or_default(),
             outcome.status,
             first_line.unwrap_or(""),
         ]);

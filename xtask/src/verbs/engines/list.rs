@@ -50,7 +50,7 @@ pub(super) fn run(config: &Config, cache: &Cache, format: Format) -> Result<Verd
         table.row([
             &entry.host,
             &entry.modes.join(" "),
-            entry.version.as_deref().unwrap_or("-"),
+            entry.version.as_deref().unwrap_or_default(),
             &entry.route,
             status,
         ]);
