@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 pub use folder::{locate, new_folder};
-pub use manifest::{Case, Machine, Manifest, Protocol, Release, Request, Row, Shard, Workload};
+pub use manifest::{Case, Compilation, Machine, Manifest, Protocol, Release, Request, Row, Shard, Workload};
 pub use record::{Ending, Failure, Record, Slice, Status};
 pub use writer::Writer;
 

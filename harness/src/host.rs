@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, error::Error, fmt};
 
-use analysis::run::{Failure, Release, Status};
+use analysis::run::{Compilation, Failure, Release, Status};
 use anyhow::Result;
 use toolbox::{Cache, progress};
 use wasm_artifacts::{Feature, Variant};
@@ -57,7 +57,10 @@ pub struct Identity {
 /// A program that is ready to start on a host.
 #[derive(Debug, Clone, Default)]
 pub struct Prepared {
+    /// With the program's invocation.
     pub launch: Launch,
+    /// Absent for a host that compiles as it runs, or not at all.
+    pub compilation: Option<Compilation>,
     pub warmth: Warmth,
     /// What was done to the module before the runtime saw it.
     pub rewrites: Vec<String>,

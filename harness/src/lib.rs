@@ -4,8 +4,10 @@
 mod article;
 mod cases;
 mod child;
+pub mod compilation;
 mod host;
 pub mod interrupt;
+mod invocation;
 mod launch;
 mod ledger;
 pub mod machine;
@@ -20,6 +22,7 @@ mod worker;
 mod workload;
 
 pub use host::{Host, Identity, Prepared, Refusal, Warmth, spelling};
+pub use invocation::{Grant, Invocation};
 pub use launch::Launch;
 pub use one_shot::{Finished, run_to_end};
 pub use parallel::in_parallel;

@@ -7,6 +7,8 @@ use anyhow::Result;
 use toolbox::Cache;
 use wasm_artifacts::Variant;
 
+use crate::Invocation;
+
 /// A set of cases that can be built, for any target, into one program that answers the requests
 /// in `docs/method.md`.
 pub trait Workload: Sync {
@@ -85,6 +87,7 @@ pub struct Program {
     pub notes: Vec<String>,
     /// What was done to the module after it was built.
     pub rewrites: Vec<String>,
+    pub invocation: Invocation,
 }
 
 impl Program {
@@ -100,6 +103,7 @@ impl Program {
             tools: BTreeMap::new(),
             notes: Vec::new(),
             rewrites: Vec::new(),
+            invocation: Invocation::default(),
         })
     }
 }

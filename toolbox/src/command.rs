@@ -1,30 +1,48 @@
 //! Running a tool to its end.
 
 use std::{
+    io::Read,
     path::Path,
     process::{Command, Stdio},
+    thread,
+    time::Duration,
 };
 
 use anyhow::{Context, Result, bail};
+use wait4::Wait4;
 
 const LINES_QUOTED: usize = 15;
 const CHARACTERS_PER_LINE: usize = 300;
 
 /// Runs a tool and returns its standard output. If it fails, the error quotes its last words.
 pub fn run(command: impl Into<Command>) -> Result<String> {
-    let mut command: Command = command.into();
+    run_to_end(command.into()).map(|(stdout, _)| stdout)
+}
+
+/// Runs a tool as [`run`] does, and returns the CPU time that it and its children took. Unlike the
+/// time on the clock, that changes little with the number of cores, or with other builds beside it.
+pub fn run_timed(command: impl Into<Command>) -> Result<Duration> {
+    run_to_end(command.into()).map(|(_, cpu_time)| cpu_time)
+}
+
+fn run_to_end(mut command: Command) -> Result<(String, Duration)> {
     let program = Path::new(command.get_program()).to_owned();
-    let output = command
+    let mut child = command
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
-        .output()
+        .spawn()
         .with_context(|| format!("cannot start {}", program.display()))?;
-    let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
+    let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
+    let (stdout, stderr) = thread::scope(|scope| {
+        let stderr = scope.spawn(|| text_of(stderr));
+        (text_of(stdout), stderr.join().unwrap_or_default())
+    });
+    let output = child.wait4()?;
     if output.status.success() {
-        return Ok(stdout);
+        return Ok((stdout, output.rusage.utime + output.rusage.stime));
     }
-    let said = stdout + &String::from_utf8_lossy(&output.stderr);
+    let said = stdout + &stderr;
     let lines: Vec<String> = said
         .lines()
         .filter(|line| !line.trim().is_empty())
@@ -36,4 +54,11 @@ pub fn run(command: impl Into<Command>) -> Result<String> {
         output.status,
         lines[lines.len().saturating_sub(LINES_QUOTED)..].join("\n")
     )
+}
+
+fn text_of(stream: Option<impl Read>) -> String {
+    let mut bytes = Vec::new();
+    // What was read before an error is still worth quoting.
+    let _ = stream.map(|mut stream| stream.read_to_end(&mut bytes));
+    String::from_utf8_lossy(&bytes).into_owned()
 }

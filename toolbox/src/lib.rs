@@ -12,7 +12,7 @@ mod release;
 mod zig;
 
 pub use cache::Cache;
-pub use command::run;
+pub use command::{run, run_timed};
 pub use hash::{Key, sha256, sha256_of_file, sha256_of_tree};
 pub use install::{Client, loader};
 pub use package::{Package, Registry};

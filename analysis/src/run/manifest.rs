@@ -116,6 +116,14 @@ pub struct Release {
     pub year: Option<u32>,
 }
 
+/// What turning a module into machine code cost, before the run.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Compilation {
+    /// Over all of the compiler's processes and threads.
+    pub cpu_seconds: f64,
+    pub artifact_bytes: u64,
+}
+
 /// A host running a variant.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Row {
