@@ -3,6 +3,7 @@
 mod compare;
 pub mod document;
 mod estimate;
+pub mod ffi;
 mod report;
 pub mod run;
 mod samples;

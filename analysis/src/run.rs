@@ -3,9 +3,9 @@
 mod check;
 mod folder;
 mod manifest;
-mod read;
+pub(crate) mod read;
 mod record;
-mod writer;
+pub(crate) mod writer;
 
 use std::path::{Path, PathBuf};
 

@@ -105,7 +105,7 @@ pub fn loader(folder: &Path) -> Vec<OsString> {
 }
 
 /// The user's `PATH`, after one more folder.
-fn path_with(first: Option<&Path>) -> Result<OsString> {
+pub(crate) fn path_with(first: Option<&Path>) -> Result<OsString> {
     let path = env::var_os("PATH").unwrap_or_default();
     Ok(env::join_paths(first.map(Path::to_owned).into_iter().chain(env::split_paths(&path)))?)
 }

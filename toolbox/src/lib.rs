@@ -9,6 +9,7 @@ mod package;
 pub mod pinned;
 pub mod progress;
 mod release;
+mod rust;
 mod zig;
 
 pub use cache::Cache;
@@ -17,4 +18,5 @@ pub use hash::{Key, sha256, sha256_of_file, sha256_of_tree};
 pub use install::{Client, loader};
 pub use package::{Package, Registry};
 pub use release::ReleaseArchives;
+pub use rust::{Crate, Rust};
 pub use zig::Zig;

@@ -28,6 +28,13 @@ pub(crate) fn go() -> Package {
     Package::new(Registry::CondaForge, "go-nocgo", "1.26.3")
 }
 
+/// Rust with its library for wasm32, where the user's own lacks that.
+pub fn rust_for_wasm32() -> Package {
+    const VERSION: &str = "1.94.0";
+    let with = vec![format!("rust-std-wasm32-unknown-unknown=={VERSION}")];
+    Package { with, ..Package::new(Registry::CondaForge, "rust", VERSION) }
+}
+
 /// The crate in which libsodium's author publishes the full source of 1.0.22-stable.
 pub fn libsodium() -> Package {
     Package::new(Registry::CrateSource, "libsodium-sys-stable", "1.24.3")

@@ -2,6 +2,7 @@
 
 mod compile;
 mod guest;
+mod library;
 mod tuning;
 mod wabt;
 
@@ -14,6 +15,7 @@ use harness::{Host, Identity, Launch, Prepared, Program};
 use toolbox::Cache;
 
 use guest::Guest;
+pub use library::Library;
 pub use tuning::Tuning;
 use wabt::Wabt;
 

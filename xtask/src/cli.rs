@@ -1,5 +1,6 @@
 //! The whole command line. Doc comments are the help text.
 
+mod ffi;
 mod values;
 
 use std::{path::PathBuf, time::Duration};
@@ -7,6 +8,7 @@ use std::{path::PathBuf, time::Duration};
 use analysis::run::Shard;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+pub(crate) use ffi::Ffi;
 pub(crate) use values::variants;
 use values::{duration, percentage, positive_percentage, shard};
 
@@ -30,6 +32,7 @@ pub(crate) enum Verb {
     Engines(Engines),
     Report(Report),
     Compare(Compare),
+    Ffi(Ffi),
     Doctor(Doctor),
 }
 

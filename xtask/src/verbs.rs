@@ -6,4 +6,5 @@ pub(crate) mod compare;
 pub(crate) mod doctor;
 pub(crate) mod engines;
 pub(crate) mod features;
+pub(crate) mod ffi;
 pub(crate) mod report;

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 
 use super::{FORMAT_VERSION, MANIFEST_FILE, Manifest, Run, SAMPLES_FILE, check};
 
@@ -17,7 +17,34 @@ pub(super) struct Intact {
     pub(super) lacks_newline: bool,
 }
 
+/// The whole records of a samples file.
+pub(crate) struct Lines<R> {
+    pub(crate) records: Vec<R>,
+    torn_line: Option<usize>,
+    intact: Intact,
+}
+
 pub(super) fn manifest(folder: &Path) -> Result<Manifest> {
+    ensure!(
+        !is_of_ffi(folder),
+        "{0} is a run of `ffi`, which cannot be compared, merged or resumed; print it alone with `report {0}`, \
+         or run `ffi` again",
+        folder.display()
+    );
+    versioned(folder, FORMAT_VERSION, check::manifest)
+}
+
+pub(crate) fn is_of_ffi(folder: &Path) -> bool {
+    let bytes = fs::read(folder.join(MANIFEST_FILE)).unwrap_or_default();
+    serde_json::from_slice::<serde_json::Value>(&bytes).is_ok_and(|manifest| manifest["kind"] == "ffi")
+}
+
+/// A manifest of either kind, in a format up to `newest`.
+pub(crate) fn versioned<M: DeserializeOwned>(
+    folder: &Path,
+    newest: u32,
+    check: fn(&M) -> Result<()>,
+) -> Result<M> {
     #[derive(Deserialize)]
     struct Versioned {
         format_version: u64,
@@ -39,20 +66,28 @@ pub(super) fn manifest(folder: &Path) -> Result<Manifest> {
     // The version is read alone first, because a newer format may have changed everything else.
     let Versioned { format_version } = serde_json::from_slice(&bytes).with_context(damaged)?;
     ensure!(
-        format_version <= FORMAT_VERSION.into(),
-        "{} has run format {format_version}, and this wasmgap reads up to {FORMAT_VERSION}; update wasmgap",
+        format_version <= newest.into(),
+        "{} has run format {format_version}, and this wasmgap reads up to {newest}; update wasmgap",
         folder.display()
     );
     let manifest = serde_json::from_slice(&bytes).with_context(damaged)?;
-    check::manifest(&manifest).with_context(damaged)?;
+    check(&manifest).with_context(damaged)?;
     Ok(manifest)
 }
 
 pub(super) fn run(folder: &Path, manifest: Manifest) -> Result<(Run, Intact)> {
+    let Lines { records, torn_line, intact } = lines(folder, |record| check::record(record, &manifest))?;
+    Ok((Run { path: folder.to_owned(), manifest, records, torn_line }, intact))
+}
+
+pub(crate) fn lines<R: DeserializeOwned>(
+    folder: &Path,
+    check: impl Fn(&R) -> Result<()>,
+) -> Result<Lines<R>> {
     let path = folder.join(SAMPLES_FILE);
     let unreadable = || format!("cannot read {}", path.display());
     let mut reader = BufReader::new(File::open(&path).with_context(unreadable)?);
-    let mut run = Run { path: folder.to_owned(), manifest, records: Vec::new(), torn_line: None };
+    let (mut records, mut torn_line) = (Vec::new(), None);
     let mut intact = Intact { bytes: 0, lacks_newline: false };
     let mut line = Vec::new();
     for number in 1.. {
@@ -74,16 +109,16 @@ pub(super) fn run(folder: &Path, manifest: Manifest) -> Result<(Run, Intact)> {
                     // Whole JSON of the wrong shape is not what a cut leaves, even on the last line.
                     let is_last = reader.fill_buf().with_context(unreadable)?.is_empty();
                     if lacks_newline || (is_last && !error.is_data()) {
-                        run.torn_line = Some(number);
+                        torn_line = Some(number);
                         break;
                     }
                     return Err(error).with_context(damaged);
                 }
             };
-            check::record(&record, &run.manifest).with_context(damaged)?;
-            run.records.push(record);
+            check(&record).with_context(damaged)?;
+            records.push(record);
         }
         intact = Intact { bytes: intact.bytes + line.len() as u64, lacks_newline };
     }
-    Ok((run, intact))
+    Ok(Lines { records, torn_line, intact })
 }

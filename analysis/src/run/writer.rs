@@ -7,6 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, bail};
+use serde::Serialize;
 
 use super::{MANIFEST_FILE, Manifest, Record, Run, SAMPLES_FILE, check, read};
 
@@ -23,33 +24,16 @@ impl Writer {
     /// Starts a run in `folder`, which must be empty or absent.
     pub fn create(folder: impl AsRef<Path>, manifest: Manifest) -> Result<Self> {
         let folder = folder.as_ref();
-        let cannot_start = || format!("cannot start a run in {}", folder.display());
-        check::manifest(&manifest).with_context(cannot_start)?;
-        fs::create_dir_all(folder).with_context(cannot_start)?;
+        check::manifest(&manifest).with_context(|| cannot_start(folder))?;
         Self::check_vacant(folder)?;
-        // Of two processes that both found the folder empty, only one creates this file.
-        let samples_path = folder.join(SAMPLES_FILE);
-        let samples = match File::options().append(true).create_new(true).open(&samples_path) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => return Err(occupied(folder)),
-            result => result.with_context(cannot_start)?,
-        };
-        lock(&samples, folder)
-            .and_then(|()| write_manifest(folder, &manifest).with_context(cannot_start))
-            // Leaves the folder empty, so that the same command can be tried again.
-            .inspect_err(|_| drop(fs::remove_file(&samples_path)))?;
+        let samples = start(folder, &manifest)?;
         let run = Run { path: folder.to_owned(), manifest, records: Vec::new(), torn_line: None };
         Ok(Self { samples, bytes: 0, run })
     }
 
     /// Fails if [`Self::create`] would refuse `folder`, which is worth knowing before a long build.
     pub fn check_vacant(folder: &Path) -> Result<()> {
-        match fs::read_dir(folder).map(|mut entries| entries.next()) {
-            Ok(Some(_)) => Err(occupied(folder)),
-            Err(error) if error.kind() != ErrorKind::NotFound => {
-                Err(error).with_context(|| format!("cannot start a run in {}", folder.display()))
-            }
-            _ => Ok(()),
-        }
+        if is_vacant(folder)? { Ok(()) } else { Err(occupied(folder)) }
     }
 
     /// Opens the run in `folder` to add to it, dropping a last line that was cut short.
@@ -102,6 +86,34 @@ impl Writer {
     }
 }
 
+/// Writes a manifest of either kind into a vacant folder, and gives the samples file, locked.
+pub(crate) fn start(folder: &Path, manifest: &impl Serialize) -> Result<File> {
+    fs::create_dir_all(folder).with_context(|| cannot_start(folder))?;
+    // Of two processes that both found the folder empty, only one creates this file.
+    let samples_path = folder.join(SAMPLES_FILE);
+    let samples = match File::options().append(true).create_new(true).open(&samples_path) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => return Err(occupied(folder)),
+        result => result.with_context(|| cannot_start(folder))?,
+    };
+    lock(&samples, folder)
+        .and_then(|()| write_manifest(folder, manifest).with_context(|| cannot_start(folder)))
+        // Leaves the folder empty, so that the same command can be tried again.
+        .inspect_err(|_| drop(fs::remove_file(&samples_path)))?;
+    Ok(samples)
+}
+
+pub(crate) fn is_vacant(folder: &Path) -> Result<bool> {
+    match fs::read_dir(folder) {
+        Ok(mut entries) => Ok(entries.next().is_none()),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(true),
+        Err(error) => Err(error).with_context(|| cannot_start(folder)),
+    }
+}
+
+fn cannot_start(folder: &Path) -> String {
+    format!("cannot start a run in {}", folder.display())
+}
+
 fn occupied(folder: &Path) -> anyhow::Error {
     anyhow!(
         "{0} is not empty, and a run is never overwritten; name a new folder, \
@@ -123,7 +135,7 @@ fn lock(samples: &File, folder: &Path) -> Result<()> {
 }
 
 /// A reader sees the whole manifest or none.
-fn write_manifest(folder: &Path, manifest: &Manifest) -> io::Result<()> {
+fn write_manifest(folder: &Path, manifest: &impl Serialize) -> io::Result<()> {
     let draft = folder.join(format!("{MANIFEST_FILE}.new"));
     let text = serde_json::to_string_pretty(manifest)? + "\n";
     File::create(&draft)

@@ -5,7 +5,7 @@ use anyhow::Result;
 use engine_hosts::releases;
 use harness::machine;
 use serde::Serialize;
-use toolbox::{Cache, Client, Package, pinned};
+use toolbox::{Cache, Client, Package, Rust, pinned};
 
 use crate::{
     cli, hosts,
@@ -42,6 +42,7 @@ pub(crate) fn run(args: &cli::Doctor) -> Result<Verdict> {
         ["wasm2c", "wasmtime"].into_iter().filter_map(|runtime| default_release(runtime)?.package.clone());
     let packages = [pinned::zig(), pinned::libsodium(), pinned::simde()].into_iter().chain(runtimes);
     checks.extend(packages.map(|package| check_package(&package, &cache)));
+    checks.push(check_rust_for_wasm32(&cache));
     checks.push(check("other runtimes", "optional", "`engines list` shows them"));
 
     let mut table = Table::new(["item", "status", "detail"]);
@@ -62,6 +63,16 @@ fn check_package(package: &Package, cache: &Cache) -> Check {
             format!("`bench` installs it from {} when it is first needed", package.registry),
         )
     }
+}
+
+/// Only `ffi` needs it, so its absence blocks nothing.
+fn check_rust_for_wasm32(cache: &Cache) -> Check {
+    let (item, package) = ("Rust for wasm32", pinned::rust_for_wasm32());
+    if let Some(folder) = Rust::users_for_wasm32().or_else(|| package.installed(cache)) {
+        return check(item, "present", folder.display());
+    }
+    let installs = || format!("`ffi` installs {package} from {} when it is first needed", package.registry);
+    check(item, "missing", package.missing_client().unwrap_or_else(installs))
 }
 
 fn check(item: impl ToString, status: &'static str, detail: impl ToString) -> Check {

@@ -1,10 +1,12 @@
 //! `report`: print a stored run, the shards of one, or the parts of a sweep.
 
+use std::path::Path;
+
 use analysis::{
-    Report, StudyView,
+    Report, StudyView, ffi,
     run::{Run, locate},
 };
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::{
     cli,
@@ -12,6 +14,12 @@ use crate::{
 };
 
 pub(crate) fn run(args: &cli::Report) -> Result<Verdict> {
+    if let [name] = args.runs.as_slice()
+        && let folder = locate(name)?
+        && ffi::Run::is_in(&folder)
+    {
+        return print_ffi(&folder, &args.view);
+    }
     let runs = args.runs.iter().map(|name| Run::open(&locate(name)?)).collect::<Result<Vec<Run>>>()?;
     let report = match study_view(&args.view) {
         StudyView::IfSeveralYears => Report::merge(&runs)?,
@@ -20,6 +28,15 @@ pub(crate) fn run(args: &cli::Report) -> Result<Verdict> {
     // The samples of a large run outweigh its printed report.
     drop(runs);
     print(&report, &args.view)
+}
+
+fn print_ffi(folder: &Path, view: &cli::View) -> Result<Verdict> {
+    ensure!(
+        !(view.per_case || view.study || view.with_article),
+        "{} is a run of `ffi`, which has no cases and no study; give `report` no option but --format",
+        folder.display()
+    );
+    super::ffi::print(&ffi::Report::new(&ffi::Run::open(folder)?), view.format)
 }
 
 /// Prints the results, then the warnings, where they are seen last.

@@ -1,0 +1,40 @@
+//! The guest allocates for each call, and the host copies its arrays there behind a `Pod` descriptor.
+
+use anyhow::Result;
+
+use super::{Sender, Strategy};
+use crate::{
+    Batch, Link, Order,
+    layout::{self, Descriptor},
+    stopwatch::Phase,
+};
+
+pub(super) const STRATEGY: Strategy =
+    Strategy { name: "raw-pointer", new_sender: || Box::<RawPointer>::default(), decode: layout::decode };
+
+#[derive(Default)]
+struct RawPointer {
+    batch: Batch,
+}
+
+impl Sender for RawPointer {
+    fn send(&mut self, link: &mut Link, order: Order) -> Result<u64> {
+        self.batch.produce(order);
+        link.end_of(Phase::Produce);
+        let descriptor = Descriptor::of(order)?;
+        let address = link.allocate(descriptor.extent())?;
+        let answer = self.pass(link, &descriptor, address);
+        let released = link.release(address);
+        answer.and_then(|answer| released.map(|()| answer))
+    }
+}
+
+impl RawPointer {
+    fn pass(&self, link: &mut Link, descriptor: &Descriptor, address: u64) -> Result<u64> {
+        let (tokens, attention_mask) = descriptor.lay_out(link.bytes(address, descriptor.extent())?)?;
+        tokens.copy_from_slice(&self.batch.tokens);
+        attention_mask.copy_from_slice(&self.batch.attention_mask);
+        link.end_of(Phase::Copy);
+        link.receive(address, descriptor.extent())
+    }
+}

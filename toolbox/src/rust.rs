@@ -1,0 +1,184 @@
+//! Compiling Rust sources that wasmgap carries, for this machine or for WebAssembly.
+
+use std::{
+    collections::VecDeque,
+    env,
+    fs::{self, File},
+    io::{BufRead, BufReader},
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::{Cache, Client, install::path_with, pinned, progress, run, sha256};
+
+const WASM32: &str = "wasm32-unknown-unknown";
+const LINES_QUOTED: usize = 25;
+
+/// Variables through which the user's shell would change a build without changing its cache key.
+const OUTSIDE_SETTINGS: [&str; 4] =
+    ["CARGO_PROFILE_", "CARGO_INCREMENTAL", "RUSTC_WORKSPACE_WRAPPER", "CFLAGS"];
+
+/// A compiler and its target. Dependencies are compiled once, and kept in the cache for later builds.
+#[derive(Debug, Clone)]
+pub struct Rust {
+    compiler: Compiler,
+    target: String,
+    flags: &'static str,
+    objects: PathBuf,
+}
+
+#[derive(Debug, Clone)]
+struct Compiler {
+    cargo: PathBuf,
+    rustc: PathBuf,
+    sysroot: PathBuf,
+    version: String,
+    host: String,
+}
+
+/// What to build from a locked workspace.
+#[derive(Debug, Clone, Copy)]
+pub struct Crate<'a> {
+    /// Each file's relative path, and its text.
+    pub sources: &'a [(&'a str, &'a str)],
+    pub manifest: &'a str,
+    pub profile: &'a str,
+    /// Such as `--package`, `--example` and their values.
+    pub selection: &'a [&'a str],
+    /// Within the profile's folder.
+    pub product: &'a str,
+}
+
+impl Rust {
+    /// The user's compiler, using all of the CPU that has this fingerprint.
+    pub fn native(project: &str, cpu_fingerprint: &str, cache: &Cache) -> Result<Self> {
+        let compiler = Compiler::users()?;
+        // Cargo would reuse objects made for another CPU, and unlike machines may share a cache.
+        let objects =
+            cache.scratch("cargo").join(format!("{project}-{}", &sha256(cpu_fingerprint.as_bytes())[..8]));
+        Ok(Self { target: compiler.host.clone(), compiler, flags: "-Ctarget-cpu=native", objects })
+    }
+
+    /// The user's compiler if it has the wasm32 target, and else conda-forge's, installed if need be.
+    pub fn wasm32(project: &str, cache: &Cache) -> Result<Self> {
+        let compiler = match Compiler::users_for_wasm32() {
+            Some(compiler) => compiler,
+            None => {
+                let programs = pinned::rust_for_wasm32().install(cache).with_context(|| {
+                    format!(
+                        "Rust for WebAssembly is missing; you can also add the {WASM32} target to your own"
+                    )
+                })?;
+                Compiler::at(programs.join("bin/cargo"), &programs.join("bin/rustc"))?
+            }
+        };
+        let objects = cache.scratch("cargo").join(format!("{project}-wasm32"));
+        Ok(Self { compiler, target: WASM32.to_owned(), flags: "", objects })
+    }
+
+    /// The folder of the user's own Rust, if it has the wasm32 target.
+    pub fn users_for_wasm32() -> Option<PathBuf> {
+        Compiler::users_for_wasm32().map(|compiler| compiler.sysroot)
+    }
+
+    /// The compiler, its target and its flags.
+    pub fn identity(&self) -> String {
+        format!("{} --target {} {}", self.compiler.version, self.target, self.flags).trim_end().to_owned()
+    }
+
+    /// `cargo <subcommand>` with this compiler, and with none of the user's flags.
+    pub fn cargo(&self, subcommand: &str, manifest: &Path, profile: &str) -> Result<Command> {
+        let mut command = offline(&self.compiler.cargo);
+        command.args([subcommand, "--locked", "--profile", profile, "--target", &self.target]);
+        command.arg("--manifest-path").arg(manifest).arg("--target-dir").arg(&self.objects);
+        for (name, _) in env::vars_os() {
+            if OUTSIDE_SETTINGS.iter().any(|setting| name.as_encoded_bytes().starts_with(setting.as_bytes()))
+            {
+                command.env_remove(name);
+            }
+        }
+        // conda-forge's Rust links with the C compiler beside it.
+        command.env("PATH", path_with(self.compiler.rustc.parent())?);
+        command.env("RUSTC", &self.compiler.rustc).env("CARGO_ENCODED_RUSTFLAGS", self.flags);
+        Ok(command)
+    }
+
+    /// Writes the sources into `folder`, compiles them, and copies the product to `output`.
+    pub fn build(&self, what: &Crate, folder: &Path, output: &Path) -> Result<()> {
+        // Cargo goes by the times of files, and keeps one product of a name. So from the writing of
+        // the sources to the copy, no build of other sources may come between.
+        fs::create_dir_all(&self.objects)?;
+        let turn = File::create(self.objects.join("wasmgap.lock"))?;
+        turn.lock()?;
+        for (name, text) in what.sources {
+            let file = folder.join(name);
+            fs::create_dir_all(file.parent().unwrap_or(folder))?;
+            fs::write(file, text)?;
+        }
+        let mut cargo = self.cargo("build", &folder.join(what.manifest), what.profile)?;
+        cargo.args(what.selection).args(["--color", "never"]);
+        run_with_progress(cargo)?;
+        let product = self.objects.join(&self.target).join(what.profile).join(what.product);
+        fs::copy(&product, output).map(drop).with_context(|| format!("cannot copy {}", product.display()))
+    }
+}
+
+impl Compiler {
+    fn users() -> Result<Self> {
+        let cargo = Client::Cargo.require()?;
+        let rustc = which::which("rustc").context("rustc is missing; install Rust, and put it on PATH")?;
+        Self::at(cargo, &rustc)
+    }
+
+    fn users_for_wasm32() -> Option<Self> {
+        Self::users().ok().filter(|users| users.sysroot.join("lib/rustlib").join(WASM32).join("lib").is_dir())
+    }
+
+    fn at(cargo: PathBuf, rustc: &Path) -> Result<Self> {
+        let ask = |arguments: &[&str]| {
+            let mut command = offline(rustc);
+            command.args(arguments);
+            run(command).map(|answer| answer.trim().to_owned())
+        };
+        let sysroot = PathBuf::from(ask(&["--print", "sysroot"])?);
+        // Behind rustup's proxy, the compiler would depend on the folder that cargo runs it in.
+        let rustc = Some(sysroot.join("bin/rustc")).filter(|real| real.is_file()).unwrap_or(rustc.to_owned());
+        Ok(Self {
+            cargo,
+            rustc,
+            sysroot,
+            version: ask(&["--version"])?,
+            host: ask(&["--print", "host-tuple"])?,
+        })
+    }
+}
+
+/// Keeps rustup, which may stand behind the program, from downloading a toolchain.
+fn offline(program: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.env("RUSTUP_AUTO_INSTALL", "0");
+    command
+}
+
+/// Shows the crate that cargo is at. If it fails, the error quotes its last words.
+fn run_with_progress(mut cargo: Command) -> Result<()> {
+    cargo.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+    let mut child = cargo.spawn().context("cannot start cargo")?;
+    let (mut status, mut crates, mut last_words) = (progress::Status::default(), 0, VecDeque::new());
+    let lines = child.stderr.take().into_iter().flat_map(|stderr| BufReader::new(stderr).split(b'\n'));
+    for line in lines.map_while(Result::ok) {
+        let line = String::from_utf8_lossy(&line).into_owned();
+        if let Some(name) = line.trim_start().strip_prefix("Compiling ") {
+            crates += 1;
+            status.set(format!("compiling crate {crates}, {}", name.split(" (").next().unwrap_or(name)));
+        } else if !line.trim().is_empty() {
+            last_words.push_back(line);
+            last_words.drain(..last_words.len().saturating_sub(LINES_QUOTED));
+        }
+    }
+    let ending = child.wait()?;
+    ensure!(ending.success(), "cargo ended with {ending}:\n{}", Vec::from(last_words).join("\n"));
+    Ok(())
+}

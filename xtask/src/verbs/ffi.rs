@@ -1,0 +1,32 @@
+//! `ffi`: measure the host-guest boundary, store the run, and print its report.
+
+use analysis::{
+    ffi::{Report, Writer},
+    run,
+};
+use anyhow::Result;
+use ffi_driver::{Artifacts, GuestKind, Plan};
+use toolbox::Cache;
+
+use super::report::print_warnings;
+use crate::{
+    cli,
+    output::{self, Verdict},
+};
+
+pub(crate) fn run(args: &cli::Ffi) -> Result<Verdict> {
+    if let Some(folder) = &args.out {
+        Writer::check_vacant(folder)?;
+    }
+    harness::interrupt::end_children_on_signal()?;
+    let artifacts = Artifacts::build(GuestKind::Sound, &Cache::from_env()?)?;
+    let folder = args.out.clone().map_or_else(run::new_folder, Ok)?;
+    let run = ffi_driver::measure(&Plan::new(args.quick, args.processes), &artifacts, &folder)?;
+    print(&Report::new(&run), args.format)
+}
+
+pub(super) fn print(report: &Report, format: cli::Format) -> Result<Verdict> {
+    output::print_result(format, report, || report.document(), || report.csv())?;
+    print_warnings(report.warnings());
+    Ok(if report.has_failure() { Verdict::No } else { Verdict::Done })
+}
