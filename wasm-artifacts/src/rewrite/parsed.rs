@@ -1,0 +1,76 @@
+//! A valid core module, with what rewrites look up in it.
+
+use anyhow::{Result, ensure};
+use wasmparser::{Export, FuncType, FunctionBody, Import, Parser, Payload, TypeRef, Validator, types::Types};
+
+use crate::{FeatureSet, analysis::explain, file::ensure_binary};
+
+pub(super) struct Parsed<'a> {
+    pub(super) types: Types,
+    pub(super) imports: Vec<Import<'a>>,
+    pub(super) exports: Vec<Export<'a>>,
+    bodies: Vec<FunctionBody<'a>>,
+}
+
+impl<'a> Parsed<'a> {
+    pub(super) fn new(bytes: &'a [u8]) -> Result<Self> {
+        ensure!(
+            !Parser::is_component(bytes),
+            "this is a component; only a core module can be rewritten, so take the one that it was made from"
+        );
+        ensure_binary(bytes)?;
+        let types = validate(bytes).map_err(|error| explain(&error))?;
+        let mut parsed = Self { types, imports: Vec::new(), exports: Vec::new(), bodies: Vec::new() };
+        for payload in parser().parse_all(bytes) {
+            match payload? {
+                Payload::ImportSection(all) => {
+                    parsed.imports = all.into_imports().collect::<Result<_, _>>()?
+                }
+                Payload::ExportSection(all) => parsed.exports = all.into_iter().collect::<Result<_, _>>()?,
+                Payload::CodeSectionEntry(body) => parsed.bodies.push(body),
+                _ => {}
+            }
+        }
+        Ok(parsed)
+    }
+
+    /// The imported functions, in the order of their indices.
+    pub(super) fn imported_functions(&self) -> impl Iterator<Item = &Import<'a>> {
+        self.imports.iter().filter(|import| is_function(import))
+    }
+
+    pub(super) fn first_defined(&self) -> u32 {
+        self.types.as_ref().function_count() - self.bodies.len() as u32
+    }
+
+    /// Each defined function's index and body.
+    pub(super) fn bodies(&self) -> impl Iterator<Item = (u32, &FunctionBody<'a>)> {
+        (self.first_defined()..).zip(&self.bodies)
+    }
+
+    pub(super) fn signature(&self, function: u32) -> &FuncType {
+        self.types[self.types.as_ref().core_function_at(function)].unwrap_func()
+    }
+}
+
+pub(super) fn is_function(import: &Import<'_>) -> bool {
+    matches!(import.ty, TypeRef::Func(_) | TypeRef::FuncExact(_))
+}
+
+pub(super) fn parser() -> Parser {
+    let mut parser = Parser::new(0);
+    parser.set_features(FeatureSet::all().flags());
+    parser
+}
+
+/// Passes on what a rewrite made, unless it went beyond one of the limits that engines share.
+pub(super) fn checked(rewritten: Vec<u8>) -> Result<Vec<u8>> {
+    match validate(&rewritten) {
+        Ok(_) => Ok(rewritten),
+        Err(error) => anyhow::bail!("engines would refuse the rewritten module: {}", error.message()),
+    }
+}
+
+fn validate(module: &[u8]) -> wasmparser::Result<Types> {
+    Validator::new_with_features(FeatureSet::all().flags()).validate_all(module)
+}

@@ -1,0 +1,43 @@
+//! Making a WASI command time itself, on any engine.
+//!
+//! [`instrument`] adds the code of `timer/runtime.wat` to a module. When the module ends, that code
+//! writes one mark to standard error, which [`read_marks`] takes out again.
+
+mod graft;
+mod marks;
+mod plan;
+
+use anyhow::Result;
+
+pub use marks::{Marks, read_marks};
+
+use super::parsed::{Parsed, checked};
+use plan::Plan;
+
+/// Makes a WASI preview 1 command read the monotonic clock around `_start`, and at each call of
+/// Sightglass's `bench.start` and `bench.end`, which it then no longer imports.
+///
+/// The result needs no further feature. It imports `clock_time_get` and `fd_write`, and exports a
+/// `memory`. Sections that describe the old code, such as DWARF, are dropped.
+///
+/// # Errors
+///
+/// `module` is not a valid command, or its memory cannot hold the arguments of those two calls.
+pub fn instrument(module: &[u8]) -> Result<Vec<u8>> {
+    let parsed = Parsed::new(module)?;
+    checked(graft::graft(module, &parsed, &Plan::new(&parsed)?)?)
+}
+
+/// Whether `module` imports both `bench.start` and `bench.end`.
+///
+/// # Errors
+///
+/// `module` is malformed.
+pub fn has_region(module: &[u8]) -> Result<bool> {
+    let imports = crate::imports(module)?;
+    Ok(["start", "end"].iter().all(|name| {
+        imports
+            .iter()
+            .any(|import| import.is_function && import.module == plan::BENCH && import.name == *name)
+    }))
+}

@@ -1,0 +1,103 @@
+;; What the timer adds to a module, in MVP instructions. `plan.rs` lists these functions in this order.
+;; WASI takes its arguments in memory, so bytes 16 to 88 are borrowed and put back.
+(module
+  (type $clock_time_get (func (param i32 i64 i32) (result i32)))
+  (type $fd_write (func (param i32 i32 i32 i32) (result i32)))
+  (import "wasi" "clock_time_get" (func $clock_time_get (type $clock_time_get)))
+  (import "wasi" "fd_write" (func $fd_write (type $fd_write)))
+  (import "wasi" "proc_exit" (func $proc_exit (param i32)))
+  (import "wasi" "fd_close" (func $fd_close (param i32) (result i32)))
+  (import "wasi" "fd_renumber" (func $fd_renumber (param i32 i32) (result i32)))
+  (import "guest" "_start" (func $guest))
+  (import "guest" "memory" (memory 1))
+
+  (global $running (mut i32) (i32.const 0))
+  ;; The clock failed, or descriptor 2 may now be one of the guest's files.
+  (global $silenced (mut i32) (i32.const 0))
+  (global $started_at (mut i64) (i64.const 0))
+  (global $in_region (mut i32) (i32.const 0))
+  (global $has_region (mut i32) (i32.const 0))
+  (global $region_started_at (mut i64) (i64.const 0))
+  (global $region_ns (mut i64) (i64.const 0))
+
+  (func $now (result i64) (local $saved i64)
+    (local.set $saved (i64.load (i32.const 16)))
+    ;; The first write to a page faults. This one does so before the clock is read.
+    (i64.store (i32.const 16) (i64.const 0))
+    (if (call $clock_time_get (i32.const 1) (i64.const 1) (i32.const 16))
+      (then (global.set $silenced (i32.const 1))))
+    (i64.load (i32.const 16))
+    (i64.store (i32.const 16) (local.get $saved)))
+
+  (func $put_number (param $at i32) (param $value i64) (local $left i32) (local $digit i32)
+    (local.set $left (i32.const 16))
+    (loop $digits
+      (local.set $left (i32.sub (local.get $left) (i32.const 1)))
+      (local.set $digit (i32.and (i32.wrap_i64 (local.get $value)) (i32.const 15)))
+      (i32.store8 (i32.add (local.get $at) (local.get $left))
+        (i32.add (local.get $digit)
+          (select (i32.const 48) (i32.const 87) (i32.lt_u (local.get $digit) (i32.const 10)))))
+      (local.set $value (i64.shr_u (local.get $value) (i64.const 4)))
+      (br_if $digits (local.get $left))))
+
+  ;; 16: the iovec; 24: the count written; 32 to 81: the mark, as `marks.rs` reads it.
+  (func $write_mark (param $execution_ns i64) (local $next i32)
+    (i64.store (i32.const 32) (i64.const 0x7061676d7361777e)) ;; ~wasmgap
+    (i64.store (i32.const 40) (i64.const 0x3a7e72656d69742d)) ;; -timer~:
+    (call $put_number (i32.const 48) (local.get $execution_ns))
+    (call $put_number (i32.const 64) (select (global.get $region_ns) (i64.const -1) (global.get $has_region)))
+    (i32.store8 (i32.const 80) (i32.const 10))
+    (local.set $next (i32.const 32))
+    (loop $rest
+      (i32.store (i32.const 16) (local.get $next))
+      (i32.store (i32.const 20) (i32.sub (i32.const 81) (local.get $next)))
+      (if (call $fd_write (i32.const 2) (i32.const 16) (i32.const 1) (i32.const 24)) (then (return)))
+      (if (i32.eqz (i32.load (i32.const 24))) (then (return)))
+      (local.set $next (i32.add (local.get $next) (i32.load (i32.const 24))))
+      (br_if $rest (i32.lt_u (local.get $next) (i32.const 81)))))
+
+  ;; Each level of the recursion keeps eight of the borrowed bytes.
+  (func $borrow_and_write (param $at i32) (param $execution_ns i64) (local $saved i64)
+    (local.set $saved (i64.load (local.get $at)))
+    (if (i32.lt_u (local.get $at) (i32.const 80))
+      (then (call $borrow_and_write (i32.add (local.get $at) (i32.const 8)) (local.get $execution_ns)))
+      (else (call $write_mark (local.get $execution_ns))))
+    (i64.store (local.get $at) (local.get $saved)))
+
+  (func $finish (local $execution_ns i64)
+    (if (i32.eqz (global.get $running)) (then (return)))
+    (local.set $execution_ns (i64.sub (call $now) (global.get $started_at)))
+    (global.set $running (i32.const 0))
+    (if (global.get $silenced) (then (return)))
+    (call $borrow_and_write (i32.const 16) (local.get $execution_ns)))
+
+  (func $start
+    (global.set $running (i32.const 1))
+    (global.set $started_at (call $now))
+    (call $guest)
+    (call $finish))
+
+  (func $region_start
+    (if (global.get $in_region) (then (return)))
+    (global.set $in_region (i32.const 1))
+    (global.set $region_started_at (call $now)))
+
+  (func $region_end
+    (if (i32.eqz (global.get $in_region)) (then (return)))
+    (global.set $region_ns
+      (i64.add (i64.sub (call $now) (global.get $region_started_at)) (global.get $region_ns)))
+    (global.set $in_region (i32.const 0))
+    (global.set $has_region (i32.const 1)))
+
+  (func $on_proc_exit (param $status i32)
+    (call $finish)
+    (call $proc_exit (local.get $status)))
+
+  (func $on_fd_close (param $fd i32) (result i32)
+    (if (i32.eq (local.get $fd) (i32.const 2)) (then (global.set $silenced (i32.const 1))))
+    (call $fd_close (local.get $fd)))
+
+  (func $on_fd_renumber (param $from i32) (param $to i32) (result i32)
+    (if (i32.or (i32.eq (local.get $from) (i32.const 2)) (i32.eq (local.get $to) (i32.const 2)))
+      (then (global.set $silenced (i32.const 1))))
+    (call $fd_renumber (local.get $from) (local.get $to))))
