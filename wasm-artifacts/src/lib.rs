@@ -16,6 +16,7 @@
 //! ```
 
 mod analysis;
+mod command;
 mod feature;
 mod feature_set;
 mod file;
@@ -26,6 +27,7 @@ pub mod rewrite;
 mod variant;
 
 pub use analysis::{Analysis, Evidence, Function, Opcode, Site, analyze, required_features};
+pub use command::check_command;
 pub use feature::Feature;
 pub use feature_set::FeatureSet;
 pub use file::{FileAnalysis, analyze_file};
