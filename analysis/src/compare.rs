@@ -139,5 +139,9 @@ fn share_a_reference(a: &Manifest, b: &Manifest) -> bool {
         reference.map(|row| row.module_sha256.clone()).filter(|hash| !hash.is_empty())
     };
     let same_program = program(a).is_some() && program(a) == program(b);
-    a.reference == b.reference && (same_program || a.workload.source_sha256 == b.workload.source_sha256)
+    // Against the fastest row, that row's own change would not show.
+    a.has_native()
+        && b.has_native()
+        && a.reference == b.reference
+        && (same_program || a.workload.source_sha256 == b.workload.source_sha256)
 }

@@ -1,5 +1,8 @@
 //! What a run says: each row's slowdown, and how far to trust it.
 
+mod break_even;
+mod cost_tables;
+mod costs;
 mod noise;
 mod parts;
 mod plausibility;
@@ -9,6 +12,7 @@ mod shards;
 mod study;
 mod tables;
 mod warning;
+mod whole_process;
 
 use std::{collections::BTreeSet, slice};
 
@@ -20,6 +24,7 @@ use crate::{
     samples::{Progress, Samples},
     words,
 };
+use break_even::BreakEven;
 use noise::Control;
 use row::{RowReport, Scope};
 use shards::Selection;
@@ -37,12 +42,15 @@ pub struct Report {
     run: String,
     protocol: Protocol,
     reference: String,
+    /// There was no native program, so the reference is the row that proved fastest.
+    relative_to_fastest: bool,
     /// Why the figures are not those of the whole workload.
     subset: Vec<String>,
     finished: bool,
     /// In the run's order; `rank` gives the ranking.
     rows: Vec<RowReport>,
     families: Vec<Family>,
+    break_even: Vec<BreakEven>,
     left_out: Vec<LeftOut>,
     /// The noisiest, when the rows come from several runs.
     control: Option<Control>,
@@ -61,6 +69,8 @@ pub struct Report {
 struct Family {
     name: String,
     cases: usize,
+    #[serde(skip)]
+    members: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -151,15 +161,20 @@ impl Report {
         let left_out = manifest.cases.iter().enumerate().filter_map(|(index, case)| {
             Some(LeftOut { case: case.name.clone(), reason: parts[0].left_out(index)? })
         });
-        let families =
-            scope.families.iter().map(|(name, cases)| Family { name: name.to_string(), cases: cases.len() });
+        let families = scope.families.iter().map(|(name, cases)| Family {
+            name: name.to_string(),
+            cases: cases.len(),
+            members: cases.iter().map(|&case| manifest.cases[case].name.clone()).collect(),
+        });
         let subsets =
             parts.iter().zip(selections).flat_map(|(part, selection)| subset(part, &selection.missing()));
         Self {
             format_version: FORMAT_VERSION,
             run: selections[0].first.path.display().to_string(),
             protocol: manifest.protocol,
-            reference: manifest.reference.clone(),
+            reference: manifest.rows[parts[0].reference].id.clone(),
+            relative_to_fastest: !manifest.has_native(),
+            break_even: break_even::all(&rows),
             subset: distinct(subsets),
             finished: parts.iter().all(Samples::is_finished),
             families: families.collect(),

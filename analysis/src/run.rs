@@ -3,6 +3,7 @@
 mod check;
 mod folder;
 mod manifest;
+mod programs;
 mod read;
 mod record;
 mod writer;
@@ -12,8 +13,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 pub use folder::{locate, new_folder};
-pub use manifest::{Case, Compilation, Machine, Manifest, Protocol, Release, Request, Row, Shard, Workload};
-pub use record::{Ending, Failure, Record, Slice, Status};
+pub use manifest::{
+    Case, Compilation, Machine, Manifest, Protocol, Release, Request, Row, Shard, Work, Workload,
+};
+pub use programs::Programs;
+pub use record::{Ending, Execution, Failure, Record, Slice, Status};
 pub use writer::Writer;
 
 /// The version of the run format that this release writes.

@@ -1,6 +1,9 @@
 //! A run's records sorted by row and case, with the rules for what counts.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet, HashMap},
+};
 
 use crate::{
     run::{Ending, Failure, Manifest, Protocol, Record, Run, Slice, Status},
@@ -12,6 +15,8 @@ pub(crate) struct Samples<'a> {
     pub(crate) manifest: &'a Manifest,
     /// The index of the reference row.
     pub(crate) reference: usize,
+    /// The index of the row that the control copies.
+    pub(crate) original: usize,
     pub(crate) shards: Vec<Progress<'a>>,
     cases: Vec<CaseSamples>,
 }
@@ -82,7 +87,28 @@ impl<'a> Samples<'a> {
         for (index, shard) in shards.iter().enumerate() {
             sort_into(&mut cases, index, shard);
         }
-        Self { manifest, reference: reference.expect("a run's reference is one of its rows"), shards, cases }
+        let reference = reference.expect("a run's reference is one of its rows");
+        let mut samples = Self { manifest, reference, original: reference, shards, cases };
+        if !manifest.has_native() {
+            samples.reference = samples.fastest().unwrap_or(reference);
+        }
+        samples
+    }
+
+    /// Among the rows that have the most cases, and no wrong output if that can be had.
+    fn fastest(&self) -> Option<usize> {
+        let rows = (0..self.manifest.rows.len()).filter(|&row| !self.manifest.rows[row].control);
+        let standings = rows.filter_map(|row| {
+            let times = self.series(|case| match self.failure(row, case) {
+                Some(_) => Vec::new(),
+                None => self.cases[case].timings[row].clone(),
+            });
+            let mut failures = (0..self.cases.len()).filter_map(|case| self.failure(row, case));
+            let is_wrong = failures.any(|failure| failure.status == Status::WrongOutput);
+            let cases = times.cases();
+            Some(((is_wrong, Reverse(cases.len())), times.mean(&cases)?.value(), row))
+        });
+        standings.min_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))).map(|(.., row)| row)
     }
 
     /// Why this row has no time for this case, if that is the row's own doing.
@@ -114,7 +140,7 @@ impl<'a> Samples<'a> {
     /// The time of one iteration, in nanoseconds.
     pub(crate) fn times(&self, row: usize) -> Series {
         match self.manifest.protocol {
-            Protocol::Paired => self.series(|case| self.timings(row, case).to_vec()),
+            Protocol::Paired | Protocol::WholeProcess => self.series(|case| self.timings(row, case).to_vec()),
             Protocol::Article => self.pooled_series(|case| self.median_ns(row, case)),
         }
     }
@@ -122,7 +148,7 @@ impl<'a> Samples<'a> {
     /// `row`'s time over `base`'s.
     pub(crate) fn ratios(&self, row: usize, base: usize) -> Series {
         match self.manifest.protocol {
-            Protocol::Paired => self.ratios_within_rounds(row, base),
+            Protocol::Paired | Protocol::WholeProcess => self.ratios_within_rounds(row, base),
             Protocol::Article => {
                 self.pooled_series(|case| Some(self.median_ns(row, case)? / self.median_ns(base, case)?))
             }
@@ -199,7 +225,7 @@ impl Timing {
 impl CaseSamples {
     fn add_slice(&mut self, process: u32, round: u32, slice: &Slice, protocol: Protocol) {
         // The article's executables read a microsecond clock, so zero is a time that they can report.
-        if (slice.ns == 0 && protocol == Protocol::Paired) || slice.iterations == 0 {
+        if (slice.ns == 0 && protocol != Protocol::Article) || slice.iterations == 0 {
             let reason = format!("a slice of {} iterations took {} ns", slice.iterations, slice.ns);
             return self.add_failure(slice.row, &Failure { status: Status::Failed, reason });
         }

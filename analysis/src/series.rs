@@ -56,6 +56,11 @@ impl Series {
         self.cells[case].is_some()
     }
 
+    /// The case's time or ratio in each process.
+    pub(crate) fn by_process(&self, case: usize) -> Option<Vec<f64>> {
+        Some(self.cells[case].as_ref()?.by_process.iter().map(|log| log.exp()).collect())
+    }
+
     /// The cases that have a figure.
     pub(crate) fn cases(&self) -> Vec<usize> {
         (0..self.cells.len()).filter(|&case| self.has(case)).collect()

@@ -31,6 +31,29 @@ pub(crate) fn ratio(value: f64) -> String {
     format!("{value:.3}")
 }
 
+/// To three significant digits, or to the unit where that gives more.
+pub(crate) fn three_digits(value: f64) -> String {
+    let decimals = [100.0, 10.0, 1.0].iter().filter(|&&limit| value.abs() < limit * 0.9995).count();
+    format!("{value:.decimals$}")
+}
+
+pub(crate) fn time(ns: f64) -> String {
+    scaled(ns, &["ns", "µs", "ms", "s"])
+}
+
+/// In powers of a thousand.
+pub(crate) fn size(bytes: u64) -> String {
+    if bytes < 1000 { format!("{bytes} B") } else { scaled(bytes as f64 / 1e3, &["kB", "MB", "GB"]) }
+}
+
+/// Each unit is a thousand of the one before.
+fn scaled(value: f64, units: &[&str]) -> String {
+    match units {
+        [_, larger @ ..] if value.abs() >= 999.5 && !larger.is_empty() => scaled(value / 1e3, larger),
+        _ => format!("{} {}", three_digits(value), units[0]),
+    }
+}
+
 pub(crate) fn interval(interval: [f64; 2]) -> String {
     rounded_outwards(interval).map(ratio).join(" to ")
 }

@@ -1,6 +1,6 @@
-// Runs a WASI command on Node or Bun: wasi.mjs MODULE [ARGUMENT..]
+// Runs a WASI command on Node or Bun: wasi.mjs MODULE [INVOCATION]
 import { randomFillSync } from "node:crypto";
-import { readFileSync, writeSync } from "node:fs";
+import { readFileSync, realpathSync, writeSync } from "node:fs";
 import process from "node:process";
 import { WASI } from "node:wasi";
 
@@ -8,8 +8,16 @@ const SUCCESS = 0;
 const FAULT = 21;
 const TRAP_STATUS = 134;
 
-const args = process.argv.slice(2);
-const wasi = new WASI({ version: "preview1", args, env: {}, returnOnExit: false });
+const [path, invocation = "{}"] = process.argv.slice(2);
+/** @type {{ args?: string[], env?: [string, string][], grants?: [string, string][] }} */
+const { args = [], env = [], grants = [] } = JSON.parse(invocation);
+const wasi = new WASI({
+  version: "preview1",
+  args: [path, ...args],
+  env: Object.fromEntries(env),
+  preopens: Object.fromEntries(grants.map(([guest, host]) => [guest, realpathSync(host)])),
+  returnOnExit: false,
+});
 
 /** @type {WebAssembly.Memory} */
 let memory;
@@ -31,7 +39,7 @@ function randomGet(address, length) {
 try {
   // Bun has no getImportObject().
   const imports = process.versions.bun ? { ...wasi.wasiImport, random_get: randomGet } : wasi.wasiImport;
-  const module = new WebAssembly.Module(readFileSync(args[0]));
+  const module = new WebAssembly.Module(readFileSync(path));
   const instance = new WebAssembly.Instance(module, { wasi_snapshot_preview1: imports });
   memory = /** @type {WebAssembly.Memory} */ (instance.exports.memory);
   wasi.start(instance);

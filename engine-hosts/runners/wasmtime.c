@@ -1,9 +1,11 @@
 /* The part of Wasmtime's command line that we use, on any release of its C API library:
  *
  *     runner LIBRARY compile [-WFEATURE..] -o OUTPUT MODULE
- *     runner LIBRARY run --allow-precompiled [-WFEATURE..] COMPILED [ARGUMENT..]
+ *     runner LIBRARY run --allow-precompiled [-WFEATURE..] [--env=NAME=VALUE | --dir=HOST::GUEST]..
+ *         COMPILED [ARGUMENT..]
  *
- * The library comes without headers, so each call states its own type. */
+ * The library comes without headers, so each call states its own type. The build defines its
+ * MAJOR_VERSION. */
 #include <dlfcn.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -15,6 +17,8 @@
 
 #define TRAP_STATUS 134
 #define EXTERN_FUNC 0
+#define READ_AND_WRITE 3
+#define FIRST_WITH_ONE_PERMISSION 48
 
 struct bytes {
     size_t size;
@@ -107,11 +111,54 @@ static void compile(void *engine, const char *input, const char *output)
     }
 }
 
-static void *new_context(void *engine, int argc, char **argv)
+/* Ends `text` at the first `separator`, and returns what follows that. */
+static char *split(char *text, const char *separator)
+{
+    char *found = strstr(text, separator);
+
+    if (found == NULL) {
+        die("cannot read the flag", text);
+    }
+    *found = '\0';
+    return found + strlen(separator);
+}
+
+/* For reading and writing. The oldest releases take no permissions, and do not see ours. */
+static bool open_folder(void *wasi, const char *host, const char *guest)
+{
+    size_t permissions = MAJOR_VERSION >= FIRST_WITH_ONE_PERMISSION ? true : READ_AND_WRITE;
+
+    return API(bool, wasi_config_preopen_dir, void *, const char *, const char *, size_t, size_t)(
+        wasi, host, guest, permissions, READ_AND_WRITE);
+}
+
+/* Applies the leading --env and --dir flags, and returns their number. */
+static int grant(void *wasi, int argc, char **argv)
+{
+    char *names[argc], *values[argc];
+    size_t variables = 0;
+    int taken = 0;
+
+    for (; taken < argc - 1 && strncmp(argv[taken], "--", 2) == 0; taken++) {
+        char *value = split(argv[taken], "=");
+
+        if (strcmp(argv[taken], "--env") == 0) {
+            values[variables] = split(value, "=");
+            names[variables++] = value;
+        } else if (strcmp(argv[taken], "--dir") != 0) {
+            die("our runner lacks the flag", argv[taken]);
+        } else if (!open_folder(wasi, value, split(value, "::"))) {
+            die("cannot grant", value);
+        }
+    }
+    API(void, wasi_config_set_env, void *, size_t, char **, char **)(wasi, variables, names, values);
+    return taken;
+}
+
+static void *new_context(void *engine, void *wasi, int argc, char **argv)
 {
     void *store = API(void *, wasmtime_store_new, void *, void *, void *)(engine, NULL, NULL);
     void *context = API(void *, wasmtime_store_context, void *)(store);
-    void *wasi = API(void *, wasi_config_new, void)();
 
     API(void, wasi_config_set_argv, void *, size_t, char **)(wasi, (size_t) argc, argv);
     API(void, wasi_config_inherit_stdin, void *)(wasi);
@@ -123,13 +170,15 @@ static void *new_context(void *engine, int argc, char **argv)
 
 static void run(void *engine, int argc, char **argv)
 {
-    void *context = new_context(engine, argc, argv);
+    void *wasi = API(void *, wasi_config_new, void)();
+    int flags = grant(wasi, argc, argv);
+    void *context = new_context(engine, wasi, argc - flags, argv + flags);
     void *linker = API(void *, wasmtime_linker_new, void *)(engine);
     void *module, *trap = NULL;
     struct handle instance;
     struct export start;
 
-    check(API(void *, wasmtime_module_deserialize_file, void *, char *, void **)(engine, argv[0], &module), 1);
+    check(API(void *, wasmtime_module_deserialize_file, void *, char *, void **)(engine, argv[flags], &module), 1);
     check(API(void *, wasmtime_linker_define_wasi, void *)(linker), 1);
     check(API(void *, wasmtime_linker_instantiate, void *, void *, void *, struct handle *, void **)(
               linker, context, module, &instance, &trap), 1);

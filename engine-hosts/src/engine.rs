@@ -9,8 +9,9 @@ use std::{
 
 use analysis::run;
 use anyhow::{Result, bail};
-use harness::{Host, Identity, Prepared, Program, Refusal, Support, machine, probe};
+use harness::{Host, Identity, Invocation, Prepared, Program, Refusal, Support, compilation, machine, probe};
 use toolbox::{Cache, progress};
+use walkdir::WalkDir;
 use wasm_artifacts::{Feature, required_features};
 
 use crate::{
@@ -104,6 +105,7 @@ impl Engine {
             folder: Path::new("/compiled"),
             switches,
             flags: compile_flags,
+            invocation: &Invocation::default(),
             cache,
         };
         let with_variables = |launch: harness::Launch| {
@@ -114,21 +116,32 @@ impl Engine {
         };
         let compile =
             |folder: &Path| anyhow::Ok(self.runtime.compile(&Job { folder, ..job })?.map(with_variables));
-        let (mut folder, mut flags) = (job.folder.to_owned(), Vec::new());
+        let (mut folder, mut flags, mut compilation) = (job.folder.to_owned(), Vec::new(), None);
         if let Some(command) = compile(job.folder)? {
             flags.push(format!("compile: {}", command.settings()));
             let inputs = installation
                 .key()
                 .with(machine::cpu_fingerprint())
                 .with(&program.sha256)
-                .with(command.settings());
+                .with(command.settings())
+                .with(compilation::FILE);
             folder = cache.build(&self.name, &program.name, &inputs, |folder| {
-                compile(folder)?.map_or(Ok(()), |command| toolbox::run(command.command()).map(drop))
+                let Some(command) = compile(folder)? else { return Ok(()) };
+                let cpu_time = toolbox::run_timed(command.command())?;
+                compilation::record(folder, cpu_time, bytes_in(folder))
             })?;
+            compilation = Some(compilation::recorded(&folder)?);
         }
-        let launch = with_variables(self.runtime.run(&Job { folder: &folder, flags: run_flags, ..job })?);
-        flags.push(format!("run: {}", launch.settings()));
-        Ok(Prepared { launch, flags, warmth: self.runtime.warmth(self.mode), ..Prepared::default() })
+        let job = Job { folder: &folder, flags: run_flags, ..job };
+        flags.push(format!("run: {}", with_variables(self.runtime.run(&job)?).settings()));
+        let launch = with_variables(self.runtime.run(&Job { invocation: &program.invocation, ..job })?);
+        Ok(Prepared {
+            launch,
+            compilation,
+            flags,
+            warmth: self.runtime.warmth(self.mode),
+            ..Prepared::default()
+        })
     }
 
     /// Tries the feature as the runtime comes, then with each switch that it may have.
@@ -143,6 +156,11 @@ impl Engine {
             candidates.iter().map(|flags| flags.split(' ').map(str::to_owned).collect::<Vec<_>>());
         Ok(candidates.find(|flags| attempt(flags).is_ok()).map_or(Support::No(complaint), Support::WithFlags))
     }
+}
+
+fn bytes_in(folder: &Path) -> u64 {
+    let files = WalkDir::new(folder).into_iter().flatten().filter_map(|entry| entry.metadata().ok());
+    files.filter(|file| file.is_file()).map(|file| file.len()).sum()
 }
 
 impl Host for Engine {
@@ -163,12 +181,7 @@ impl Host for Engine {
             Origin::Route(route) => route.note(),
             Origin::Own(_) => Some("A build that wasmgap.toml names."),
         };
-        let notes = notes
-            .into_iter()
-            .chain(self.runtime.warmth(self.mode).note())
-            .chain(self.runtime.caveat(version))
-            .map(str::to_owned)
-            .collect();
+        let notes = notes.into_iter().chain(self.runtime.caveat(version)).map(str::to_owned).collect();
         Ok(Identity { version: Some(version.clone()), tools: hashes.iter().map(label).collect(), notes })
     }
 

@@ -140,9 +140,9 @@ impl Route {
     pub(crate) fn note(&self) -> Option<&'static str> {
         let Self::Registry(release) = self else { return None };
         match package(release).registry {
-            Registry::CrateBuild => {
-                Some("Built from source, with only the compilers and the runtime library optimised.")
-            }
+            Registry::CrateBuild => Some(
+                "Built from source and lightly optimised, so it compiles, starts and answers WASI calls more slowly than its makers' build.",
+            ),
             Registry::CrateSource => Some(runtimes::WAMR_FRONT_END_NOTE),
             _ => None,
         }

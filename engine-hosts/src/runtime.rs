@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use anyhow::Result;
-use harness::{Launch, Warmth};
+use anyhow::{Result, ensure};
+use harness::{Grant, Invocation, Launch, Refusal, Warmth};
 use toolbox::Cache;
 use wasm_artifacts::Feature;
 
@@ -62,6 +62,7 @@ pub(crate) struct Job<'a> {
     pub(crate) switches: &'a [String],
     /// The user's own flags for this step.
     pub(crate) flags: &'a [String],
+    pub(crate) invocation: &'a Invocation,
     pub(crate) cache: &'a Cache,
 }
 
@@ -72,6 +73,24 @@ impl Job<'_> {
 
     pub(crate) fn compiler(&self) -> Launch {
         self.installation.compiler.clone()
+    }
+
+    /// `flag` followed by `NAME=value`, for each of the guest's variables.
+    pub(crate) fn variables(&self, flag: &str) -> Vec<String> {
+        self.invocation.variables().map(|variable| format!("{flag}{variable}")).collect()
+    }
+
+    /// The grants, for a runtime that splits each at any colon.
+    pub(crate) fn grants_without_colons(&self) -> Result<&[Grant]> {
+        for Grant { guest, .. } in &self.invocation.grants {
+            let reason = || {
+                format!(
+                    "it cannot grant a folder whose name has a colon; rename {guest:?} with --dir FOLDER::NAME"
+                )
+            };
+            ensure!(!guest.contains(':'), Refusal::Unsupported(reason()));
+        }
+        Ok(&self.invocation.grants)
     }
 
     /// The switches, then the user's flags, which may override them.

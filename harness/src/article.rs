@@ -50,8 +50,6 @@ impl Protocol for Article<'_> {
         }
         ledger.append(Record::Round { case, process: ledger.process(), round: 0, rounds: 1, slices })
     }
-
-    fn end_pass(&mut self) {}
 }
 
 /// The time of all iterations. The executable prints picoseconds for one.

@@ -9,7 +9,7 @@ use crate::Case;
 /// The selected cases, in the workload's order. Excluded ones stay, so that the report names them.
 pub(crate) fn select(cases: &[Case], request: &Request, protocol: Protocol) -> Result<Vec<run::Case>> {
     // The article's rules drop a case only when it fails or takes no time.
-    let excluded = |case: &Case| case.excluded.clone().filter(|_| protocol == Protocol::Paired);
+    let excluded = |case: &Case| case.excluded.clone().filter(|_| protocol != Protocol::Article);
     let mut selected: Vec<&Case> = cases.iter().filter(|case| case.quick || !request.quick).collect();
     ensure!(!selected.is_empty(), "this workload has none of the cases that --quick runs; leave --quick out");
     if !request.cases.is_empty() {
@@ -33,6 +33,8 @@ pub(crate) fn select(cases: &[Case], request: &Request, protocol: Protocol) -> R
         family: case.family.clone(),
         excluded: excluded(case),
         shard: if excluded(case).is_none() { turns.next() } else { None },
+        work: case.work,
+        timed_region: case.script.timed_region,
     };
     Ok(selected.into_iter().map(describe).collect())
 }

@@ -1,6 +1,7 @@
 //! A child process that can be pinned and frozen, and never outlives us.
 
 use std::{
+    fs,
     io::{self, Read, Write},
     os::{fd::AsFd, unix::process::CommandExt},
     process::{self, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio},
@@ -141,6 +142,16 @@ impl Child {
             Err(Trouble::Closed) => Ok(std::mem::take(&mut self.unread)),
             Err(trouble) => Err(trouble),
         }
+    }
+
+    /// The kernel's mark of its largest resident size. `wait4` gives the same mark, but never below
+    /// our own size at the fork. None for a wrapper, whose own size would mislead.
+    pub(crate) fn peak_bytes(&self) -> Option<u64> {
+        let id = self.process.id();
+        let children = fs::read_to_string(format!("/proc/{id}/task/{id}/children")).unwrap_or_default();
+        let status = fs::read_to_string(format!("/proc/{id}/status")).ok().filter(|_| children.is_empty())?;
+        let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"))?;
+        Some(kibibytes.trim().parse::<u64>().ok()? * 1024)
     }
 
     /// Whether the child wrote more than it was asked for.

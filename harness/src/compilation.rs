@@ -5,7 +5,8 @@ use std::{fs, path::Path, time::Duration};
 use analysis::run::Compilation;
 use anyhow::{Context, Result};
 
-const FILE: &str = "compilation.json";
+/// Part of a build's key, so that a folder without it is never taken.
+pub const FILE: &str = "compilation.json";
 
 /// Call this as the last step of filling a build's folder.
 pub fn record(folder: &Path, cpu_time: Duration, artifact_bytes: u64) -> Result<()> {

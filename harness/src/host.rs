@@ -2,10 +2,10 @@
 
 use std::{collections::BTreeMap, error::Error, fmt};
 
-use analysis::run::{Compilation, Failure, Release, Status};
+use analysis::run::{Compilation, Failure, Protocol, Release, Status};
 use anyhow::Result;
 use toolbox::{Cache, progress};
-use wasm_artifacts::{Feature, Variant};
+use wasm_artifacts::Feature;
 
 use crate::{Launch, Program, Support, Target, probe};
 
@@ -21,9 +21,9 @@ pub trait Host: Sync {
         None
     }
 
-    /// The builds that this host runs when these variants are asked for.
-    fn targets(&self, variants: &[Variant]) -> Vec<Target> {
-        variants.iter().copied().map(Target::Wasm).collect()
+    /// The builds that this host runs when these modules are asked for.
+    fn targets(&self, modules: &[Target]) -> Vec<Target> {
+        modules.to_vec()
     }
 
     /// Installs the host if need be, and says what will really run.
@@ -82,10 +82,16 @@ pub enum Warmth {
 
 impl Warmth {
     /// What a reader should know about such a row.
-    pub fn note(self) -> Option<&'static str> {
-        (self == Self::Cold).then_some(
-            "Each time is a fresh process's first iteration, on one core. It includes lazy compilation, but not start-up.",
-        )
+    pub(crate) fn note(self, protocol: Protocol) -> Option<&'static str> {
+        match (self, protocol) {
+            (Self::Cold, Protocol::Paired) => Some(
+                "Each time is a fresh process's first iteration, on one core. It includes lazy compilation, but not start-up.",
+            ),
+            (Self::Cold | Self::Tiering, Protocol::WholeProcess) => {
+                Some("It compiles as it runs, so its times include that.")
+            }
+            _ => None,
+        }
     }
 }
 

@@ -13,6 +13,7 @@ pub struct Launch {
     program: PathBuf,
     arguments: Vec<OsString>,
     environment: Vec<(String, OsString)>,
+    inherits_nothing: bool,
 }
 
 impl Launch {
@@ -37,6 +38,19 @@ impl Launch {
         self
     }
 
+    /// For a native program, which must see no more variables than a guest does.
+    #[must_use]
+    pub fn inheriting_nothing(self) -> Self {
+        Self { inherits_nothing: true, ..self }
+    }
+
+    /// The same program and variables, started by `launcher`, whose own arguments come first.
+    pub(crate) fn through(&self, launcher: &Path, mut arguments: Vec<OsString>) -> Self {
+        arguments.push(self.program.clone().into());
+        arguments.extend_from_slice(&self.arguments);
+        Self { program: launcher.to_owned(), arguments, ..self.clone() }
+    }
+
     /// The variables and arguments, less those that are paths of this machine.
     pub fn settings(&self) -> String {
         let is_setting = |word: &OsStr| !Path::new(word).is_absolute() && word != "-o";
@@ -53,7 +67,8 @@ impl Launch {
         let inherited = ["PATH", "HOME", "TMPDIR", "LD_LIBRARY_PATH"];
         let mut command = Command::new(&self.program);
         command.args(&self.arguments).env_clear();
-        command.envs(inherited.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        let inherited = inherited.iter().filter(|_| !self.inherits_nothing);
+        command.envs(inherited.filter_map(|name| Some((name, std::env::var_os(name)?))));
         command.envs(self.environment.iter().cloned());
         command
     }
@@ -70,7 +85,7 @@ impl fmt::Display for Launch {
     }
 }
 
-fn quoted(word: &OsStr) -> String {
+pub(crate) fn quoted(word: &OsStr) -> String {
     let word = word.to_string_lossy();
     shlex::Quoter::new().allow_nul(true).quote(&word).expect("only NUL is ever refused").into_owned()
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use analysis::run::{Failure, Manifest, Record, Run, Writer};
 use anyhow::Result;
+use rand::{SeedableRng, rngs::StdRng, seq::SliceRandom};
 
 use crate::interrupt;
 
@@ -31,7 +32,7 @@ pub(crate) struct Rounds {
     pub(crate) planned: u32,
 }
 
-/// Rows are stored with the reference first.
+/// A native reference is the first row.
 pub(crate) const REFERENCE: usize = 0;
 
 impl Ledger {
@@ -82,7 +83,16 @@ impl Ledger {
         cases[case].excluded.is_none()
             && cases[case].shard == request.shard.map(|shard| shard.index)
             && !self.index.excluded.contains(&case)
-            && !self.index.failed.contains(&(REFERENCE, case))
+            && match self.manifest().has_native() {
+                true => !self.index.failed.contains(&(REFERENCE, case)),
+                false => self.live_rows(case).into_iter().any(|row| !self.manifest().rows[row].control),
+            }
+    }
+
+    /// Puts the rows of a round in the order of their turns, which a resumed run draws alike.
+    pub(crate) fn shuffle<T>(&self, rows: &mut [T], case: usize, round: u32) {
+        let turn = u64::from(self.process()) << 40 | (case as u64) << 16 | u64::from(round);
+        rows.shuffle(&mut StdRng::seed_from_u64(self.manifest().request.seed ^ turn));
     }
 
     /// The rows that have not failed this case, the reference first.
@@ -113,7 +123,10 @@ impl Index {
             Record::Excluded { case, .. } => _ = self.excluded.insert(case),
             Record::Pass { seconds, .. } => self.pass_seconds.push(seconds),
             Record::End { .. } => self.ended = true,
-            Record::Unsettled { .. } => {}
+            Record::Unsettled { .. }
+            | Record::Execution { .. }
+            | Record::StartUp { .. }
+            | Record::Memory { .. } => {}
         }
     }
 }

@@ -9,7 +9,6 @@ use std::collections::BTreeMap;
 
 use analysis::run::{Record, Slice};
 use anyhow::Result;
-use rand::{SeedableRng, rngs::StdRng, seq::SliceRandom};
 
 use crate::{
     Case, Warmth,
@@ -57,12 +56,12 @@ impl<'a> Paired<'a> {
 
     /// Warms and verifies every row. Returns early if the case proves not to be comparable.
     fn ready_cells(&mut self, case: usize, ledger: &mut Ledger) -> Result<Vec<(usize, Cell<'a>)>> {
-        let survey = self.surveys[&case];
+        let survey = &self.surveys[&case];
         let mut cells = Vec::new();
         for row in ledger.live_rows(case) {
             let warmth = self.warmths[row];
             if let Some(cell) =
-                self.crew.ask(row, case, ledger, |worker| Cell::warm_up(worker, survey, warmth))?
+                self.crew.ask(row, case, ledger, |worker| Cell::warm_up(worker, survey.clone(), warmth))?
             {
                 if !cell.has_settled() {
                     ledger.append(Record::Unsettled { row, case, process: ledger.process() })?;
@@ -98,7 +97,7 @@ impl<'a> Paired<'a> {
 
 impl Protocol for Paired<'_> {
     fn seconds_for(&self, case: usize, ledger: &Ledger) -> f64 {
-        let survey = self.surveys[&case];
+        let survey = &self.surveys[&case];
         let slice_ns = survey.slice_ns(TYPICAL_SLOWDOWN);
         let slices = f64::from(rounds_for(slice_ns)) * 1.25 + survey.typical_warm_up_slices();
         slices * slice_ns * ledger.live_rows(case).len() as f64 / 1e9
@@ -113,9 +112,8 @@ impl Protocol for Paired<'_> {
             if !ledger.is_live(case) {
                 break;
             }
-            let turn = u64::from(process) << 40 | (case as u64) << 16 | u64::from(round);
             cells.sort_by_key(|(row, _)| *row);
-            cells.shuffle(&mut StdRng::seed_from_u64(ledger.manifest().request.seed ^ turn));
+            ledger.shuffle(&mut cells, case, round);
             let slices = self.round(case, &mut cells, ledger)?;
             if let Some((row, difference)) =
                 cells.iter().find_map(|(row, cell)| Some((*row, cell.different_work()?)))
@@ -129,8 +127,13 @@ impl Protocol for Paired<'_> {
         Ok(())
     }
 
-    fn end_pass(&mut self) {
+    fn end_pass(&mut self, ledger: &mut Ledger) -> Result<()> {
+        // A cold row's last worker has run one case only.
+        for (row, peak_bytes) in self.crew.peaks().filter(|&(row, _)| self.warmths[row] != Warmth::Cold) {
+            ledger.append(Record::Memory { row, process: ledger.process(), peak_bytes })?;
+        }
         self.crew.dismiss();
+        Ok(())
     }
 }
 

@@ -26,7 +26,9 @@ pub(crate) trait Protocol {
     fn measure(&mut self, case: usize, ledger: &mut Ledger) -> Result<()>;
 
     /// Ends every process, so that the next pass starts fresh ones.
-    fn end_pass(&mut self);
+    fn end_pass(&mut self, _: &mut Ledger) -> Result<()> {
+        Ok(())
+    }
 }
 
 pub(crate) fn run(protocol: &mut dyn Protocol, ledger: &mut Ledger) -> Result<()> {
@@ -46,7 +48,7 @@ pub(crate) fn run(protocol: &mut dyn Protocol, ledger: &mut Ledger) -> Result<()
                 protocol.measure(case, ledger)?;
             }
         }
-        protocol.end_pass();
+        protocol.end_pass(ledger)?;
         let seconds = (started.elapsed().as_secs_f64() * 1000.0).round() / 1000.0;
         ledger.append(Record::Pass { process: ledger.process(), seconds, other_load: load.other_load() })?;
     }

@@ -5,10 +5,10 @@ use std::{
     fs,
 };
 
-use analysis::run::{self, Failure};
+use analysis::run::{self, Compilation, Failure};
 use anyhow::Result;
 use toolbox::{Cache, Key, progress};
-use wasm_artifacts::{Variant, rewrite};
+use wasm_artifacts::rewrite;
 
 use crate::{Host, Identity, Launch, Prepared, Program, Target, Warmth, host::failure_from, in_parallel};
 
@@ -23,18 +23,17 @@ pub(crate) struct Row {
 /// Builds the workload for a target: one program for all cases, or one for each.
 pub(crate) type Build<'a> = &'a (dyn Fn(Target) -> Result<Vec<Program>> + Sync);
 
-/// Installs, builds and compiles everything. The first host is the reference, and the last row is
-/// its control.
+/// Installs, builds and compiles everything.
 pub(crate) fn prepare(
     build: Build,
     hosts: &[Box<dyn Host>],
-    variants: &[Variant],
+    modules: &[Target],
     cache: &Cache,
 ) -> Result<Vec<Row>> {
     let identities = in_parallel(hosts, |host| host.install(cache).map_err(|error| failure_from(&error)));
     let mut wanted = Vec::new();
     for (host, identity) in hosts.iter().zip(&identities) {
-        wanted.extend(host.targets(variants).into_iter().map(|target| (host.as_ref(), identity, target)));
+        wanted.extend(host.targets(modules).into_iter().map(|target| (host.as_ref(), identity, target)));
     }
     let targets: BTreeSet<Target> = wanted.iter().map(|&(_, _, target)| target).collect();
     let programs = in_parallel(&Vec::from_iter(targets), |&target| Ok((target, build(target)?)));
@@ -49,16 +48,24 @@ pub(crate) fn prepare(
     });
     let mut rows: Vec<Row> = BTreeMap::from_iter(made).into_values().collect();
     number_repeats(&mut rows);
-    let mut control = rows[0].clone();
+    Ok(rows)
+}
+
+/// Adds a second copy of the native reference, or else of the first row that can start. Returns the
+/// id of the row that was copied.
+pub(crate) fn add_control(rows: &mut Vec<Row>) -> String {
+    let can_serve = |row: &&Row| row.stored.variant == "native" || row.stored.unavailable.is_none();
+    let mut control = rows.iter().find(can_serve).unwrap_or(&rows[0]).clone();
+    let original = control.stored.id.clone();
     control.stored.id.push_str("~control");
     control.stored.control = true;
     rows.push(control);
-    Ok(rows)
+    original
 }
 
 /// The module, made to declare a maximum memory. A native program stays as it is.
 pub(crate) fn with_max_memory(program: Program, pages: u32, cache: &Cache) -> Result<Program> {
-    if program.target.variant().is_none() {
+    if program.target.is_native() {
         return Ok(program);
     }
     let label = format!("max-memory={pages}");
@@ -71,22 +78,27 @@ pub(crate) fn with_max_memory(program: Program, pages: u32, cache: &Cache) -> Re
     };
     let path =
         progress::muted(|| cache.build("max-memory", &program.name, &inputs, write))?.join("module.wasm");
-    Ok(Program { sha256: toolbox::sha256_of_file(&path)?, path, rewrites: vec![label], ..program })
+    Ok(Program {
+        sha256: toolbox::sha256_of_file(&path)?,
+        path,
+        rewrites: [program.rewrites, vec![label]].concat(),
+        ..program
+    })
 }
 
 fn row(host: &dyn Host, identity: &Result<Identity, Failure>, programs: &[Program], cache: &Cache) -> Row {
     let first = &programs[0];
     let mut stored = run::Row {
         host: host.name(),
-        variant: first.target.variant().map_or("native", Variant::name).to_owned(),
+        variant: if first.target.is_native() { "native" } else { first.target.name() }.to_owned(),
         release: host.release(),
         module_sha256: combined_hash(programs),
-        rewrites: first.rewrites.clone(),
         flags: first.flags.clone(),
         tools: first.tools.clone(),
         notes: first.notes.clone(),
         ..run::Row::default()
     };
+    programs.iter().for_each(|program| add_new(&mut stored.rewrites, &program.rewrites));
     let prepared = match identity {
         Ok(identity) => {
             stored.version = identity.version.clone().unwrap_or_else(|| first.version.clone());
@@ -96,9 +108,10 @@ fn row(host: &dyn Host, identity: &Result<Identity, Failure>, programs: &[Progra
         }
         Err(failure) => vec![Err(failure.clone())],
     };
-    stored.id = match first.target.variant() {
-        None => stored.host.clone(),
-        Some(variant) => format!("{}/{}", host_id(host, &stored.version), variant.short_name()),
+    stored.id = match first.target {
+        Target::Native | Target::NativePortable => stored.host.clone(),
+        Target::Given => host_id(host, &stored.version),
+        Target::Wasm(variant) => format!("{}/{}", host_id(host, &stored.version), variant.short_name()),
     };
     let working: Vec<&Prepared> = prepared.iter().flatten().collect();
     let warmth = working.first().map(|prepared| prepared.warmth).unwrap_or_default();
@@ -107,8 +120,12 @@ fn row(host: &dyn Host, identity: &Result<Identity, Failure>, programs: &[Progra
         add_new(&mut stored.flags, &prepared.flags);
         add_new(&mut stored.notes, &prepared.notes);
     }
-    stored.precompiled =
-        first.target.variant().is_some() && !working.is_empty() && warmth == Warmth::Precompiled;
+    stored.precompiled = !first.target.is_native() && !working.is_empty() && warmth == Warmth::Precompiled;
+    let compilations = working.iter().filter_map(|prepared| prepared.compilation);
+    stored.compilation = compilations.reduce(|sum, next| Compilation {
+        cpu_seconds: sum.cpu_seconds + next.cpu_seconds,
+        artifact_bytes: sum.artifact_bytes + next.artifact_bytes,
+    });
     stored.unavailable = prepared[0].clone().err().filter(|_| working.is_empty());
     Row { stored, launches: prepared.into_iter().map(|prepared| Ok(prepared?.launch)).collect(), warmth }
 }

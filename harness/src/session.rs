@@ -8,16 +8,19 @@ use std::{
 use analysis::run::{FORMAT_VERSION, Failure, Manifest, Protocol, Request, Run, Writer};
 use anyhow::{Context, Result, bail};
 use toolbox::{Cache, progress};
-use wasm_artifacts::Variant;
 
 use crate::{
-    Case, Host, Launch, Program, Warmth, Workload,
+    Case, Host, Launch, Order, Program, Target, Warmth, Workload,
     article::Article,
     cases, interrupt,
+    launch::quoted,
     ledger::Ledger,
     machine,
     paired::Paired,
     passes, rows,
+    start_ups::WithStartUps,
+    stopwatch::Stopwatch,
+    whole::{Runner, Stages, Whole},
     worker::{ProcessWorker, Worker},
 };
 
@@ -31,42 +34,60 @@ const DEFAULT_ITERATIONS: u32 = 3;
 pub struct Session<'a> {
     manifest: Manifest,
     cases: Vec<&'a Case>,
-    /// By row. A row has one program for all cases, or under the article's protocol one for each.
+    /// By row. A row has one program for all cases under the paired protocol, and else one for each.
     launches: Vec<Vec<Result<Launch, Failure>>>,
     warmths: Vec<Warmth>,
+    stopwatch: Stopwatch,
+    /// For the user's own programs.
+    stages: Option<Stages>,
 }
 
 impl<'a> Session<'a> {
-    /// Installs and builds all that the request needs. The first host is the reference.
+    /// Installs and builds all that the request needs. A native reference is the first host.
     pub fn prepare(
         protocol: Protocol,
         request: Request,
         workload: &'a dyn Workload,
         hosts: &[Box<dyn Host>],
-        variants: &[Variant],
+        modules: &[Target],
         cache: &Cache,
     ) -> Result<Self> {
         let selected = cases::select(workload.cases(), &request, protocol)?;
-        let cases =
+        let cases: Vec<&Case> =
             workload.cases().iter().filter(|case| selected.iter().any(|s| s.name == case.name)).collect();
         let names: Vec<&str> = selected.iter().map(|case| case.name.as_str()).collect();
+        let user_folder = request.programs.as_ref().map(|programs| Path::new(&programs.working_folder));
+        let stages = user_folder.map(|folder| Stages::new(&cases, folder, cache)).transpose()?;
         let build = |target| -> Result<Vec<Program>> {
-            let programs = match protocol {
-                Protocol::Paired => vec![workload.build(target, cache)?],
-                Protocol::Article => workload.build_each(&names, target, iterations(&request), cache)?,
-            };
-            match request.max_memory_pages {
-                Some(pages) => {
-                    programs.into_iter().map(|program| rows::with_max_memory(program, pages, cache)).collect()
-                }
-                None => Ok(programs),
-            }
+            let order = Order { protocol, target, cases: &names, iterations: iterations(&request) };
+            let programs =
+                workload.build(&order, cache)?.into_iter().enumerate().map(|(case, mut program)| {
+                    if let Some(stages) = &stages {
+                        program.invocation = stages.of(case).invocation(&cases[case].script);
+                    }
+                    match request.max_memory_pages {
+                        Some(pages) => rows::with_max_memory(program, pages, cache),
+                        None => Ok(program),
+                    }
+                });
+            programs.collect()
         };
-        let rows = rows::prepare(&build, hosts, variants, cache)?;
+        let mut rows = rows::prepare(&build, hosts, modules, cache)?;
+        let stopwatch = Stopwatch::build(cache)?;
         interrupt::give_way();
+        for row in &mut rows {
+            row.stored.notes.extend(row.warmth.note(protocol).map(str::to_owned));
+        }
+        let reference = rows::add_control(&mut rows);
         let warmths = rows.iter().map(|row| row.warmth).collect();
         let (rows, launches): (Vec<_>, Vec<_>) =
             rows.into_iter().map(|row| (row.stored, row.launches)).unzip();
+        let mut workload = workload.describe();
+        if let Some((stages, folder)) = stages.as_ref().zip(user_folder) {
+            workload.source_sha256 =
+                toolbox::sha256((workload.source_sha256 + &stages.sha256(folder)?).as_bytes());
+            workload.notes.extend(stages.notes.clone());
+        }
         let manifest = Manifest {
             format_version: FORMAT_VERSION,
             wasmgap_version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -74,18 +95,32 @@ impl<'a> Session<'a> {
             protocol,
             request,
             machine: machine::describe(),
-            workload: workload.describe(),
+            workload,
             cases: selected,
-            reference: rows[0].id.clone(),
+            reference,
             rows,
         };
-        Ok(Self { manifest, cases, launches, warmths })
+        Ok(Self { manifest, cases, launches, warmths, stopwatch, stages })
     }
 
-    /// The id of each row that can start, and how to start its worker.
-    pub fn commands(&self) -> impl Iterator<Item = (&str, &Launch)> {
+    /// The id of each row that can start, and a shell's line for each of its programs.
+    pub fn into_commands(mut self) -> Vec<(String, String)> {
+        self.stages.iter_mut().for_each(Stages::keep);
         let rows = self.manifest.rows.iter().zip(&self.launches).filter(|(row, _)| !row.control);
-        rows.flat_map(|(row, launches)| launches.iter().flatten().map(|launch| (row.id.as_str(), launch)))
+        let commands = rows.flat_map(|(row, launches)| {
+            let launches = launches.iter().enumerate();
+            launches.filter_map(|(case, launch)| {
+                Some((row.id.clone(), self.command(launch.as_ref().ok()?, case)))
+            })
+        });
+        commands.collect()
+    }
+
+    fn command(&self, launch: &Launch, case: usize) -> String {
+        let Some(stages) = &self.stages else { return launch.to_string() };
+        let stdin = self.cases[case].script.stdin.as_deref().unwrap_or(Path::new("/dev/null"));
+        let [folder, stdin] = [stages.of(case).working_folder(), stdin].map(|path| quoted(path.as_os_str()));
+        format!("(cd {folder} && {launch} < {stdin})")
     }
 
     /// Measures a new run into `folder`.
@@ -115,24 +150,26 @@ impl<'a> Session<'a> {
             interrupt::set_advice(&format!(
                 "the samples so far are kept: go on with `bench --resume {quoted}`"
             ));
-            let start = |row: usize| {
-                let launch = self.launches[row][0].clone()?;
-                Ok(Box::new(ProcessWorker::start(&launch, START_PATIENCE)?) as Box<dyn Worker>)
-            };
-            match self.manifest.protocol {
-                Protocol::Paired => {
-                    let mut paired = Paired::survey(&self.cases, self.warmths.clone(), &start, &mut ledger)?;
-                    passes::run(&mut paired, &mut ledger)?;
-                }
-                Protocol::Article => {
-                    passes::run(
-                        &mut Article::new(&self.launches, iterations(&self.manifest.request)),
-                        &mut ledger,
-                    )?;
-                }
-            }
+            self.take_times(&mut ledger)?;
         }
         Ok(ledger.run().clone())
+    }
+
+    fn take_times(&self, ledger: &mut Ledger) -> Result<()> {
+        let Self { manifest, cases, launches, stopwatch, .. } = self;
+        if let Some((programs, stages)) = manifest.request.programs.as_ref().zip(self.stages.as_ref()) {
+            let runner = Runner { programs, cases, launches, stages, stopwatch };
+            return passes::run(&mut Whole::survey(runner, ledger)?, ledger);
+        }
+        if manifest.protocol == Protocol::Article {
+            return passes::run(&mut Article::new(launches, iterations(&manifest.request)), ledger);
+        }
+        let start = |row: usize| {
+            let launch = launches[row][0].clone()?;
+            Ok(Box::new(ProcessWorker::start(&launch, START_PATIENCE)?) as Box<dyn Worker>)
+        };
+        let protocol = Paired::survey(cases, self.warmths.clone(), &start, ledger)?;
+        passes::run(&mut WithStartUps { protocol, stopwatch, launches, patience: START_PATIENCE }, ledger)
     }
 }
 
@@ -145,7 +182,7 @@ fn first_change(old: &Manifest, new: &Manifest) -> Option<String> {
         return Some(format!("the CPU changed from {} to {}", old.machine.cpu, new.machine.cpu));
     }
     if old.workload.source_sha256 != new.workload.source_sha256 || old.cases != new.cases {
-        return Some(format!("the source of {} changed", old.workload.name));
+        return Some(format!("the source or input of {} changed", old.workload.name));
     }
     if old.rows.len() != new.rows.len() {
         return Some("the list of hosts changed".to_owned());

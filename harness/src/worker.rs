@@ -23,6 +23,11 @@ pub(crate) trait Worker {
         iterations: u32,
         patience: Duration,
     ) -> Result<Timing, Failure>;
+
+    /// The most memory that it has held, if that is known.
+    fn peak_bytes(&self) -> Option<u64> {
+        None
+    }
 }
 
 /// The time of some iterations, and what each of them did.

@@ -7,27 +7,28 @@ use anyhow::Result;
 use toolbox::Cache;
 use wasm_artifacts::Variant;
 
-use crate::Invocation;
+use crate::{Invocation, Script};
 
-/// A set of cases that can be built, for any target, into one program that answers the requests
-/// in `docs/method.md`.
+/// A set of cases that can be built for any target.
 pub trait Workload: Sync {
     /// What the stored run says about the workload.
     fn describe(&self) -> run::Workload;
 
     fn cases(&self) -> &[Case];
 
-    fn build(&self, target: Target, cache: &Cache) -> Result<Program>;
+    /// Under the paired protocol, one program that answers the requests in `docs/method.md`. Under
+    /// the others, one for each case of the order.
+    fn build(&self, order: &Order, cache: &Cache) -> Result<Vec<Program>>;
+}
 
-    /// For the article's protocol: a program for each of these cases, which runs it so many times
-    /// and prints the picoseconds of one.
-    fn build_each(
-        &self,
-        cases: &[&str],
-        target: Target,
-        iterations: u32,
-        cache: &Cache,
-    ) -> Result<Vec<Program>>;
+/// What a workload is asked to build.
+#[derive(Debug, Clone, Copy)]
+pub struct Order<'a> {
+    pub protocol: run::Protocol,
+    pub target: Target,
+    pub cases: &'a [&'a str],
+    /// Under the article's protocol, a program runs its case this often and prints the picoseconds of one.
+    pub iterations: u32,
 }
 
 /// One benchmark of a workload.
@@ -39,7 +40,11 @@ pub struct Case {
     pub excluded: Option<String>,
     /// Whether `--quick` runs it.
     pub quick: bool,
-    pub expected_output: Vec<u8>,
+    /// Under the paired protocol. If there is none, every row must print what the reference does.
+    pub expected_output: Option<Vec<u8>>,
+    pub work: Option<run::Work>,
+    /// Under the whole-process protocol.
+    pub script: Script,
 }
 
 /// What a workload is compiled for.
@@ -50,6 +55,8 @@ pub enum Target {
     /// This machine, with only the C that WebAssembly gets.
     NativePortable,
     Wasm(Variant),
+    /// A module as its user gave it, of no known variant.
+    Given,
 }
 
 impl Target {
@@ -59,14 +66,19 @@ impl Target {
             Self::Native => "native",
             Self::NativePortable => "native-portable",
             Self::Wasm(variant) => variant.name(),
+            Self::Given => "as-given",
         }
     }
 
     pub fn variant(self) -> Option<Variant> {
         match self {
             Self::Wasm(variant) => Some(variant),
-            Self::Native | Self::NativePortable => None,
+            Self::Native | Self::NativePortable | Self::Given => None,
         }
+    }
+
+    pub fn is_native(self) -> bool {
+        matches!(self, Self::Native | Self::NativePortable)
     }
 }
 

@@ -17,6 +17,8 @@ extern struct driver_work driver_work;
 
 /* main.c */
 extern int driver_is_capturing;
+/* What an iteration spent on things that are not its own work. It is taken off the time. */
+extern uint64_t driver_untimed_ns;
 uint64_t driver_now(void);
 int driver_printf(const char *format, ...);
 __attribute__((noreturn)) void driver_wrong(const char *format, ...);
@@ -28,7 +30,6 @@ void driver_random_reseed(void);
 int driver_rand(void);
 
 /* arena.c */
-extern uint64_t driver_growth_ns;
 void driver_arena_reset(void);
 void *driver_malloc(size_t size);
 void *driver_calloc(size_t count, size_t size);

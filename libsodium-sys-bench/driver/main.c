@@ -15,6 +15,7 @@
 
 struct driver_work driver_work;
 int driver_is_capturing;
+uint64_t driver_untimed_ns;
 
 static char output[1 << 20];
 static size_t output_length;
@@ -114,7 +115,7 @@ static uint64_t time_iterations(const struct suite_case *test, unsigned iteratio
 {
     struct driver_work first = { 0 };
 
-    driver_growth_ns = 0;
+    driver_untimed_ns = 0;
     uint64_t started = driver_now();
     for (unsigned iteration = 0; iteration < iterations; iteration++) {
         driver_work = (struct driver_work) { 0 };
@@ -130,7 +131,7 @@ static uint64_t time_iterations(const struct suite_case *test, unsigned iteratio
             driver_wrong("one iteration did other work than the first");
         }
     }
-    return driver_now() - started - driver_growth_ns;
+    return driver_now() - started - driver_untimed_ns;
 }
 
 static const struct suite_case *find_case(const char *name)

@@ -12,8 +12,8 @@ use harness::{Case, Program, Target, machine};
 use toolbox::{Cache, Key, Zig};
 
 use crate::{
-    defines, inspect,
-    source::{LIBRARY, Source, TESTS},
+    Libsodium, defines, inspect, primitives,
+    source::{LIBRARY, TESTS},
 };
 
 const DRIVER: [(&str, &str); 8] = [
@@ -38,28 +38,27 @@ const LIBRARY_FLAGS: [&str; 5] = [
 
 const NOTES: &str = "notes.txt";
 
-pub(crate) fn program(source: &Source, cases: &[Case], target: Target, cache: &Cache) -> Result<Program> {
+pub(crate) fn program(workload: &Libsodium, target: Target, cache: &Cache) -> Result<Program> {
+    let Libsodium { source, cases, .. } = workload;
     let zig = Zig::install(cache)?;
     let flags = target_flags(target);
     let inputs = Key::default()
         .with(&source.sha256)
         .with(zig.version())
         .with(if target.variant().is_none() { machine::cpu_fingerprint() } else { String::new() })
-        .all(DRIVER.map(|(_, text)| text))
+        .all(own_files(workload).into_iter().map(|(_, text)| text))
         .all(&flags)
-        .all(
-            sources(source, cases, target, Path::new(""))?.iter().map(|argument| argument.as_encoded_bytes()),
-        );
+        .all(sources(workload, target, Path::new(""))?.iter().map(|argument| argument.as_encoded_bytes()));
     let file_name = if target.variant().is_some() { "suite.wasm" } else { "suite" };
     let folder = cache.build("libsodium", target.name(), &inputs, |folder| {
-        write_driver(source, cases, folder)?;
+        write_driver(workload, folder)?;
         let zig_build = |kind: &[&str], inputs: &[OsString], output: &str| {
             let mut command = zig.command(kind[0], &source.root);
             command.args(&kind[1..]).args(&flags).args(["--name", "suite"]).args(inputs);
             command.arg(joined("-femit-bin=", &folder.join(output)));
             toolbox::run(command).map(|_| folder.join(output))
         };
-        let files = sources(source, cases, target, folder)?;
+        let files = sources(workload, target, folder)?;
         let notes = if let Some(variant) = target.variant() {
             variant.check(&fs::read(zig_build(&["build-exe"], &files, file_name)?)?)?;
             String::new()
@@ -91,14 +90,22 @@ fn target_flags(target: Target) -> Vec<&'static str> {
     flags
 }
 
-fn write_driver(source: &Source, cases: &[Case], folder: &Path) -> Result<()> {
+/// The name and text of each C file that is not libsodium's.
+fn own_files(workload: &Libsodium) -> Vec<(&str, &str)> {
+    let primitives =
+        workload.primitives.iter().flat_map(|lines| [primitives::SOURCE, ("primitives.inc", lines)]);
+    DRIVER.into_iter().chain(primitives).collect()
+}
+
+fn write_driver(workload: &Libsodium, folder: &Path) -> Result<()> {
+    let Libsodium { source, cases, .. } = workload;
     let entry =
         |(index, case): (usize, &Case)| format!("CASE({}, \"{}\")\n", case_function(index), case.name);
     let table: String = cases.iter().enumerate().map(entry).collect();
     let version = source.version_header.as_str();
     fs::create_dir(folder.join("sodium"))?;
     for (name, text) in
-        DRIVER.into_iter().chain([("cases.inc", table.as_str()), ("sodium/version.h", version)])
+        own_files(workload).into_iter().chain([("cases.inc", table.as_str()), ("sodium/version.h", version)])
     {
         fs::write(folder.join(name), text).with_context(|| format!("cannot write {name}"))?;
     }
@@ -107,7 +114,8 @@ fn write_driver(source: &Source, cases: &[Case], folder: &Path) -> Result<()> {
 
 /// Zig's arguments for every file, each group after its own flags. Paths in the tree are relative,
 /// so that a module's hash does not depend on where the tree is.
-fn sources(source: &Source, cases: &[Case], target: Target, driver: &Path) -> Result<Vec<OsString>> {
+fn sources(workload: &Libsodium, target: Target, driver: &Path) -> Result<Vec<OsString>> {
+    let Libsodium { source, cases, primitives } = workload;
     let includes = [driver.to_owned(), driver.join("sodium")]
         .into_iter()
         .chain(["include", "include/sodium"].map(|folder| Path::new(LIBRARY).join(folder)));
@@ -125,7 +133,10 @@ fn sources(source: &Source, cases: &[Case], target: Target, driver: &Path) -> Re
     if target == Target::Native {
         group(defines::flags(target).collect(), None, source.files(LIBRARY, &["S"])?);
     }
-    for (index, case) in cases.iter().enumerate() {
+    if primitives.is_some() {
+        group(Vec::new(), Some("case_prelude.h"), vec![driver.join(primitives::SOURCE.0)]);
+    }
+    for (index, case) in cases.iter().enumerate().filter(|_| primitives.is_none()) {
         let flags = vec![format!("-Dmain={}", case_function(index)), format!("-D{}", source.cmptest_guard)];
         group(flags, Some("case_prelude.h"), vec![Path::new(TESTS).join(format!("{}.c", case.name))]);
     }

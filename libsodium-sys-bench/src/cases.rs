@@ -90,6 +90,7 @@ fn describe(name: String, expected_output: Vec<u8>) -> Case {
         excluded: excluded.map(|(reason, _)| (*reason).to_owned()),
         quick: QUICK.contains(&name.as_str()),
         name,
-        expected_output,
+        expected_output: Some(expected_output),
+        ..Case::default()
     }
 }

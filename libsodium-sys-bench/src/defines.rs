@@ -82,7 +82,7 @@ pub(crate) fn flags(target: Target) -> impl Iterator<Item = String> {
     let groups = match target {
         Target::Native => [EVERYWHERE, LINUX, fast_paths].concat(),
         Target::NativePortable => [EVERYWHERE, LINUX, PORTABLE].concat(),
-        Target::Wasm(_) => [EVERYWHERE, WASI].concat(),
+        Target::Wasm(_) | Target::Given => [EVERYWHERE, WASI].concat(),
     };
     groups.into_iter().map(|define| format!("-D{define}"))
 }

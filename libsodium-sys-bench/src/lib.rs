@@ -1,10 +1,12 @@
-//! The libsodium workload: its own tests, unpatched, linked into one program with our driver.
+//! The libsodium workloads: its own tests, unpatched, or single primitives, linked into one program
+//! with our driver.
 
 mod bindings;
 mod build;
 mod cases;
 mod defines;
 mod inspect;
+mod primitives;
 mod source;
 mod upstream;
 
@@ -12,26 +14,45 @@ use std::path::Path;
 
 use analysis::run;
 use anyhow::Result;
-use harness::{Case, Program, Target, Workload};
+use harness::{Case, Order, Program, Target, Workload};
 use toolbox::Cache;
 
-use source::Source;
+use source::{LIBRARY, Source};
+
+/// What is measured of libsodium.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Suite {
+    Tests,
+    Primitives,
+}
 
 /// A libsodium tree and the cases found in it.
 #[derive(Debug)]
 pub struct Libsodium {
     source: Source,
     cases: Vec<Case>,
+    /// The text of `primitives.inc`, if those are the cases.
+    primitives: Option<String>,
 }
 
 impl Libsodium {
     /// The tree in `folder`, or else the pinned one, installed now if need be.
-    pub fn open(folder: Option<&Path>, cache: &Cache) -> Result<Self> {
+    pub fn open(suite: Suite, folder: Option<&Path>, cache: &Cache) -> Result<Self> {
         let source = match folder {
             Some(folder) => Source::open(folder)?,
             None => Source::open(&toolbox::pinned::libsodium_tree(cache)?)?,
         };
-        Ok(Self { cases: cases::discover(&source)?, source })
+        if suite == Suite::Tests {
+            return Ok(Self { cases: cases::discover(&source)?, source, primitives: None });
+        }
+        let headers = source.root.join(LIBRARY).join("include/sodium");
+        let (cases, lines) = primitives::cases(|header| headers.join(header).exists()).into_iter().unzip();
+        Ok(Self { source, cases, primitives: Some(lines) })
+    }
+
+    /// The one program that runs every case on request.
+    pub fn worker(&self, target: Target, cache: &Cache) -> Result<Program> {
+        build::program(self, target, cache)
     }
 }
 
@@ -52,6 +73,13 @@ impl Workload for Libsodium {
                     .to_owned(),
             );
         }
+        if self.primitives.is_some() {
+            notes.push(
+                "A number in a case's name is its message's size in bytes. AEADs encrypt, and Argon2id makes 2 \
+                 passes over 16 MiB. Every row's results match native's."
+                    .to_owned(),
+            );
+        }
         let unknown = defines::unknown_in(&self.source);
         if !unknown.is_empty() {
             notes.push(format!(
@@ -60,9 +88,14 @@ impl Workload for Libsodium {
             ));
         }
         run::Workload {
-            name: "libsodium".to_owned(),
+            name: if self.primitives.is_some() { "primitives of libsodium" } else { "libsodium" }.to_owned(),
             version: self.source.version.clone(),
-            source_sha256: self.source.sha256.clone(),
+            source_sha256: match &self.primitives {
+                Some(lines) => {
+                    toolbox::sha256([&self.source.sha256, primitives::SOURCE.1, lines].concat().as_bytes())
+                }
+                None => self.source.sha256.clone(),
+            },
             notes,
         }
     }
@@ -71,17 +104,12 @@ impl Workload for Libsodium {
         &self.cases
     }
 
-    fn build(&self, target: Target, cache: &Cache) -> Result<Program> {
-        build::program(&self.source, &self.cases, target, cache)
-    }
-
-    fn build_each(
-        &self,
-        cases: &[&str],
-        target: Target,
-        iterations: u32,
-        cache: &Cache,
-    ) -> Result<Vec<Program>> {
-        upstream::programs(&self.source, cases, target, iterations, cache)
+    fn build(&self, order: &Order, cache: &Cache) -> Result<Vec<Program>> {
+        match order.protocol {
+            run::Protocol::Article => {
+                upstream::programs(&self.source, order.cases, order.target, order.iterations, cache)
+            }
+            _ => Ok(vec![self.worker(order.target, cache)?]),
+        }
     }
 }

@@ -3,7 +3,6 @@
 use anyhow::Result;
 use harness::{Host, Identity, Launch, Prepared, Program, Target};
 use toolbox::Cache;
-use wasm_artifacts::Variant;
 
 /// The workload compiled for this machine, and run as it is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,7 +29,7 @@ impl Host for Native {
         self.target().name().to_owned()
     }
 
-    fn targets(&self, _: &[Variant]) -> Vec<Target> {
+    fn targets(&self, _: &[Target]) -> Vec<Target> {
         vec![self.target()]
     }
 
@@ -39,6 +38,10 @@ impl Host for Native {
     }
 
     fn prepare(&self, program: &Program, _: &Cache) -> Result<Prepared> {
-        Ok(Prepared { launch: Launch::new(&program.path), ..Prepared::default() })
+        let invocation = &program.invocation;
+        let launch = Launch::new(&program.path).inheriting_nothing().args(&invocation.arguments);
+        let launch =
+            invocation.environment.iter().fold(launch, |launch, (name, value)| launch.env(name, value));
+        Ok(Prepared { launch, ..Prepared::default() })
     }
 }

@@ -1,5 +1,6 @@
 //! The whole command line. Doc comments are the help text.
 
+mod programs;
 mod values;
 
 use std::{path::PathBuf, time::Duration};
@@ -7,6 +8,7 @@ use std::{path::PathBuf, time::Duration};
 use analysis::run::Shard;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+pub(crate) use programs::Programs;
 pub(crate) use values::variants;
 use values::{duration, percentage, positive_percentage, shard};
 
@@ -24,7 +26,7 @@ pub(crate) struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Verb {
-    Bench(Bench),
+    Bench(Box<Bench>),
     Build(Build),
     Features(Features),
     Engines(Engines),
@@ -33,7 +35,7 @@ pub(crate) enum Verb {
     Doctor(Doctor),
 }
 
-/// Measure libsodium on native and on WebAssembly runtimes, and rank the slowdowns.
+/// Measure libsodium or your own program on native and on WebAssembly runtimes, and rank the slowdowns.
 ///
 /// Tools are installed on first use into the cache, which WASMGAP_CACHE moves.
 ///
@@ -41,6 +43,9 @@ pub(crate) enum Verb {
 ///   wasmgap bench --quick
 ///   wasmgap bench --hosts wasmtime --variants all --cases 'aead_*,sign'
 ///   wasmgap bench --hosts native,native       (shows this machine's noise)
+///   wasmgap bench --workload primitives       (MB/s and operations a second)
+///   wasmgap bench --source app.c -- 1000
+///   wasmgap bench --module app.wasm --native ./app --dir data -- data/input.txt
 ///   wasmgap bench --resume latest
 #[derive(Debug, Args)]
 #[command(verbatim_doc_comment)]
@@ -48,7 +53,7 @@ pub(crate) struct Bench {
     #[command(flatten)]
     pub(crate) plan: Plan,
     /// Go on with an interrupted run. The run knows its own settings.
-    #[arg(long, value_name = "RUN", conflicts_with_all = ["Plan", "out"])]
+    #[arg(long, value_name = "RUN", conflicts_with_all = ["Plan", "Programs", "out"])]
     pub(crate) resume: Option<PathBuf>,
     /// The folder for the run [default: a new one under wasmgap-runs/].
     #[arg(long, value_name = "RUN")]
@@ -58,14 +63,19 @@ pub(crate) struct Bench {
     pub(crate) show_commands: bool,
     #[command(flatten)]
     pub(crate) view: View,
+    #[command(flatten)]
+    pub(crate) programs: Programs,
 }
 
 /// What `bench` measures. A stored run keeps all of it.
 #[derive(Debug, Args)]
 pub(crate) struct Plan {
-    /// Run a fixed set of 20 light cases.
+    /// Run a fixed set of light cases, or your own programs fewer times.
     #[arg(long)]
     pub(crate) quick: bool,
+    /// The built-in workload [default: libsodium].
+    #[arg(long, value_enum, ignore_case = true)]
+    pub(crate) workload: Option<Workload>,
     /// The hosts to run, each name[-mode][@year, version, newest, all or path], or all[@year].
     /// `engines list` shows them. The native reference runs unasked
     /// [default: native,native-portable,wasmtime,wasm2c,wasm2c-tuned].
@@ -105,6 +115,16 @@ pub(crate) struct Plan {
     /// A libsodium source tree to use instead of the pinned one.
     #[arg(long, value_name = "DIR")]
     pub(crate) sodium_src: Option<PathBuf>,
+}
+
+/// A built-in workload.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Workload {
+    /// libsodium's own tests.
+    Libsodium,
+    /// The throughput of single primitives, at a few message sizes.
+    #[value(alias = "throughput")]
+    Primitives,
 }
 
 /// How times are taken.

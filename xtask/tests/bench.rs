@@ -21,9 +21,22 @@ fn libsodium_verifies_on_native_wasm2c_and_wasmtime() {
         assert!(row["per_case"]["scalarmult"]["ns"].as_f64().unwrap() > 0.0);
     }
     assert_eq!(report["rows"][2]["rewrites"][0], "lower-wide");
+    for figure in ["compile_cpu_seconds", "artifact_bytes", "startup_ns", "execution_ns", "peak_memory_bytes"]
+    {
+        assert!(rows(&report)[1..].iter().all(|row| row["costs"][figure].as_f64() > Some(0.0)), "{figure}");
+    }
     assert_eq!(sandbox.json("report latest", 0), report);
     let table = String::from_utf8(sandbox.run("report latest", 0).stdout).unwrap();
     assert!(table.contains("AES-GCM is unavailable in WebAssembly") && table.contains("key exchange"));
+}
+
+#[test]
+fn every_primitive_matches_native_and_has_a_throughput() {
+    let report =
+        Sandbox::new().json("bench --workload primitives --hosts wasmtime --variants wide --processes 3", 0);
+    assert_eq!(report["rows"][1]["cases"], 24);
+    let small = &report["rows"][1]["per_case"]["sha256_64"];
+    assert_eq!(small["bytes_per_second"], small["operations_per_second"].as_f64().unwrap() * 64.0);
 }
 
 #[test]

@@ -81,7 +81,8 @@ impl Estimates {
             true => Method::WithinRounds(a.ratios(row_b, row_a)),
             false => Method::AcrossRuns([series(a, row_a), series(b, row_b)]),
         };
-        let are_references = rows == [a.reference, b.reference];
+        let are_references =
+            rows == [a.reference, b.reference] && (basis == Basis::Slowdown || a.manifest.has_native());
         let is_yardstick = basis == Basis::Slowdown && are_references;
         let mut cases = shared;
         cases.retain(|&case| method.ratio(&[case]).is_some());

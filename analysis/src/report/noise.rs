@@ -6,7 +6,7 @@ use hdrhistogram::Histogram;
 use serde::Serialize;
 use statrs::statistics::{Data, OrderStatistics};
 
-use super::{RISK, distinct, warning::Warning};
+use super::{RISK, distinct, warning::Warning, whole_process};
 use crate::{
     run::{Protocol, Record},
     samples::{Progress, Samples},
@@ -26,6 +26,8 @@ const BUSY_CORES: f64 = 2.0;
 /// How well the reference agreed with a second copy of itself. The true ratio is 1.
 #[derive(Debug, Serialize)]
 pub(super) struct Control {
+    /// The id of the row that was copied.
+    pub(super) of: String,
     pub(super) ratio: f64,
     pub(super) ci: Option<[f64; 2]>,
     /// Over cases, as a fraction.
@@ -45,12 +47,13 @@ pub(super) struct Spread {
 
 impl Control {
     pub(super) fn of(samples: &Samples) -> Option<Self> {
-        let ratios = samples.ratios(control_row(samples)?, samples.reference);
+        let ratios = samples.ratios(control_row(samples)?, samples.original);
         let cases = ratios.cases();
         let overall = ratios.mean(&cases)?;
         let errors = cases.iter().filter_map(|&case| Some((ratios.mean(&[case])?.value() - 1.0).abs()));
         let mut errors = Data::new(errors.collect::<Vec<f64>>());
         Some(Self {
+            of: samples.manifest.reference.clone(),
             ratio: overall.value(),
             ci: overall.interval(RISK),
             median_error: errors.median(),
@@ -67,7 +70,7 @@ impl Control {
 
 impl Spread {
     pub(super) fn of(samples: &Samples, row: usize, cases: &[usize]) -> Option<Self> {
-        if samples.manifest.protocol == Protocol::Article {
+        if samples.manifest.protocol != Protocol::Paired {
             return None;
         }
         // The histogram holds integers, so it counts thousandths of the median.
@@ -95,6 +98,7 @@ pub(super) fn warnings(samples: &Samples, control: Option<&Control>) -> Vec<Warn
     let protocol = samples.manifest.protocol;
     let of_protocol = (protocol == Protocol::Article).then_some(Warning::ArticleProtocol);
     let mut warnings = distinct(of_protocol.into_iter().chain(samples.shards.iter().flat_map(about_shard)));
+    warnings.extend(whole_process::warnings(samples));
     let rows = unsettled_rows(samples);
     if !rows.is_empty() {
         warnings.push(Warning::Unsettled { rows });
@@ -103,7 +107,7 @@ pub(super) fn warnings(samples: &Samples, control: Option<&Control>) -> Vec<Warn
         warnings.push(Warning::ControlDisagrees { ratio, median_error, protocol });
     }
     if let Some(row) = control_row(samples) {
-        let measured = samples.times(samples.reference).cases();
+        let measured = samples.times(samples.original).cases();
         let failed = measured.into_iter().filter(|&case| samples.failure(row, case).is_some());
         let cases: Vec<String> = failed.map(|case| samples.manifest.cases[case].name.clone()).collect();
         if !cases.is_empty() {

@@ -100,6 +100,7 @@ fn difference(a: &Manifest, b: &Manifest) -> Option<&'static str> {
         (same_cases, "their cases differ"),
         (a.machine.cpu == b.machine.cpu, "their CPUs differ"),
         (a.reference == b.reference, "their references differ"),
+        (a.has_native() && b.has_native(), "each is relative to its own fastest row"),
     ];
     checks.into_iter().find(|(agree, _)| !agree).map(|(_, difference)| difference)
 }

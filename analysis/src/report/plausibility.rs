@@ -12,6 +12,10 @@ pub(super) fn warnings(rows: &[RowReport]) -> Vec<Warning> {
 }
 
 fn warning(row: &RowReport, rows: &[RowReport]) -> Option<Warning> {
+    // A short program's slowdown is that of the engine's start-up.
+    if row.costs.as_ref().is_some_and(|costs| costs.is_mostly_startup) {
+        return None;
+    }
     let slowdown = row.overall.slowdown.filter(|&slowdown| slowdown > OVER_NATIVE_LIMIT)?;
     let peers = rows.iter().filter(|peer| peer.is_wasm() && peer.id != row.id);
     let peers: Vec<(&RowReport, f64)> = peers.filter_map(|peer| Some((peer, ratio(row, peer)?))).collect();

@@ -32,12 +32,17 @@ impl Report {
             "The number of cases is in brackets. A row that lacks one of them has no figure.",
             self.family_table(),
         );
+        self.add_throughput(&mut document);
+        // The programs of a user's suite are each of interest.
+        let is_suite =
+            self.protocol == Protocol::WholeProcess && self.rows.iter().any(|row| row.per_case.len() > 1);
         section(
             &mut document,
             "Slowdown by case",
             "The time is that of one iteration. Each interval holds on its own, not for all cases at once.",
-            per_case.then(|| self.case_table()).flatten(),
+            (per_case || is_suite).then(|| self.case_table()).flatten(),
         );
+        self.add_costs(&mut document);
         section(
             &mut document,
             "Spread of slice times",
@@ -64,8 +69,8 @@ impl Report {
     }
 
     fn add_ranking(&self, document: &mut Document) {
-        let mut title =
-            format!("{} {}: slowdown against {}", self.workload.name, self.workload.version, self.reference);
+        let workload = format!("{} {}", self.workload.name, self.workload.version);
+        let mut title = format!("{}: slowdown against {}", workload.trim_end(), self.reference);
         if !self.subset.is_empty() {
             title += ", on a subset";
         }
@@ -86,6 +91,11 @@ impl Report {
                  median is dropped from that row's mean, so ranked rows can differ in their cases.",
             );
         }
+        if self.relative_to_fastest {
+            document.note(
+                "There is no native baseline, so rows are relative to the fastest. `--native` supplies one.",
+            );
+        }
         document.table(self.ranking());
         document.list(self.by_rows(|row| {
             row.reason.iter().map(|reason| format!("{}: {reason}", words::name(row.status))).collect()
@@ -99,7 +109,7 @@ impl Report {
             let interval = control.ci.map(|ci| format!(" ({})", words::interval(ci))).unwrap_or_default();
             format!(
                 "{} against a copy of itself: {}{interval}. Error per case: median {}, 90th percentile {}.",
-                self.reference,
+                control.of,
                 words::ratio(control.ratio),
                 words::percent(control.median_error),
                 words::percent(control.p90_error)
@@ -157,9 +167,11 @@ impl Source {
                 format!("until the time budget was spent, before every interval was within {wanted}")
             }
         };
-        let lacks_a_process = self.processes < 2 && protocol == Protocol::Paired;
+        let lacks_a_process = self.processes < 2 && protocol != Protocol::Article;
         let caveat = if lacks_a_process { " An interval needs two processes." } else { "" };
-        format!("{path} completed {} per row, {ending}.{caveat}", words::count(self.processes, "process"))
+        // Every run of a whole program is a process, and a pass holds several.
+        let unit = if protocol == Protocol::WholeProcess { "pass" } else { "process" };
+        format!("{path} completed {} per row, {ending}.{caveat}", words::count(self.processes, unit))
     }
 }
 

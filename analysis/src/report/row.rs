@@ -4,7 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::{RISK, noise::Spread};
+use super::{
+    RISK,
+    costs::{Costs, Usage},
+    noise::Spread,
+};
 use crate::{
     estimate::Estimate,
     run::{Failure, Release, Status},
@@ -47,6 +51,8 @@ pub(super) struct RowReport {
     pub(super) zero_median_cases: Vec<String>,
     pub(super) families: BTreeMap<String, Slowdown>,
     pub(super) slice_spread: Option<Spread>,
+    /// Only for a row that has every case, as the others' would be sums over less work.
+    pub(super) costs: Option<Costs>,
     pub(super) flags: Vec<String>,
     pub(super) tools: BTreeMap<String, String>,
     pub(super) module_sha256: String,
@@ -73,6 +79,10 @@ pub(super) struct CaseReport {
     pub(super) reason: Option<String>,
     /// The time of one iteration.
     pub(super) ns: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) operations_per_second: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) bytes_per_second: Option<f64>,
     #[serde(flatten)]
     pub(super) figure: Slowdown,
 }
@@ -110,7 +120,12 @@ impl RowReport {
     pub(super) fn all(parts: &[Samples], scope: &Scope) -> Vec<Self> {
         let rows = parts.iter().enumerate().flat_map(|(part, samples)| {
             let shown = samples.manifest.rows.iter().enumerate().filter(|(_, row)| !row.control);
-            shown.map(move |(index, _)| Self::new(parts, scope, part, index))
+            let usage = Usage::of(samples);
+            shown.map(move |(index, _)| {
+                let mut row = Self::new(parts, scope, part, index);
+                row.costs = row.can_be_ranked.then(|| usage.costs(samples, index, &row.averaged)).flatten();
+                row
+            })
         });
         rows.collect()
     }
@@ -160,7 +175,15 @@ impl RowReport {
                 None => (Status::Ok, None),
             };
             let ns = ratio.and(times.mean(&[case])).map(Estimate::value);
-            per_case.insert(name(case), CaseReport { status, reason, ns, figure: Slowdown::of(ratio) });
+            let work = samples.manifest.cases[case].work;
+            let operations_per_second = work.zip(ns).map(|(work, ns)| f64::from(work.operations) * 1e9 / ns);
+            let bytes_per_second =
+                work.and_then(|work| Some(f64::from(work.bytes?) * operations_per_second?));
+            let figure = Slowdown::of(ratio);
+            per_case.insert(
+                name(case),
+                CaseReport { status, reason, ns, operations_per_second, bytes_per_second, figure },
+            );
         }
 
         let unmeasured = per_case.len() - measured.len() - failures.len() - zero_median_cases.len();
@@ -188,6 +211,7 @@ impl RowReport {
             cases: averaged.len(),
             families: families.collect(),
             slice_spread: Spread::of(samples, index, averaged),
+            costs: None,
             flags: row.flags.clone(),
             tools: row.tools.clone(),
             module_sha256: row.module_sha256.clone(),

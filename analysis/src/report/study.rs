@@ -83,7 +83,9 @@ enum Year {
 
 impl Study {
     pub(super) fn new(rows: &[RowReport], parts: &[Samples]) -> Self {
-        let held = held_rows(rows);
+        // The study is of libsodium's tests alone.
+        let request = &parts[0].manifest.request;
+        let held = held_rows(if request.primitives || request.programs.is_some() { &[] } else { rows });
         let years: BTreeSet<Year> = held.iter().map(|row| Year::of(row)).collect();
         let featured_year = years.iter().rfind(|&&year| year != Year::Newest).or(years.last()).copied();
         let by_host = words::grouped(held.iter().map(|&row| (&row.host, row)));

@@ -41,7 +41,8 @@ impl Report {
     /// One flat table: a line for each row, then one for each of its families and cases.
     pub fn csv(&self, study: StudyView) -> Table {
         let columns = "id,host,version,variant,rewrites,scope,name,status,rank,slowdown,ci_low,ci_high,\
-                       cases,ns,reason,subset";
+                       cases,ns,reason,subset,operations_per_second,bytes_per_second,compile_cpu_seconds,\
+                       artifact_bytes,startup_ns,execution_ns,run_ns,peak_memory_bytes";
         let mut table = Table::new(columns.split(',').chain(Study::csv_header(study).iter().copied()));
         for row in self.rows_by_rank() {
             let mut add = |scope: &str, name: &str, line: Line| {
@@ -63,8 +64,20 @@ impl Report {
                     exact(line.reason),
                     self.subset.join("; "),
                 ];
+                let case = row.per_case.get(name).filter(|_| scope == "case");
+                let costs = row.costs.clone().filter(|_| scope == "overall").unwrap_or_default();
+                let cells = cells.into_iter().chain([
+                    exact(case.and_then(|case| case.operations_per_second)),
+                    exact(case.and_then(|case| case.bytes_per_second)),
+                    exact(costs.compile_cpu_seconds),
+                    exact(costs.artifact_bytes),
+                    exact(costs.startup_ns),
+                    exact(costs.execution_ns),
+                    exact(costs.run_ns),
+                    exact(costs.peak_memory_bytes),
+                ]);
                 let of_study = (scope == "overall").then(|| self.study.csv_cells(row, study));
-                table.row(cells.into_iter().chain(of_study.into_iter().flatten()));
+                table.row(cells.chain(of_study.into_iter().flatten()));
             };
             let (status, reason) = (row.status, row.reason.as_deref());
             let overall = Line {

@@ -18,6 +18,8 @@ pub(super) enum Warning {
     Unsettled { rows: Vec<String> },
     ControlDisagrees { ratio: f64, median_error: f64, protocol: Protocol },
     ControlFailed { cases: Vec<String> },
+    TooShort { cases: Vec<String> },
+    ExitStatus { case: String, status: i32, rows: Vec<String> },
     MissingShards { missing: Vec<u32>, count: u32 },
     RepeatedShard { index: u32, used: String, ignored: String },
     OtherCpu { run: String, cpu: String, first_run: String, first_cpu: String },
@@ -69,7 +71,7 @@ impl fmt::Display for Warning {
                 words::ratio(*ratio),
                 words::percent(*median_error),
                 match protocol {
-                    Protocol::Paired => "add processes with `--precision`",
+                    Protocol::Paired | Protocol::WholeProcess => "add processes with `--precision`",
                     Protocol::Article => "measure with `--protocol paired`",
                 }
             ),
@@ -78,6 +80,18 @@ impl fmt::Display for Warning {
                 "a second copy of the reference failed {}, which the first passed; the workload or the \
                  machine is unreliable, so measure again",
                 words::some_of(cases)
+            ),
+            Self::TooShort { cases } => write!(
+                f,
+                "too short to measure well: {}; the figures are mostly start-up, so give the program \
+                 more work, a tenth of a second at least",
+                words::some_of(cases)
+            ),
+            Self::ExitStatus { case, status, rows } => write!(
+                f,
+                "{case} exited with status {status} on {}, so the figures may be those of an error; \
+                 check its arguments, --dir and --stdin with `bench --show-commands`",
+                words::some_of(rows)
             ),
             Self::MissingShards { missing, count } => write!(
                 f,

@@ -42,7 +42,10 @@ pub(super) fn record(record: &Record, manifest: &Manifest) -> Result<()> {
             known_row(*row).and(known_case(*case)).and(failure(why))
         }
         Record::Excluded { case, .. } => known_case(*case),
-        Record::Unsettled { row, case, .. } => known_row(*row).and(known_case(*case)),
+        Record::Unsettled { row, case, .. } | Record::Execution { row, case, .. } => {
+            known_row(*row).and(known_case(*case))
+        }
+        Record::StartUp { row, .. } | Record::Memory { row, .. } => known_row(*row),
         Record::Pass { seconds, .. } => {
             // JSON would store it as null, which does not read back.
             ensure!(seconds.is_finite(), "a pass cannot take {seconds} seconds");

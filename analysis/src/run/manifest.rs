@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Failure;
+use super::{Failure, Programs};
 
 /// Everything about a run that is known before its first sample.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -22,8 +22,15 @@ pub struct Manifest {
     pub cases: Vec<Case>,
     /// Records name a row by its index here.
     pub rows: Vec<Row>,
-    /// The id of the row that slowdowns are relative to.
+    /// The id of the row that the control copies. Slowdowns are relative to it, if it is native.
     pub reference: String,
+}
+
+impl Manifest {
+    /// Without a native program, the reference is whichever row proves fastest.
+    pub fn has_native(&self) -> bool {
+        self.request.programs.as_ref().is_none_or(Programs::has_native)
+    }
 }
 
 /// How the times were taken.
@@ -34,6 +41,8 @@ pub enum Protocol {
     Paired,
     /// The published study's: one executable per case, with no pinning, warm-up or check of output.
     Article,
+    /// Whole runs of the user's programs, paired and shuffled as slices are.
+    WholeProcess,
 }
 
 /// What the user asked for: enough to resume or repeat the run.
@@ -47,6 +56,11 @@ pub struct Request {
     pub shard: Option<Shard>,
     /// The user's own libsodium tree.
     pub sodium_src: Option<String>,
+    /// Single primitives are measured, instead of libsodium's tests.
+    #[serde(default)]
+    pub primitives: bool,
+    /// The user's own programs, measured instead of libsodium.
+    pub programs: Option<Programs>,
     /// Processes per row, before `precision` adds any.
     pub processes: u32,
     /// A run that would end sooner than this adds processes to fill it.
@@ -105,6 +119,19 @@ pub struct Case {
     pub excluded: Option<String>,
     /// The shard that measures it. Every shard's manifest lists the cases of all shards.
     pub shard: Option<u32>,
+    /// Set for a case that has a throughput.
+    pub work: Option<Work>,
+    /// The time is that between the module's own marks, not the whole process's.
+    #[serde(default)]
+    pub timed_region: bool,
+}
+
+/// What one iteration of a case does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Work {
+    pub operations: u32,
+    /// Of each operation, where the time goes with the size.
+    pub bytes: Option<u32>,
 }
 
 /// A runtime's place in the catalog.
@@ -137,6 +164,8 @@ pub struct Row {
     /// The module is compiled to machine code before the worker starts.
     #[serde(default)]
     pub precompiled: bool,
+    /// Summed over the row's programs.
+    pub compilation: Option<Compilation>,
     /// A second copy of the reference. It shows the noise, and is not ranked.
     pub control: bool,
     /// What was done to the module before the host saw it.

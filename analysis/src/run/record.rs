@@ -21,6 +21,18 @@ pub enum Record {
     Excluded { case: usize, reason: String },
     /// A worker's times were still moving when its warm-up ran out.
     Unsettled { row: usize, case: usize, process: u32 },
+    /// One whole run of a program. A round holds the time that ranks it.
+    Execution {
+        row: usize,
+        case: usize,
+        process: u32,
+        #[serde(flatten)]
+        execution: Execution,
+    },
+    /// A worker that started, was asked nothing, and exited.
+    StartUp { row: usize, process: u32, ns: u64 },
+    /// The most memory that a worker held during a pass.
+    Memory { row: usize, process: u32, peak_bytes: u64 },
     /// A pass is complete.
     Pass {
         process: u32,
@@ -40,6 +52,17 @@ pub struct Slice {
     pub iterations: u32,
     /// The time of all the iterations together.
     pub ns: u64,
+}
+
+/// What a process cost.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Execution {
+    pub wall_ns: u64,
+    /// Within a module's `_start`, by the guest's clock.
+    pub execution_ns: Option<u64>,
+    /// Resident.
+    pub peak_bytes: u64,
+    pub exit_status: i32,
 }
 
 /// Why a row or a cell has no time.

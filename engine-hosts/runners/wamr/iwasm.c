@@ -1,5 +1,8 @@
-/* A stand-in for WAMR's iwasm, which no registry has: iwasm COMPILED [ARGUMENT..] */
+/* A stand-in for WAMR's iwasm, which no registry has:
+ *
+ *     iwasm [--env=NAME=VALUE | --map-dir=GUEST::HOST].. COMPILED [ARGUMENT..] */
 #include <stdio.h>
+#include <string.h>
 
 #include "bh_read_file.h"
 #include "wasm_export.h"
@@ -17,8 +20,18 @@ static int complain(const char *complaint)
 int main(int argc, char **argv)
 {
     char error[256] = "";
-    uint32_t size;
+    const char *variables[argc], *grants[argc];
+    uint32_t size, variable_count = 0, grant_count = 0;
 
+    for (; argc > 1; argc--, argv++) {
+        if (strncmp(argv[1], "--env=", strlen("--env=")) == 0) {
+            variables[variable_count++] = argv[1] + strlen("--env=");
+        } else if (strncmp(argv[1], "--map-dir=", strlen("--map-dir=")) == 0) {
+            grants[grant_count++] = argv[1] + strlen("--map-dir=");
+        } else {
+            break;
+        }
+    }
     if (argc < 2 || !wasm_runtime_init()) {
         return complain("usage: iwasm COMPILED [ARGUMENT..]");
     }
@@ -27,7 +40,7 @@ int main(int argc, char **argv)
     if (module == NULL) {
         return complain(bytes == NULL ? "cannot read the module" : error);
     }
-    wasm_runtime_set_wasi_args(module, NULL, 0, NULL, 0, NULL, 0, argv + 1, argc - 1);
+    wasm_runtime_set_wasi_args(module, NULL, 0, grants, grant_count, variables, variable_count, argv + 1, argc - 1);
     wasm_module_inst_t instance = wasm_runtime_instantiate(module, STACK_SIZE, HEAP_SIZE, error, sizeof error);
     if (instance == NULL) {
         return complain(error);

@@ -56,6 +56,6 @@ impl Runtime for Bun {
         // Bun would otherwise send a report of each crash to its makers.
         let bun =
             variables.fold(job.runner().env("DO_NOT_TRACK", "1"), |bun, (name, value)| bun.env(name, value));
-        Ok(bun.args(job.flags).arg(javascript::runner(job.cache)?).arg(job.module))
+        Ok(bun.args(job.flags).args(javascript::script(job)?))
     }
 }

@@ -1,10 +1,13 @@
 //! What Node and Bun share.
 
-use std::{fs, path::PathBuf};
+use std::{ffi::OsString, fs, path::PathBuf};
 
 use anyhow::Result;
-use harness::Warmth;
+use harness::{Invocation, Warmth};
+use serde_json::json;
 use toolbox::{Cache, Key, progress};
+
+use crate::runtime::Job;
 
 const RUNNER: &str = include_str!("../../runners/wasi.mjs");
 
@@ -15,8 +18,19 @@ pub(super) fn warmth(mode: &str) -> Warmth {
     if mode == "cold" { Warmth::Cold } else { Warmth::Tiering }
 }
 
-/// The script that runs a WASI command.
-pub(super) fn runner(cache: &Cache) -> Result<PathBuf> {
+/// The script that runs a WASI command, and its arguments. The invocation goes as JSON, because the
+/// engines take some arguments for their own.
+pub(super) fn script(job: &Job) -> Result<Vec<OsString>> {
+    let mut words = vec![runner(job.cache)?.into(), job.module.into()];
+    let Invocation { arguments, environment, grants, .. } = job.invocation;
+    if *job.invocation != Invocation::default() {
+        let grants: Vec<_> = grants.iter().map(|grant| [&grant.guest, &grant.host]).collect();
+        words.push(json!({ "args": arguments, "env": environment, "grants": grants }).to_string().into());
+    }
+    Ok(words)
+}
+
+fn runner(cache: &Cache) -> Result<PathBuf> {
     let write = |folder: &std::path::Path| Ok(fs::write(folder.join("wasi.mjs"), RUNNER)?);
     Ok(progress::muted(|| cache.build("our runner", "JavaScript", &Key::default().with(RUNNER), write))?
         .join("wasi.mjs"))

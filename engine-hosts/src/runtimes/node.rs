@@ -48,6 +48,6 @@ impl Runtime for Node {
     fn run(&self, job: &Job) -> Result<Launch> {
         let tier = TOP_TIER.iter().filter(|_| self.warmth(job.mode) == Warmth::Tiering);
         let node = job.runner().arg("--no-warnings").args(tier).args(job.options());
-        Ok(node.arg(javascript::runner(job.cache)?).arg(job.module))
+        Ok(node.args(javascript::script(job)?))
     }
 }

@@ -1,12 +1,15 @@
 //! Any other WASI runtime, by the user's own commands.
 
-use std::{ffi::OsString, path::Path};
+use std::ffi::{OsStr, OsString};
 
-use anyhow::Result;
-use harness::{Launch, Warmth};
+use anyhow::{Result, ensure};
+use harness::{Invocation, Launch, Refusal, Warmth};
 use wasm_artifacts::Feature;
 
 use crate::runtime::{Job, Runtime};
+
+const ENV: &str = "{env}";
+const HOST_DIR: &str = "{host_dir}";
 
 /// Each command's words, the program first.
 pub(crate) struct Template {
@@ -33,26 +36,50 @@ impl Runtime for Template {
     }
 
     fn run(&self, job: &Job) -> Result<Launch> {
-        Ok(filled(job.runner(), &self.run, job))
+        let Invocation { arguments, environment, grants, .. } = job.invocation;
+        for (name, is_needed) in [(ENV, !environment.is_empty()), (HOST_DIR, !grants.is_empty())] {
+            let reason =
+                || format!("its `run` command in wasmgap.toml needs a word with {name} for this program");
+            ensure!(
+                !is_needed || self.run.iter().any(|word| word.contains(name)),
+                Refusal::Unsupported(reason())
+            );
+        }
+        Ok(filled(job.runner(), &self.run, job).args(arguments))
     }
 }
 
-/// No shell is involved, so a path stays one argument whatever it holds.
-fn filled(program: Launch, words: &[String], job: &Job) -> Launch {
+/// No shell is involved, so a path stays one argument whatever it holds. A word about a variable or a
+/// grant stands once for each.
+fn filled(mut launch: Launch, words: &[String], job: &Job) -> Launch {
     let compiled = job.folder.join("module");
-    let fill = |word: &String| {
-        let mut filled = OsString::new();
-        let mut rest = word.as_str();
-        let places: [(&str, &Path); 2] = [("{module}", job.module), ("{compiled}", &compiled)];
-        while let Some((at, (name, path))) =
-            places.iter().filter_map(|place| Some((rest.find(place.0)?, place))).min()
-        {
-            filled.push(&rest[..at]);
-            filled.push(path);
-            rest = &rest[at + name.len()..];
-        }
-        filled.push(rest);
-        filled
-    };
-    program.args(words.iter().skip(1).map(fill))
+    let variables: Vec<String> = job.invocation.variables().collect();
+    for word in words.iter().skip(1) {
+        let repeats: Vec<Vec<(&str, &OsStr)>> = if word.contains(ENV) {
+            variables.iter().map(|variable| vec![(ENV, variable.as_ref())]).collect()
+        } else if word.contains(HOST_DIR) {
+            let grants = job.invocation.grants.iter();
+            grants
+                .map(|grant| vec![(HOST_DIR, grant.host.as_ref()), ("{guest_dir}", grant.guest.as_ref())])
+                .collect()
+        } else {
+            vec![vec![("{module}", job.module.as_ref()), ("{compiled}", compiled.as_ref())]]
+        };
+        launch = launch.args(repeats.iter().map(|places| fill(word, places)));
+    }
+    launch
+}
+
+fn fill(word: &str, places: &[(&str, &OsStr)]) -> OsString {
+    let mut filled = OsString::new();
+    let mut rest = word;
+    while let Some((at, (name, value))) =
+        places.iter().filter_map(|place| Some((rest.find(place.0)?, place))).min()
+    {
+        filled.push(&rest[..at]);
+        filled.push(value);
+        rest = &rest[at + name.len()..];
+    }
+    filled.push(rest);
+    filled
 }

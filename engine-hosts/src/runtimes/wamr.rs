@@ -81,7 +81,12 @@ impl Runtime for Wamr {
     }
 
     fn run(&self, job: &Job) -> Result<Launch> {
-        Ok(job.runner().args(job.flags).arg(job.folder.join("module.aot")))
+        let grants = job
+            .grants_without_colons()?
+            .iter()
+            .map(|grant| format!("--map-dir={}::{}", grant.guest, grant.host));
+        let iwasm = job.runner().args(job.flags).args(job.variables("--env=")).args(grants);
+        Ok(iwasm.arg(job.folder.join("module.aot")).args(&job.invocation.arguments))
     }
 }
 

@@ -37,6 +37,9 @@ impl Runtime for WasmEdge {
     fn run(&self, job: &Job) -> Result<Launch> {
         let has_run_mode = printed(&job.runner(), &["run", "--help"]).contains("--run-mode");
         let run = job.runner().arg("run").args(has_run_mode.then_some("--run-mode=aot"));
-        Ok(run.args(job.options()).arg(job.folder.join("module.so")))
+        let grants =
+            job.grants_without_colons()?.iter().map(|grant| format!("--dir={}:{}", grant.guest, grant.host));
+        let run = run.args(job.options()).args(job.variables("--env=")).args(grants);
+        Ok(run.arg(job.folder.join("module.so")).args(&job.invocation.arguments))
     }
 }

@@ -1,10 +1,15 @@
 //! Wasmer, with either of its optimising back ends.
 
-use anyhow::Result;
-use harness::Launch;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use harness::{Grant, Launch, Refusal};
 use wasm_artifacts::Feature;
 
-use crate::runtime::{Job, Runtime};
+use crate::{
+    installation::printed,
+    runtime::{Job, Runtime},
+};
 
 pub(super) struct Wasmer;
 
@@ -39,6 +44,26 @@ impl Runtime for Wasmer {
 
     fn run(&self, job: &Job) -> Result<Launch> {
         let run = job.runner().env("WASMER_DIR", job.folder).arg("run").arg(format!("--{}", job.mode));
-        Ok(run.args(job.options()).arg(job.folder.join("module.wasmu")))
+        for (name, value) in &job.invocation.environment {
+            let reason =
+                || format!("it would not pass on {name}, as it trims a variable and takes no empty one");
+            let is_kept = !value.is_empty() && value.trim_end() == value && name.trim_start() == name;
+            ensure!(is_kept, Refusal::Unsupported(reason()));
+        }
+        let run = run.args(job.options()).args(job.variables("--env=")).args(grants(job)?);
+        let arguments = &job.invocation.arguments;
+        Ok(run.arg(job.folder.join("module.wasmu")).args(arguments.first().map(|_| "--")).args(arguments))
     }
+}
+
+/// Wasmer mounts folders in one tree, whose root is where a guest's relative paths start.
+fn grants(job: &Job) -> Result<Vec<String>> {
+    let grants = job.grants_without_colons()?;
+    let has_volumes = !grants.is_empty() && printed(&job.runner(), &["run", "--help"]).contains("--volume");
+    let flags = grants.iter().map(|Grant { host, guest }| {
+        let place = if guest == "." { "/".into() } else { Path::new("/").join(guest) };
+        let place = place.display();
+        if has_volumes { format!("--volume={host}:{place}") } else { format!("--mapdir={place}:{host}") }
+    });
+    Ok(flags.collect())
 }

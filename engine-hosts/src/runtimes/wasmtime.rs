@@ -26,7 +26,7 @@ impl Runtime for Wasmtime {
         let Ok(library) = files.find(&format!("linux-{}/_libwasmtime.so", env::consts::ARCH)) else {
             return Installation::among(files, self.runner(), self.compiler());
         };
-        let launch = Launch::new(runner(cache)?).arg(&library);
+        let launch = Launch::new(runner(&files.version, cache)?).arg(&library);
         Installation::new(&files.version, launch.clone(), launch, &[library])
     }
 
@@ -51,21 +51,23 @@ impl Runtime for Wasmtime {
     }
 
     fn run(&self, job: &Job) -> Result<Launch> {
-        Ok(job
-            .runner()
-            .args(["run", "--allow-precompiled"])
-            .args(job.options())
-            .arg(job.folder.join("module.cwasm")))
+        let grants =
+            job.invocation.grants.iter().map(|grant| format!("--dir={}::{}", grant.host, grant.guest));
+        let run = job.runner().args(["run", "--allow-precompiled"]).args(job.options());
+        let run = run.args(job.variables("--env=")).args(grants);
+        Ok(run.arg(job.folder.join("module.cwasm")).args(&job.invocation.arguments))
     }
 }
 
-fn runner(cache: &Cache) -> Result<PathBuf> {
+fn runner(version: &str, cache: &Cache) -> Result<PathBuf> {
+    let major = format!("-DMAJOR_VERSION={}", version.split('.').next().unwrap_or(version));
     let zig = Zig::install(cache)?;
-    let inputs = Key::default().with(RUNNER).with(zig.version()).with(machine::cpu_fingerprint());
+    let inputs =
+        Key::default().with(RUNNER).with(&major).with(zig.version()).with(machine::cpu_fingerprint());
     let folder = cache.build("our runner", "Wasmtime", &inputs, |folder| {
         fs::write(folder.join("runner.c"), RUNNER)?;
         let mut command = zig.command("cc", folder);
-        command.args(["-O2", "-g0", "runner.c", "-ldl", "-o", "runner"]);
+        command.args(["-O2", "-g0", &major, "runner.c", "-ldl", "-o", "runner"]);
         toolbox::run(command).map(drop)
     })?;
     Ok(folder.join("runner"))

@@ -1,7 +1,7 @@
 //! WAVM, compiled ahead of time.
 
-use anyhow::Result;
-use harness::Launch;
+use anyhow::{Result, ensure};
+use harness::{Invocation, Launch, Refusal};
 use wasm_artifacts::Feature;
 
 use crate::runtime::{Job, Runtime};
@@ -35,6 +35,15 @@ impl Runtime for Wavm {
 
     fn run(&self, job: &Job) -> Result<Launch> {
         let run = job.runner().args(["run", "--precompiled", "--abi=wasi"]);
-        Ok(run.args(job.options()).arg(job.folder.join("module.wasm")))
+        let Invocation { arguments, environment, grants, common_root } = job.invocation;
+        let refusal = |reason: &str| Refusal::Unsupported(reason.to_owned());
+        ensure!(environment.is_empty(), refusal("its command line passes no variables to a guest"));
+        let mut run = run.args(job.options());
+        if !grants.is_empty() {
+            let reason =
+                "it grants one folder, so the paths of --dir must be all absolute, or all below this one";
+            run = run.arg("--mount-root").arg(common_root.as_ref().ok_or_else(|| refusal(reason))?);
+        }
+        Ok(run.arg(job.folder.join("module.wasm")).args(arguments))
     }
 }

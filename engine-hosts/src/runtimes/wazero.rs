@@ -23,7 +23,11 @@ impl Runtime for Wazero {
     }
 
     fn run(&self, job: &Job) -> Result<Launch> {
-        Ok(with_cache(job.runner().arg("run"), job))
+        let grants =
+            job.grants_without_colons()?.iter().map(|grant| format!("-mount={}:{}", grant.host, grant.guest));
+        let run = with_cache(job.runner().arg("run").args(job.variables("-env=")).args(grants), job);
+        let arguments = &job.invocation.arguments;
+        Ok(run.args(arguments.first().map(|_| "--")).args(arguments))
     }
 }
 

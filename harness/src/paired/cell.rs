@@ -1,11 +1,12 @@
 //! One worker on one case: warming it up, verifying it, and taking its slices.
 
-use std::time::Duration;
+use std::{rc::Rc, time::Duration};
 
 use analysis::run::{Failure, Status};
 
 use crate::{
     Case, Warmth,
+    difference::first_difference,
     worker::{Timing, Work, Worker},
 };
 
@@ -23,33 +24,36 @@ const TIERING_STEADY_SLICES: u32 = 4;
 const SETTLED_GAIN: f64 = 0.03;
 
 /// What one iteration on the reference showed.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub(super) struct Survey<'a> {
     case: &'a Case,
+    output: Rc<[u8]>,
     timing: Timing,
 }
 
 impl<'a> Survey<'a> {
     pub(super) fn take(worker: &mut dyn Worker, case: &'a Case) -> Result<Self, Failure> {
-        Ok(Self { case, timing: verify(worker, case, Duration::from_secs(60))? })
+        let (timing, output) = worker.check(&case.name, Duration::from_secs(60))?;
+        check_output(&output, case.expected_output.as_ref().unwrap_or(&output))?;
+        Ok(Self { case, output: output.into(), timing })
     }
 
     /// The length of a slice on a row that is `slowdown` times slower than the reference.
-    pub(super) fn slice_ns(self, slowdown: f64) -> f64 {
+    pub(super) fn slice_ns(&self, slowdown: f64) -> f64 {
         SLICE_NS.max(self.timing.ns as f64 * slowdown)
     }
 
-    pub(super) fn typical_warm_up_slices(self) -> f64 {
+    pub(super) fn typical_warm_up_slices(&self) -> f64 {
         if self.times_the_verified_iteration() { 0.0 } else { 3.5 }
     }
 
-    fn times_the_verified_iteration(self) -> bool {
+    fn times_the_verified_iteration(&self) -> bool {
         let ns = self.timing.ns as f64;
         ns > HEAVY_NS && self.timing.work.prints as f64 * PRINT_NS < ns * 0.005
     }
 
     /// Far beyond the slowest interpreter, so that only a hang runs into it.
-    fn patience(self) -> Duration {
+    fn patience(&self) -> Duration {
         Duration::from_secs(10) + Duration::from_nanos(self.timing.ns) * 300
     }
 }
@@ -73,11 +77,13 @@ impl<'a> Cell<'a> {
     ) -> Result<Self, Failure> {
         let Timing { ns, work } = survey.timing;
         let mut cell = Self { survey, warmth, iteration_ns: ns as f64, has_settled: true, work };
-        if warmth == Warmth::Cold || warmth == Warmth::Precompiled && survey.times_the_verified_iteration() {
+        if warmth == Warmth::Cold
+            || warmth == Warmth::Precompiled && cell.survey.times_the_verified_iteration()
+        {
             return Ok(cell);
         }
         cell.iteration_ns = cell.verify(worker)?.ns as f64;
-        if survey.times_the_verified_iteration() {
+        if cell.survey.times_the_verified_iteration() {
             return Ok(cell);
         }
         if cell.iteration_ns <= HEAVY_NS || warmth == Warmth::Tiering {
@@ -146,7 +152,8 @@ impl<'a> Cell<'a> {
     }
 
     fn verify(&mut self, worker: &mut dyn Worker) -> Result<Timing, Failure> {
-        let timing = verify(worker, self.survey.case, self.survey.patience())?;
+        let (timing, output) = worker.check(&self.survey.case.name, self.survey.patience())?;
+        check_output(&output, &self.survey.output)?;
         self.work = timing.work;
         Ok(timing)
     }
@@ -165,21 +172,7 @@ impl<'a> Cell<'a> {
     }
 }
 
-fn verify(worker: &mut dyn Worker, case: &Case, patience: Duration) -> Result<Timing, Failure> {
-    let (timing, output) = worker.check(&case.name, patience)?;
-    if output == case.expected_output {
-        return Ok(timing);
-    }
-    Err(Failure { status: Status::WrongOutput, reason: first_difference(&output, &case.expected_output) })
-}
-
-fn first_difference(output: &[u8], expected: &[u8]) -> String {
-    let same = output.iter().zip(expected).take_while(|(ours, theirs)| ours == theirs).count();
-    let line = output[..same].iter().filter(|&&byte| byte == b'\n').count() + 1;
-    let line_start = output[..same].iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
-    let excerpt = |text: &[u8]| {
-        let start = line_start.max(same.saturating_sub(20));
-        String::from_utf8_lossy(&text[start..text.len().min(same + 20)]).into_owned()
-    };
-    format!("line {line} of the output has {:?} where {:?} is expected", excerpt(output), excerpt(expected))
+fn check_output(output: &[u8], expected: &[u8]) -> Result<(), Failure> {
+    first_difference("the output", output, expected)
+        .map_or(Ok(()), |reason| Err(Failure { status: Status::WrongOutput, reason }))
 }

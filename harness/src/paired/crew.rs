@@ -45,6 +45,11 @@ impl<'a> Crew<'a> {
         }
     }
 
+    /// Each row that has a worker, with the most memory that it has held.
+    pub(super) fn peaks(&self) -> impl Iterator<Item = (usize, u64)> {
+        self.workers.iter().filter_map(|(&row, worker)| Some((row, worker.peak_bytes()?)))
+    }
+
     pub(super) fn dismiss_one(&mut self, row: usize) {
         self.workers.remove(&row);
     }

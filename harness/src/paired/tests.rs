@@ -116,7 +116,8 @@ fn measure_into(writer: Writer, last_row: Warmth, behaviour: Behaviour) -> Outco
         behaviour(row, "start", 0)?;
         Ok(Box::new(Fake { row, behaviour, asked: Vec::new(), log: Rc::clone(&log) }) as Box<dyn Worker>)
     };
-    let cases = CASES.map(|name| Case { name: name.into(), ..Case::default() });
+    let cases =
+        CASES.map(|name| Case { name: name.into(), expected_output: Some(Vec::new()), ..Case::default() });
     let mut ledger = Ledger::new(writer);
     let mut protocol = Paired::survey(
         &cases.each_ref(),

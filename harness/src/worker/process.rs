@@ -65,6 +65,10 @@ impl ProcessWorker {
 }
 
 impl Worker for ProcessWorker {
+    fn peak_bytes(&self) -> Option<u64> {
+        self.child.peak_bytes()
+    }
+
     fn check(&mut self, case: &str, patience: Duration) -> Result<(Timing, Vec<u8>), Failure> {
         self.ask(&format!("check {case}"), patience)
     }

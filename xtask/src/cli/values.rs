@@ -45,3 +45,39 @@ pub(crate) fn variants(names: &[String]) -> anyhow::Result<Vec<Variant>> {
     variants.dedup();
     Ok(variants)
 }
+
+/// The words of one flag's value.
+#[derive(Debug, Clone)]
+pub(crate) struct Words(pub(crate) Vec<String>);
+
+pub(super) fn words(text: &str) -> Result<Words, String> {
+    shlex::split(text).map(Words).ok_or_else(|| "a quote is not closed".to_owned())
+}
+
+pub(super) fn variable(text: &str) -> Result<(String, String), String> {
+    match text.split_once('=') {
+        Some(("", _)) => Err("write NAME=VALUE".to_owned()),
+        Some((name, value)) => Ok((name.to_owned(), value.to_owned())),
+        None => match std::env::var(text) {
+            Ok(value) => Ok((text.to_owned(), value)),
+            Err(_) => Err("that variable is not set to any text here; write NAME=VALUE".to_owned()),
+        },
+    }
+}
+
+/// The unit is required, because a bare 512 could mean bytes or megabytes.
+pub(super) fn size(text: &str) -> Result<u64, String> {
+    let has_unit = text.trim().ends_with(|last: char| last.is_ascii_alphabetic());
+    let bytes = text.trim().parse::<bytesize::ByteSize>().ok().map(|size| size.as_u64());
+    bytes
+        .filter(|&bytes| has_unit && bytes > 0)
+        .ok_or_else(|| "write a size with its unit, such as 500MB or 4GiB".to_owned())
+}
+
+pub(super) fn positive_duration(text: &str) -> Result<Duration, String> {
+    const RANGE: std::ops::RangeInclusive<Duration> =
+        Duration::from_millis(1)..=Duration::from_hours(24 * 365);
+    Some(duration(text)?)
+        .filter(|time| RANGE.contains(time))
+        .ok_or_else(|| "it must be from 1ms to a year".to_owned())
+}

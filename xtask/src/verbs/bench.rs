@@ -1,56 +1,49 @@
 //! `bench`: measure, store the run, and print its report.
 
-use std::{
-    path::{self, Path},
-    time::SystemTime,
-};
+mod request;
+
+use std::path::Path;
 
 use analysis::{
     Report,
-    run::{self, Protocol, Request, Run, Status, Writer},
+    run::{self, Programs, Protocol, Request, Run, Status, Writer},
 };
-use anyhow::{Context, Result, ensure};
-use harness::Session;
-use libsodium_sys_bench::Libsodium;
+use anyhow::{Result, ensure};
+use harness::{Session, Target, Workload};
+use libsodium_sys_bench::{Libsodium, Suite};
+use native_host::Native;
 use toolbox::Cache;
-use wasm_artifacts::Variant;
 
 use crate::{
     cli,
-    hosts::{self, Selected},
+    hosts::{self, Choice, Selected},
     output::{self, Verdict},
     verbs::report,
 };
-
-const DEFAULT_VARIANTS: [&str; 2] = ["baseline", "wide"];
-const DEFAULT_PROCESSES: u32 = 6;
-/// With fewer, `compare` would often miss a 10% slowdown.
-const QUICK_PROCESSES: u32 = 5;
-/// A shared machine changes its pace every few seconds, and a shorter run sees too few of its moods.
-const FILL_SECONDS: f64 = 20.0;
 
 pub(crate) fn run(args: &cli::Bench) -> Result<Verdict> {
     let resumed = args.resume.as_deref().map(run::locate).transpose()?;
     let (protocol, request) = match &resumed {
         Some(folder) => Run::open(folder).map(|run| (run.manifest.protocol, run.manifest.request))?,
-        None => request(&args.plan)?,
+        None => request::of(&args.plan, &args.programs)?,
     };
     let cache = Cache::from_env()?;
-    let config = hosts::read_config(request.config.as_deref().map(Path::new))?;
-    let selected =
-        hosts::with_reference(hosts::without_stand_ins(hosts::select(&request.hosts, &config, &cache)?));
-    let variants = cli::variants(&request.variants)?;
+    let selected = select_hosts(&request, &cache)?;
+    let modules = match cli::variants(&request.variants)? {
+        none if none.is_empty() => vec![Target::Given],
+        variants => variants.into_iter().map(Target::Wasm).collect(),
+    };
     if let Some(folder) = &args.out {
         Writer::check_vacant(folder)?;
     }
     hosts::warn_of_stand_ins(&selected, &cache);
 
     harness::interrupt::end_children_on_signal()?;
-    let workload = Libsodium::open(request.sodium_src.as_deref().map(Path::new), &cache)?;
+    let workload = workload(&request, &cache)?;
     let hosts: Vec<_> = selected.iter().map(|host| host.choice.host()).collect();
-    let session = Session::prepare(protocol, request, &workload, &hosts, &variants, &cache)?;
+    let session = Session::prepare(protocol, request, workload.as_ref(), &hosts, &modules, &cache)?;
     if args.show_commands {
-        return show_commands(&session, protocol);
+        return show_commands(session, protocol);
     }
     let run = match (resumed, &args.out) {
         (Some(folder), _) => session.resume(&folder)?,
@@ -58,70 +51,57 @@ pub(crate) fn run(args: &cli::Bench) -> Result<Verdict> {
         (None, None) => session.start(&run::new_folder()?)?,
     };
     let verdict = report::print(&Report::new(&run), &args.view)?;
-    Ok(if lacks_a_named_host(&run, &selected, &variants) { verdict.max(Verdict::No) } else { verdict })
+    Ok(if lacks_a_named_host(&run, &selected, &modules) { verdict.max(Verdict::No) } else { verdict })
 }
 
-fn request(plan: &cli::Plan) -> Result<(Protocol, Request)> {
-    let protocol =
-        if plan.protocol == Some(cli::Protocol::Article) { Protocol::Article } else { Protocol::Paired };
+fn select_hosts(request: &Request, cache: &Cache) -> Result<Vec<Selected>> {
+    let config = hosts::read_config(request.config.as_deref().map(Path::new))?;
+    let selected = hosts::without_stand_ins(hosts::select(&request.hosts, &config, cache)?);
+    let names =
+        |native| selected.iter().any(|host| matches!(host.choice, Choice::Native(named) if named == native));
     ensure!(
-        plan.iterations.is_none() || protocol == Protocol::Article,
-        "--iterations goes with --protocol article"
+        request.programs.is_none() || !names(Native::Portable),
+        "native-portable is a build of libsodium; leave it out of --hosts"
     );
+    if request.programs.as_ref().is_none_or(Programs::has_native) {
+        return Ok(hosts::with_reference(selected));
+    }
     ensure!(
-        plan.precision.is_none() || protocol == Protocol::Paired,
-        "the article's protocol gives no intervals, so --precision cannot be reached; use --processes"
+        !names(Native::Full),
+        "the host native needs a program; give one with --native, or leave the host out"
     );
-    let or_default = |given: &[String], default: &[&str]| match given {
-        [] => default.iter().map(|&name| name.to_owned()).collect(),
-        _ => given.to_vec(),
-    };
-    let mut default_hosts = hosts::DEFAULT.to_vec();
-    // libsodium's own build script cannot make it.
-    default_hosts.retain(|&host| host != "native-portable" || protocol == Protocol::Paired);
-    let request = Request {
-        hosts: or_default(&plan.hosts, &default_hosts),
-        variants: or_default(&plan.variants, &DEFAULT_VARIANTS),
-        cases: plan.cases.iter().map(|glob| glob.trim().to_owned()).collect(),
-        quick: plan.quick,
-        shard: plan.shard,
-        sodium_src: plan.sodium_src.as_deref().map(absolute).transpose()?,
-        processes: plan.processes.unwrap_or(if plan.quick { QUICK_PROCESSES } else { DEFAULT_PROCESSES }),
-        fill_seconds: (plan.processes.is_none() && protocol == Protocol::Paired).then_some(FILL_SECONDS),
-        precision: plan.precision,
-        time_budget_seconds: plan.time_budget.map(|budget| budget.as_secs_f64()),
-        iterations: plan.iterations,
-        max_memory_pages: plan.max_memory,
-        config: hosts::config_file(plan.config.as_deref()).as_deref().map(absolute).transpose()?,
-        seed: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.subsec_nanos().into()),
-    };
-    Ok((protocol, request))
+    Ok(selected)
 }
 
-/// So that the run can be resumed from any folder.
-fn absolute(path: &Path) -> Result<String> {
-    let text = path::absolute(path)?.into_os_string().into_string();
-    text.ok()
-        .with_context(|| format!("{} is not valid UTF-8; rename it, or give a link to it", path.display()))
+fn workload(request: &Request, cache: &Cache) -> Result<Box<dyn Workload>> {
+    if let Some(programs) = &request.programs {
+        return own_workload::open(programs);
+    }
+    let suite = if request.primitives { Suite::Primitives } else { Suite::Tests };
+    Ok(Box::new(Libsodium::open(suite, request.sodium_src.as_deref().map(Path::new), cache)?))
 }
 
 /// An absent host is a mere result only when `all` selected it.
-fn lacks_a_named_host(run: &Run, selected: &[Selected], variants: &[Variant]) -> bool {
+fn lacks_a_named_host(run: &Run, selected: &[Selected], modules: &[Target]) -> bool {
     let owners =
-        selected.iter().flat_map(|host| host.choice.host().targets(variants).into_iter().map(move |_| host));
+        selected.iter().flat_map(|host| host.choice.host().targets(modules).into_iter().map(move |_| host));
     let is_absent =
         |row: &run::Row| row.unavailable.as_ref().is_some_and(|why| why.status == Status::NotInstalled);
     run.manifest.rows.iter().zip(owners).any(|(row, host)| is_absent(row) && !host.is_from_all)
 }
 
-fn show_commands(session: &Session, protocol: Protocol) -> Result<Verdict> {
+fn show_commands(session: Session, protocol: Protocol) -> Result<Verdict> {
     let mut script = match protocol {
         Protocol::Paired => "# A worker reads one request a line: `check CASE`, or `time CASE ITERATIONS`.\n",
         Protocol::Article => "# Each program runs one case, and prints the picoseconds of one iteration.\n",
+        Protocol::WholeProcess => {
+            "# Each runs in a copy of the granted folders, which the next `bench` of a program removes.\n\
+             # A module also prints the marks of its timer.\n"
+        }
     }
     .to_owned();
-    for (id, launch) in session.commands() {
-        script += &format!("\n# {}\n{launch}\n", analysis::document::printable(id));
+    for (id, command) in session.into_commands() {
+        script += &format!("\n# {}\n{command}\n", analysis::document::printable(&id));
     }
     output::print(&script).map(|()| Verdict::Done)
 }

@@ -4,8 +4,8 @@ use std::{fs, path::PathBuf};
 
 use analysis::document::Table;
 use anyhow::{Context, Result};
-use harness::{Target, Workload};
-use libsodium_sys_bench::Libsodium;
+use harness::Target;
+use libsodium_sys_bench::{Libsodium, Suite};
 use serde::Serialize;
 use toolbox::Cache;
 
@@ -30,10 +30,10 @@ pub(crate) fn run(args: &cli::Build) -> Result<Verdict> {
 
     harness::interrupt::end_children_on_signal()?;
     let cache = Cache::from_env()?;
-    let workload = Libsodium::open(args.sodium_src.as_deref(), &cache)?;
+    let workload = Libsodium::open(Suite::Tests, args.sodium_src.as_deref(), &cache)?;
     let mut files = Vec::new();
     let mut table = Table::new(["file", "bytes", "sha256"]);
-    for program in harness::in_parallel(&targets, |&target| workload.build(target, &cache)) {
+    for program in harness::in_parallel(&targets, |&target| workload.worker(target, &cache)) {
         let program = program?;
         let extension = if program.target.variant().is_some() { ".wasm" } else { "" };
         let path = args.out.join(format!("{}{extension}", program.target.name()));

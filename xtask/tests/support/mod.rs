@@ -38,7 +38,9 @@ impl Sandbox {
     }
 
     pub(crate) fn json(&self, words: &str, status: i32) -> Value {
-        serde_json::from_slice(&self.run(&format!("{words} --format json"), status).stdout).unwrap()
+        let (flags, arguments) = words.split_at(words.find(" -- ").unwrap_or(words.len()));
+        serde_json::from_slice(&self.run(&format!("{flags} --format json{arguments}"), status).stdout)
+            .unwrap()
     }
 
     pub(crate) fn error(&self, words: &str) -> String {

@@ -1,0 +1,95 @@
+//! The sections on throughput, on whole costs and on the break-even.
+
+use super::{Report, row::RowReport};
+use crate::{
+    document::{Document, Table},
+    run::Protocol,
+    words::{self, or_absent, section, table_of},
+};
+
+impl Report {
+    pub(super) fn add_throughput(&self, document: &mut Document) {
+        let tables: Vec<Table> =
+            self.families.iter().filter_map(|family| self.throughput_table(&family.members)).collect();
+        if !tables.is_empty() {
+            document.heading("Throughput");
+            document.note(
+                "On one core; a MB is a million bytes. Unlike slowdowns, these move with the machine's pace.",
+            );
+            tables.into_iter().for_each(|table| document.table(table));
+        }
+    }
+
+    pub(super) fn add_costs(&self, document: &mut Document) {
+        let method = match self.protocol {
+            Protocol::WholeProcess => {
+                "Times add up one run of each program. Execution is the time within the module's _start, and \
+                 start-up is the rest of the process's life; a native program's time cannot be split."
+            }
+            _ => {
+                "Start-up is a worker that starts and exits. Execution adds up one warm iteration of each \
+                 case, so the heaviest weigh most. A JIT's compiling is in neither, so it has no total."
+            }
+        };
+        let note = format!("Compiling is CPU time, taken once, when the module was built. {method}");
+        section(document, "Whole cost", &note, self.cost_table());
+        section(
+            document,
+            "Break-even",
+            "The runs after which wasm2c's longer compile has paid for itself, if each engine keeps what \
+             it compiled.",
+            self.break_even_table(),
+        );
+    }
+
+    fn throughput_table(&self, cases: &[String]) -> Option<Table> {
+        let lines = self.rows_by_rank().into_iter().filter_map(|row| {
+            let figures: Vec<Option<String>> = cases.iter().map(|case| throughput(row, case)).collect();
+            figures.iter().flatten().next()?;
+            let cells = figures.into_iter().map(|figure| or_absent(figure, |figure| figure));
+            Some([row.id.clone()].into_iter().chain(cells).chain([words::rewrites(&row.rewrites)]).collect())
+        });
+        table_of(["Row"].into_iter().chain(cases.iter().map(String::as_str)).chain(["Rewrites"]), lines)
+    }
+
+    fn cost_table(&self) -> Option<Table> {
+        let lines = self.rows_by_rank().into_iter().filter_map(|row| {
+            let costs = row.costs.as_ref()?;
+            Some(vec![
+                row.id.clone(),
+                or_absent(costs.compile_cpu_seconds, |seconds| words::time(seconds * 1e9)),
+                or_absent(costs.artifact_bytes, words::size),
+                or_absent(costs.startup_ns, words::time),
+                or_absent(costs.execution_ns, words::time),
+                or_absent(costs.run_ns, words::time),
+                or_absent(costs.peak_memory_bytes, words::size),
+                words::rewrites(&row.rewrites),
+            ])
+        });
+        let header =
+            ["Row", "Compile", "Artifact", "Start-up", "Execution", "One run", "Peak memory", "Rewrites"];
+        table_of(header, lines)
+    }
+
+    fn break_even_table(&self) -> Option<Table> {
+        let lines = self.break_even.iter().map(|line| {
+            vec![
+                line.row.clone(),
+                line.against.clone(),
+                words::time(line.extra_compile_seconds * 1e9),
+                words::time(line.saving_ns),
+                line.runs.map_or_else(|| words::name(line.outcome), |runs| runs.to_string()),
+                or_absent(line.ci, |[low, high]| format!("{low} to {high}")),
+            ]
+        });
+        table_of(["Row", "Against", "Extra compile", "Saved per run", "Runs", "95% interval"], lines)
+    }
+}
+
+fn throughput(row: &RowReport, case: &str) -> Option<String> {
+    let case = row.per_case.get(case)?;
+    Some(match case.bytes_per_second {
+        Some(bytes) => format!("{} MB/s", words::three_digits(bytes / 1e6)),
+        None => format!("{} op/s", words::three_digits(case.operations_per_second?)),
+    })
+}

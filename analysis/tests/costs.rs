@@ -1,0 +1,108 @@
+//! Whole costs, the break-even and throughput, from made-up samples whose answers are known.
+
+#[path = "support/plan.rs"]
+mod plan;
+
+use analysis::{
+    Report, StudyView,
+    run::{Compilation, Execution, Programs, Protocol, Record, Status, Work},
+};
+use plan::Plan;
+use serde_json::{Value, json};
+
+const WASM2C: usize = 2;
+
+fn json_of(plan: Plan) -> Value {
+    serde_json::to_value(Report::new(&plan.run("run")).json(StudyView::IfSeveralYears)).unwrap()
+}
+
+fn assert_near(value: &Value, expected: f64) {
+    assert!((value.as_f64().unwrap() / expected - 1.0).abs() < 1e-3, "{value} is not {expected}");
+}
+
+/// Two programs that take 0.1 and 0.2 ms natively, of which a tenth is start-up on every engine.
+fn whole(rows: &[(&str, f64)], has_native: bool) -> Plan {
+    let mut plan = Plan::new(rows, 2).measured(6);
+    plan.manifest.protocol = Protocol::WholeProcess;
+    let natives = Vec::from_iter(has_native.then(|| "app".to_owned()));
+    plan.manifest.request.programs = Some(Programs { natives, ..Programs::default() });
+    let mut executions = Vec::new();
+    for record in &plan.records {
+        let &Record::Round { case, process, ref slices, .. } = record else { continue };
+        for slice in slices {
+            let wall_ns = slice.ns / u64::from(slice.iterations);
+            let execution_ns = (slice.row >= WASM2C).then_some(wall_ns / 10 * 9);
+            let execution =
+                Execution { wall_ns, execution_ns, peak_bytes: 5000 - case as u64, exit_status: 0 };
+            executions.push(Record::Execution { row: slice.row, case, process, execution });
+        }
+    }
+    plan.records.extend(executions);
+    plan
+}
+
+fn compiled(mut plan: Plan, row: usize, cpu_seconds: f64) -> Plan {
+    plan.manifest.rows[row].compilation = Some(Compilation { cpu_seconds, artifact_bytes: 1234 });
+    plan.manifest.rows[row].precompiled = true;
+    plan
+}
+
+#[test]
+fn the_break_even_is_the_extra_compile_over_the_saving() {
+    let rows =
+        [("wasm2c/wide", 2.0), ("aot/wide", 3.0), ("jit/wide", 4.0), ("quick/wide", 1.5), ("twin/wide", 2.0)];
+    let report = json_of(compiled(compiled(whole(&rows, true), WASM2C, 3.0), 3, 1.5));
+    let costs = &report["rows"][1]["costs"];
+    assert_near(&costs["run_ns"], 6e5);
+    assert_near(&costs["startup_ns"], 6e4);
+    assert_near(&costs["execution_ns"], 5.4e5);
+    assert_eq!((&costs["peak_memory_bytes"], &costs["artifact_bytes"]), (&json!(5000), &json!(1234)));
+    assert!(report["rows"][0]["costs"]["startup_ns"].is_null());
+
+    let lines = report["break_even"].as_array().unwrap();
+    assert_eq!(
+        Vec::from_iter(lines.iter().map(|line| &line["outcome"])),
+        ["pays-off", "pays-off", "never", "unsure"]
+    );
+    assert_near(&lines[0]["runs"], 1.5 / 3e-4);
+    assert_near(&lines[1]["runs"], 3.0 / 6e-4);
+    assert!(lines[0]["ci"][0].as_u64() < Some(5000) && lines[0]["ci"][1].as_u64() > Some(5000));
+    assert!(report["warnings"].to_string().contains("too short to measure well: case0, case1"));
+}
+
+#[test]
+fn without_native_the_reference_is_the_fastest_row_that_has_every_case() {
+    let plan = whole(&[("lacking", 0.1), ("wrong", 0.2), ("fastest", 0.5)], false);
+    let report = json_of(plan.failing(2, 0, Status::Timeout).failing(3, 1, Status::WrongOutput));
+    assert_eq!((&report["reference"], &report["relative_to_fastest"]), (&json!("fastest"), &json!(true)));
+    assert_near(&report["rows"][0]["slowdown"], 2.0);
+    assert_near(&report["control"]["ratio"], 1.0);
+    assert!(report["rows"][1]["costs"].is_null());
+}
+
+#[test]
+fn a_warmed_jit_has_no_total_and_so_no_break_even() {
+    let mut plan =
+        compiled(Plan::new(&[("wasm2c/wide", 2.0), ("jit/wide", 3.0)], 2).measured(3), WASM2C, 3.0);
+    for (row, process) in (0..4).flat_map(|row| (0..3).map(move |process| (row, process))) {
+        plan.records.extend([1000, 2000, 90_000].map(|ns| Record::StartUp { row, process, ns }));
+        plan.records.push(Record::Memory { row, process, peak_bytes: 7000 + u64::from(process) });
+    }
+    let report = json_of(plan);
+    assert_near(&report["rows"][1]["costs"]["run_ns"], 6e5 + 2000.0);
+    assert_eq!(report["rows"][1]["costs"]["peak_memory_bytes"], 7001);
+    assert_near(&report["rows"][2]["costs"]["execution_ns"], 9e5);
+    assert!(report["rows"][2]["costs"]["run_ns"].is_null());
+    assert_eq!(report["break_even"], json!([]));
+}
+
+#[test]
+fn throughput_counts_every_operation_of_an_iteration() {
+    let mut plan = Plan::new(&[("wasm2c/wide", 2.0)], 2).measured(3);
+    plan.manifest.cases[0].work = Some(Work { operations: 1000, bytes: Some(64) });
+    plan.manifest.cases[1].work = Some(Work { operations: 1, bytes: None });
+    let text = Report::new(&plan.run("run")).document(false, StudyView::IfSeveralYears).to_text();
+    for figure in ["640 MB/s", "320 MB/s", "5000 op/s", "2500 op/s"] {
+        assert!(text.contains(figure), "{figure} in {text}");
+    }
+}

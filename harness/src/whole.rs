@@ -1,0 +1,174 @@
+//! The whole-process protocol: each time is one run of a program, in paired and shuffled rounds.
+
+mod copy;
+mod output;
+mod runner;
+mod stage;
+
+use std::collections::BTreeMap;
+
+use analysis::run::{Failure, Record, Slice, Status};
+use anyhow::Result;
+use toolbox::progress;
+
+use crate::{
+    child::failed,
+    ledger::{Ledger, Rounds},
+    passes::Protocol,
+};
+use output::{Output, majority};
+use runner::Outcome;
+pub(crate) use runner::Runner;
+pub(crate) use stage::Stages;
+
+const MOST_ROUNDS: f64 = 9.0;
+/// A short program gets as many rounds in a pass as fit in this, for the average row.
+const ROUNDS_BUDGET_SECONDS: f64 = 0.3;
+const VARIES: &str = "its output differs from run to run; `--no-verify` turns the check off";
+
+pub(crate) struct Whole<'a> {
+    runner: Runner<'a>,
+    /// By case.
+    surveys: BTreeMap<usize, Survey>,
+}
+
+struct Survey {
+    mean_seconds: f64,
+    /// What every run must give, and the row that vouches for it. None if nothing is checked.
+    truth: Option<(usize, Output)>,
+}
+
+impl<'a> Whole<'a> {
+    /// Runs every program once on every row, untimed. That fills the file cache and settles what is right.
+    pub(crate) fn survey(runner: Runner<'a>, ledger: &mut Ledger) -> Result<Self> {
+        let mut whole = Self { runner, surveys: BTreeMap::new() };
+        let mut status = progress::Status::default();
+        for case in ledger.live_cases() {
+            let mut outcomes = Vec::new();
+            for row in ledger.live_rows(case) {
+                let manifest = ledger.manifest();
+                if ledger.is_live(case) && !manifest.rows[row].control {
+                    status.set(format!("trying {} on {}", manifest.cases[case].name, manifest.rows[row].id));
+                    outcomes.extend(whole.run(row, case, ledger)?.map(|outcome| (row, outcome)));
+                }
+            }
+            let total_ns: u64 = outcomes.iter().map(|(_, outcome)| outcome.execution.wall_ns).sum();
+            let mean_seconds = total_ns as f64 / 1e9 / outcomes.len().max(1) as f64;
+            let outputs = outcomes.into_iter().map(|(row, outcome)| (row, outcome.output)).collect();
+            let truth =
+                if whole.runner.programs.verify { whole.settle(case, outputs, ledger)? } else { None };
+            whole.surveys.insert(case, Survey { mean_seconds, truth });
+        }
+        Ok(whole)
+    }
+
+    /// A failure is recorded, and costs that one cell.
+    fn run(&self, row: usize, case: usize, ledger: &mut Ledger) -> Result<Option<Outcome>> {
+        match self.runner.run(row, case, &ledger.manifest().rows[row])? {
+            Ok(outcome) => Ok(Some(outcome)),
+            Err(failure) => ledger.fail(row, case, failure).map(|()| None),
+        }
+    }
+
+    /// Expected-output files decide first, then the native program, then the majority of hosts.
+    fn settle(
+        &self,
+        case: usize,
+        outputs: Vec<(usize, Output)>,
+        ledger: &mut Ledger,
+    ) -> Result<Option<(usize, Output)>> {
+        let Some((first, output)) = outputs.first() else { return Ok(None) };
+        if self.has_changed(*first, output, case, ledger)? {
+            return Ok(None);
+        }
+        let mut candidates = Vec::new();
+        for (row, output) in outputs {
+            match output.difference_from_files(self.runner.script(case)) {
+                Some(difference) => ledger.fail(row, case, wrong(difference))?,
+                None => candidates.push((row, output)),
+            }
+        }
+        if !ledger.is_live(case) {
+            return Ok(None);
+        }
+        let outputs: Vec<&Output> = candidates.iter().map(|(_, output)| output).collect();
+        let winner = if ledger.manifest().has_native() { Some(0) } else { majority(&outputs) };
+        for (row, output) in &candidates {
+            let mut others =
+                candidates.iter().enumerate().filter(|(index, _)| winner.is_none_or(|won| won == *index));
+            let difference =
+                others.find_map(|(_, (other, theirs))| Some((*other, output.difference_from(theirs)?)));
+            if let Some((other, difference)) = difference {
+                ledger.fail(*row, case, disagreement(&difference, other, ledger))?;
+            }
+        }
+        Ok(winner.map(|index| candidates.swap_remove(index)))
+    }
+
+    /// Runs the row again. If it now gives something else, no row can be verified, so all fail.
+    fn has_changed(&self, row: usize, earlier: &Output, case: usize, ledger: &mut Ledger) -> Result<bool> {
+        let again = self.runner.run(row, case, &ledger.manifest().rows[row])?;
+        let Some(difference) = again.ok().and_then(|outcome| outcome.output.difference_from(earlier)) else {
+            return Ok(false);
+        };
+        for row in ledger.live_rows(case) {
+            ledger.fail(row, case, failed(format!("{VARIES} ({difference})")))?;
+        }
+        Ok(true)
+    }
+
+    fn verified_run(&self, row: usize, case: usize, ledger: &mut Ledger) -> Result<Option<Outcome>> {
+        let Some(outcome) = self.run(row, case, ledger)? else { return Ok(None) };
+        let Some((witness, truth)) = &self.surveys[&case].truth else { return Ok(Some(outcome)) };
+        let Some(difference) = outcome.output.difference_from(truth) else { return Ok(Some(outcome)) };
+        if !self.has_changed(*witness, truth, case, ledger)? {
+            ledger.fail(row, case, disagreement(&difference, *witness, ledger))?;
+        }
+        Ok(None)
+    }
+}
+
+impl Survey {
+    fn rounds(&self) -> u32 {
+        (ROUNDS_BUDGET_SECONDS / self.mean_seconds).round().clamp(1.0, MOST_ROUNDS) as u32
+    }
+}
+
+impl Protocol for Whole<'_> {
+    fn seconds_for(&self, case: usize, ledger: &Ledger) -> f64 {
+        let survey = &self.surveys[&case];
+        survey.mean_seconds * f64::from(survey.rounds()) * ledger.live_rows(case).len() as f64
+    }
+
+    fn measure(&mut self, case: usize, ledger: &mut Ledger) -> Result<()> {
+        let rounds = ledger.rounds(case).unwrap_or(Rounds { done: 0, planned: self.surveys[&case].rounds() });
+        let process = ledger.process();
+        for round in rounds.done..rounds.planned {
+            let mut rows = ledger.live_rows(case);
+            ledger.shuffle(&mut rows, case, round);
+            let mut outcomes = Vec::new();
+            for row in rows {
+                if !ledger.is_live(case) {
+                    return Ok(());
+                }
+                let outcome = self.verified_run(row, case, ledger)?;
+                outcomes.extend(outcome.map(|outcome| (row, outcome.ns, outcome.execution)));
+            }
+            for &(row, _, execution) in &outcomes {
+                ledger.append(Record::Execution { row, case, process, execution })?;
+            }
+            let slices = outcomes.into_iter().map(|(row, ns, _)| Slice { row, iterations: 1, ns }).collect();
+            ledger.append(Record::Round { case, process, round, rounds: rounds.planned, slices })?;
+        }
+        Ok(())
+    }
+}
+
+fn wrong(reason: String) -> Failure {
+    Failure { status: Status::WrongOutput, reason }
+}
+
+fn disagreement(difference: &str, other: usize, ledger: &Ledger) -> Failure {
+    let other = &ledger.manifest().rows[other].id;
+    wrong(format!("against {other}, {difference}; if that is harmless, `--no-verify` turns the check off"))
+}

@@ -1,0 +1,58 @@
+//! What a program gave, and whether that is right.
+
+use crate::{Script, difference::first_difference};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(super) struct Output {
+    pub(super) exit_status: i32,
+    pub(super) stdout: Vec<u8>,
+    pub(super) stderr: Vec<u8>,
+}
+
+impl Output {
+    pub(super) fn difference_from(&self, other: &Self) -> Option<String> {
+        let (ours, theirs) = (self.exit_status, other.exit_status);
+        let status = (ours != theirs).then(|| format!("the exit status is {ours}, not {theirs}"));
+        // Standard error comes first, as it often says why the rest differs.
+        let text = first_difference("standard error", &self.stderr, &other.stderr)
+            .or_else(|| first_difference("standard output", &self.stdout, &other.stdout));
+        status.into_iter().chain(text).reduce(|status, text| format!("{status}, and {text}"))
+    }
+
+    pub(super) fn difference_from_files(&self, script: &Script) -> Option<String> {
+        let streams = [
+            ("standard error", &self.stderr, &script.expected_stderr),
+            ("standard output", &self.stdout, &script.expected_stdout),
+        ];
+        streams.into_iter().find_map(|(stream, ours, expected)| {
+            let (file, expected) = expected.as_ref()?;
+            Some(format!("against {file}, {}", first_difference(stream, ours, expected)?))
+        })
+    }
+}
+
+/// The index of an output that more hosts gave than any other.
+pub(super) fn majority(outputs: &[&Output]) -> Option<usize> {
+    let votes: Vec<usize> =
+        outputs.iter().map(|one| outputs.iter().filter(|other| *other == one).count()).collect();
+    let most = *votes.iter().max()?;
+    let mut leaders = (0..votes.len()).filter(|&index| votes[index] == most);
+    (leaders.clone().count() == most).then(|| leaders.next()).flatten()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn winner(statuses: &[i32]) -> Option<usize> {
+        let outputs: Vec<_> =
+            statuses.iter().map(|&exit_status| Output { exit_status, ..Output::default() }).collect();
+        majority(&Vec::from_iter(&outputs))
+    }
+
+    #[test]
+    fn a_tie_between_outputs_has_no_winner() {
+        assert_eq!([winner(&[1]), winner(&[1, 0, 0]), winner(&[2, 1, 0, 0])], [Some(0), Some(1), Some(2)]);
+        assert_eq!([winner(&[]), winner(&[0, 1]), winner(&[0, 0, 1, 1])], [None; 3]);
+    }
+}

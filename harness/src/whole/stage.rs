@@ -1,0 +1,182 @@
+//! The scratch folders in which programs run, so that none touches the user's own.
+//!
+//! A stage mirrors the file system: the program works in the mirror of the user's folder, and each
+//! granted folder's copy lies where its name leads from there. So a native program finds by plain
+//! paths what a guest finds through its grants.
+
+use std::{
+    fs::{self, File},
+    os::unix::fs::symlink,
+    path::{Component, Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+use tempfile::TempDir;
+use toolbox::Cache;
+
+use super::copy::{self, Entry};
+use crate::{Case, Folder, Grant, Invocation, Script};
+
+const LOCK: &str = "lock";
+
+/// A stage for each case. Cases that are granted the same folders share one.
+pub(crate) struct Stages {
+    scratch: TempDir,
+    _in_use: File,
+    stages: Vec<Stage>,
+    by_case: Vec<usize>,
+    /// What a reader must know about the copies.
+    pub(crate) notes: Vec<String>,
+}
+
+pub(crate) struct Stage {
+    folders: Vec<Folder>,
+    /// The mirror as it was made, and the one that programs get.
+    original: PathBuf,
+    root: PathBuf,
+    listing: Vec<Entry>,
+    working_folder: PathBuf,
+    grants: Vec<Grant>,
+    mounts: Vec<(PathBuf, PathBuf)>,
+}
+
+impl Stages {
+    pub(crate) fn new(cases: &[&Case], user_folder: &Path, cache: &Cache) -> Result<Self> {
+        let parent = cache.root().join("scratch/stages");
+        let unwritable =
+            || format!("cannot write to {}; free some space, or move WASMGAP_CACHE", parent.display());
+        let (scratch, in_use) = claim(&parent).with_context(unwritable)?;
+        let (mut stages, mut by_case, mut notes) = (Vec::<Stage>::new(), Vec::new(), Vec::new());
+        for case in cases {
+            let folders = &case.script.folders;
+            let known = stages.iter().position(|stage| stage.folders == *folders);
+            by_case.push(known.unwrap_or(stages.len()));
+            if known.is_none() {
+                let place = scratch.path().join(stages.len().to_string());
+                stages.push(Stage::new(&place, folders, user_folder, cache, &mut notes)?);
+            }
+        }
+        Ok(Self { scratch, _in_use: in_use, stages, by_case, notes })
+    }
+
+    pub(crate) fn of(&self, case: usize) -> &Stage {
+        &self.stages[self.by_case[case]]
+    }
+
+    pub(super) fn output_files(&self) -> [PathBuf; 2] {
+        ["stdout", "stderr"].map(|name| self.scratch.path().join(name))
+    }
+
+    /// A hash of the granted files.
+    pub(crate) fn sha256(&self, user_folder: &Path) -> Result<String> {
+        let mut hashes = String::new();
+        for stage in &self.stages {
+            for folder in &stage.folders {
+                hashes += &copy::sha256(&mirrored(&stage.original, user_folder, &folder.guest))?;
+            }
+        }
+        Ok(toolbox::sha256(hashes.as_bytes()))
+    }
+
+    /// Leaves the folders for commands that are run by hand, until the next run clears them.
+    pub(crate) fn keep(&mut self) {
+        self.scratch.disable_cleanup(true);
+    }
+}
+
+impl Stage {
+    fn new(
+        place: &Path,
+        folders: &[Folder],
+        user_folder: &Path,
+        cache: &Cache,
+        notes: &mut Vec<String>,
+    ) -> Result<Self> {
+        let (original, root) = (place.join("original"), place.join("root"));
+        fs::create_dir_all(mirrored(&original, user_folder, "."))?;
+        let working_folder = mirrored(&root, user_folder, ".");
+        let up_to_place = "../".repeat(working_folder.strip_prefix(place)?.components().count());
+        let (mut grants, mut mounts) = (Vec::new(), Vec::new());
+        for (index, Folder { source, guest }) in folders.iter().enumerate() {
+            notes.extend(copy::from_user(source, &mirrored(&original, user_folder, guest), cache.root())?);
+            let (copy, link) = (mirrored(&root, user_folder, guest), format!("grant-{index}"));
+            symlink(&copy, place.join(&link))?;
+            grants.push(Grant { host: format!("{up_to_place}{link}"), guest: guest.clone() });
+            mounts.extend(guest.starts_with('/').then(|| (copy, guest.into())));
+        }
+        let listing = copy::listing(&original)?;
+        let stage =
+            Self { folders: folders.to_vec(), original, root, listing, working_folder, grants, mounts };
+        stage.restore().map(|()| stage)
+    }
+
+    pub(crate) fn invocation(&self, script: &Script) -> Invocation {
+        let all = |is_so: fn(&str) -> bool| self.grants.iter().all(|grant| is_so(&grant.guest));
+        let common_root = if all(|guest| guest.starts_with('/')) {
+            Some(&self.root)
+        } else {
+            all(|guest| !guest.starts_with('/') && !guest.split('/').any(|part| part == ".."))
+                .then_some(&self.working_folder)
+        };
+        Invocation {
+            arguments: script.arguments.clone(),
+            environment: script.environment.clone(),
+            grants: self.grants.clone(),
+            common_root: common_root.cloned(),
+        }
+    }
+
+    pub(crate) fn working_folder(&self) -> &Path {
+        &self.working_folder
+    }
+
+    /// An absolute path leads a native program out of the mirror, so the copy is mounted there.
+    pub(super) fn mounts(&self) -> &[(PathBuf, PathBuf)] {
+        &self.mounts
+    }
+
+    /// Undoes whatever the last program did.
+    pub(super) fn restore(&self) -> Result<()> {
+        if copy::listing(&self.root).is_ok_and(|listing| listing == self.listing) {
+            return Ok(());
+        }
+        let renew = || {
+            if self.root.exists() {
+                fs::remove_dir_all(&self.root)?;
+            }
+            copy::entries(&self.listing, &self.original, &self.root)
+        };
+        renew().with_context(|| {
+            format!("cannot renew the copy of the granted folders in {}", self.root.display())
+        })
+    }
+}
+
+/// Where `path`, taken from the user's folder, lies in the mirror under `root`. It cannot lie outside.
+fn mirrored(root: &Path, user_folder: &Path, path: &str) -> PathBuf {
+    let mut inside = PathBuf::new();
+    for part in user_folder.join(path).components() {
+        match part {
+            Component::Normal(name) => inside.push(name),
+            Component::ParentDir => _ = inside.pop(),
+            _ => {}
+        }
+    }
+    root.join(inside)
+}
+
+/// A new folder, locked as ours. Those that killed runs left are cleared on the way.
+fn claim(parent: &Path) -> Result<(TempDir, File)> {
+    fs::create_dir_all(parent)?;
+    let turn = File::create(parent.join(LOCK))?;
+    turn.lock()?;
+    for entry in fs::read_dir(parent)?.flatten() {
+        if File::open(entry.path().join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok()) {
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+    let scratch = tempfile::Builder::new().prefix("run-").tempdir_in(parent)?;
+    let in_use = File::create(scratch.path().join(LOCK))?;
+    in_use.lock()?;
+    Ok((scratch, in_use))
+}

@@ -1,0 +1,31 @@
+//! A user's module, checked and made to time itself.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::Result;
+use harness::{Program, Target};
+use toolbox::{Cache, Key, progress};
+use wasm_artifacts::{check_command, rewrite::timer};
+
+const SIGHTGLASS_IMPORTS: [(&str, &str); 2] = [("bench", "start"), ("bench", "end")];
+
+/// Fails, with the remedy, unless every host can be given this module.
+pub(crate) fn instrumented(module: &[u8]) -> Result<Vec<u8>> {
+    check_command(module, &SIGHTGLASS_IMPORTS)?;
+    timer::instrument(module)
+}
+
+pub(crate) fn program(name: &str, module: &[u8], target: Target, cache: &Cache) -> Result<Program> {
+    let path = stored(name, "module.wasm", &instrumented(module)?, cache)?;
+    Ok(Program { rewrites: vec!["timer".to_owned()], ..Program::new(name.to_owned(), target, path)? })
+}
+
+/// A copy in the cache, which no later build of the user's can change under a run.
+pub(crate) fn stored(name: &str, file: &str, contents: &[u8], cache: &Cache) -> Result<PathBuf> {
+    let write = |folder: &Path| Ok(fs::write(folder.join(file), contents)?);
+    let inputs = Key::default().with(file).with(contents);
+    Ok(progress::muted(|| cache.build("program", name, &inputs, write))?.join(file))
+}

@@ -1,0 +1,55 @@
+//! The flags of `bench` that name the user's own programs.
+
+use std::time::Duration;
+
+use clap::{ArgGroup, Args};
+
+use super::values::{Words, positive_duration, size, variable, words};
+
+#[derive(Debug, Args)]
+#[command(
+    next_help_heading = "Your own programs",
+    group = ArgGroup::new("own").conflicts_with_all(["sodium_src", "protocol", "iterations", "workload"])
+)]
+pub(crate) struct Programs {
+    /// WASI preview 1 command modules, or folders of them, to measure instead of libsodium.
+    #[arg(long, value_name = "M.wasm", num_args = 1.., group = "own", conflicts_with = "variants")]
+    pub(crate) module: Vec<String>,
+    /// Each module's native baseline, or one folder of them. Without it, rows are relative to the fastest.
+    #[arg(long, value_name = "EXE", num_args = 1.., requires = "module", conflicts_with = "source")]
+    pub(crate) native: Vec<String>,
+    /// The C or C++ files of one program, to build for native and for each variant.
+    #[arg(long, value_name = "FILE.c", num_args = 1.., group = "own")]
+    pub(crate) source: Vec<String>,
+    /// A folder of headers.
+    #[arg(short = 'I', long, value_name = "DIR", requires = "source", conflicts_with = "module")]
+    pub(crate) include: Vec<String>,
+    /// A macro.
+    #[arg(short = 'D', long, value_name = "NAME[=VALUE]", requires = "source", conflicts_with = "module")]
+    pub(crate) define: Vec<String>,
+    /// More flags for every build, split as a shell would.
+    #[arg(long, value_name = "FLAGS", value_parser = words, allow_hyphen_values = true)]
+    #[arg(requires = "source", conflicts_with = "module")]
+    pub(crate) cflags: Vec<Words>,
+    /// A variable for the program, which gets no others. NAME alone passes on your own value.
+    #[arg(long, value_name = "NAME=VALUE", value_parser = variable, requires = "own")]
+    pub(crate) env: Vec<(String, String)>,
+    /// A folder that the program may read and write, as DIR or as NAME. Each run gets a fresh copy.
+    #[arg(long, value_name = "DIR[::NAME]", requires = "own")]
+    pub(crate) dir: Vec<String>,
+    /// The program's standard input [default: empty].
+    #[arg(long, value_name = "FILE", requires = "own")]
+    pub(crate) stdin: Option<String>,
+    /// Do not check outputs and exit statuses, for a program whose output differs from run to run.
+    #[arg(long, requires = "own")]
+    pub(crate) no_verify: bool,
+    /// The longest that one run may take [default: 60s].
+    #[arg(long, value_name = "TIME", value_parser = positive_duration, requires = "own")]
+    pub(crate) timeout: Option<Duration>,
+    /// The most memory that one run may hold, its engine's included [default: 2GB].
+    #[arg(long, value_name = "SIZE", value_parser = size, requires = "own")]
+    pub(crate) memory_limit: Option<u64>,
+    /// The program's arguments.
+    #[arg(last = true, value_name = "ARGS", requires = "own")]
+    pub(crate) arguments: Vec<String>,
+}

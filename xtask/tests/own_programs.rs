@@ -1,0 +1,203 @@
+//! `bench --source` and `bench --module` with the real tools and runtimes.
+
+mod support;
+
+use std::{fs, os::unix::fs::symlink};
+
+use serde_json::Value;
+use support::{Sandbox, expect_status, rows, texts};
+
+const ON_GUEST: &str = "bench --source guest.c --variants baseline --processes 3";
+const ODD_ARGUMENTS: [&str; 9] =
+    ["--", "-h", "--version", "", "two words", "it's \"so\"", "naïve 日本", "$HOME *", "a\nb"];
+const ODD_FOLDER: &str = "-it's \"é\" =, here";
+
+/// Names more hosts to try, such as `all`.
+const MORE_HOSTS: &str = "WASMGAP_TEST_HOSTS";
+
+fn with_guest() -> Sandbox {
+    let sandbox = Sandbox::new();
+    fs::write(sandbox.path("guest.c"), include_str!("fixtures/guest.c")).unwrap();
+    sandbox
+}
+
+/// A module that spins before and within its region, then prints its file `input`.
+fn sightglass_module(spins_before: u32) -> Vec<u8> {
+    let text = include_str!("fixtures/sightglass.wat").replace("SPINS_BEFORE", &spins_before.to_string());
+    wat::parse_str(text).unwrap()
+}
+
+fn case_reason<'a>(row: &'a Value, case: &str) -> &'a str {
+    row["per_case"][case]["reason"].as_str().unwrap_or_else(|| panic!("{row}"))
+}
+
+#[test]
+fn odd_text_reaches_the_guest_and_its_files_start_afresh() {
+    let hosts = std::env::var(MORE_HOSTS).unwrap_or_else(|_| "wasmtime,wasm2c-tuned".to_owned());
+    for is_absolute in [false, true] {
+        let sandbox = with_guest();
+        let folder = if is_absolute { sandbox.path(ODD_FOLDER) } else { ODD_FOLDER.into() };
+        let file = folder.join("ü file");
+        fs::create_dir(sandbox.path(ODD_FOLDER)).unwrap();
+        fs::write(sandbox.path("").join(&file), "fresh\n").unwrap();
+        fs::write(sandbox.path("input"), "from stdin\n").unwrap();
+        let echoed: String = ODD_ARGUMENTS.iter().map(|argument| format!("[{argument}]\n")).collect();
+        fs::write(
+            sandbox.path("guest.stdout.expected"),
+            echoed + "{A=b=c, \"é\"}\nfrom stdin\nfresh\nbeside: 0\n",
+        )
+        .unwrap();
+        fs::write(sandbox.path("guest.stderr.expected"), "on standard error").unwrap();
+
+        let mut bench = sandbox.command(&format!("{ON_GUEST} --hosts {hosts} --stdin input --format json"));
+        bench.args(["--env", "A=b=c, \"é\""]).arg(format!("--dir={}", folder.display()));
+        let output = bench.args(["--", "spoil"]).arg(&file).args(ODD_ARGUMENTS).output().unwrap();
+        let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
+        assert_eq!(fs::read_to_string(sandbox.path("").join(&file)).unwrap(), "fresh\n");
+        assert_eq!(fs::read_dir(sandbox.path(ODD_FOLDER)).unwrap().count(), 1);
+        if report["rows"][0]["reason"].as_str().is_some_and(|reason| reason.contains("unshare")) {
+            eprintln!("skipped absolute paths: this machine allows no mount namespace");
+            continue;
+        }
+        let failed =
+            rows(&report).iter().filter(|row| row["status"] != "ok" && row["status"] != "not-installed");
+        assert_eq!(Vec::from_iter(failed.map(|row| format!("{} {}", row["id"], row["per_case"]))), [""; 0]);
+        assert_eq!(sandbox.json("report latest", 0), report);
+    }
+}
+
+#[test]
+fn a_link_out_of_a_granted_folder_is_not_written_through() {
+    let sandbox = with_guest();
+    fs::create_dir(sandbox.path("data")).unwrap();
+    fs::write(sandbox.path("precious"), "fresh\n").unwrap();
+    symlink(sandbox.path("precious"), sandbox.path("data/link")).unwrap();
+    let report = sandbox.json(&format!("{ON_GUEST} --hosts wasmtime --dir data -- spoil data/link"), 0);
+    assert_eq!(fs::read_to_string(sandbox.path("precious")).unwrap(), "fresh\n");
+    assert!(report["workload"]["notes"].to_string().contains("such as link"));
+    assert!(report["warnings"].to_string().contains("exited with status 3"));
+}
+
+#[test]
+fn whole_costs_are_reported_with_what_a_variant_did_not_use() {
+    let report = with_guest()
+        .json("bench --source guest.c --hosts wasmtime --variants baseline,wide --processes 3", 0);
+    assert_eq!(texts(rows(&report), "id"), ["native", "wasmtime@46.0.1/baseline", "wasmtime@46.0.1/wide"]);
+    let costs = &report["rows"][1]["costs"];
+    let figure = |name: &str| costs[name].as_f64().unwrap_or_else(|| panic!("{name} in {costs}"));
+    assert!((figure("startup_ns") + figure("execution_ns")) / figure("run_ns") > 0.5);
+    assert!(figure("compile_cpu_seconds") > 0.0 && figure("artifact_bytes") > 0.0);
+    // The test's own process is larger than this, and must not show in a child's figure.
+    assert!(report["rows"][0]["costs"]["peak_memory_bytes"].as_u64().unwrap() < 4_000_000);
+    assert!(figure("peak_memory_bytes") > 4e6);
+    assert!(report["rows"][2]["notes"].to_string().contains("made no difference"));
+}
+
+#[test]
+fn a_program_that_goes_wrong_gets_no_time_and_a_reason() {
+    let sandbox = with_guest();
+    let cases = [
+        ("-- clock", 0, "failed", "`--no-verify` turns the check off"),
+        ("-- pointer", 1, "wrong-output", "against native, line 1 of standard output has \"4\\n\""),
+        ("-- trap", 1, "failed", "unreachable"),
+        ("--timeout 200ms -- loop", 0, "timeout", "still running after 200ms; --timeout"),
+        ("--memory-limit 50MB -- eat", 0, "failed", "more than 50 MB of memory; --memory-limit"),
+    ];
+    for (words, row, status, reason) in cases {
+        let report = sandbox.json(&format!("{ON_GUEST} --hosts wasmtime {words}"), 1);
+        let row = &report["rows"][row];
+        assert!(row["status"] == status && row["slowdown"].is_null(), "{row}");
+        assert!(case_reason(row, "guest").contains(reason), "{row}");
+    }
+    let unchecked = sandbox.json(&format!("{ON_GUEST} --hosts wasmtime --no-verify -- clock"), 0);
+    assert!(unchecked["workload"]["notes"].to_string().contains("No output was checked"));
+}
+
+#[test]
+fn a_folder_of_sightglass_modules_is_a_suite_that_is_timed_by_its_regions() {
+    let sandbox = Sandbox::new();
+    for (folder, spins_before) in [("eager", 0), ("lazy", 20_000_000)] {
+        let folder = sandbox.path("suite").join(folder);
+        fs::create_dir_all(&folder).unwrap();
+        fs::write(folder.join("benchmark.wasm"), sightglass_module(spins_before)).unwrap();
+        fs::write(folder.join("input"), "right\n").unwrap();
+        fs::write(folder.join("default.stdout.expected"), "right\n").unwrap();
+    }
+    let bench = "bench --module suite --hosts wasmtime,wasmtime --processes 3";
+    let report = sandbox.json(&format!("{bench} --out run"), 0);
+    assert_eq!(report["relative_to_fastest"], true);
+    for row in rows(&report) {
+        assert_eq!(row["rank"] == 1, row["id"] == report["reference"]);
+        assert_eq!(row["cases"], 2);
+    }
+    let records = sandbox.records("run");
+    let lazy = |kind: &str| {
+        records.iter().filter(|record| record["kind"] == kind && record["case"] == 1).collect::<Vec<_>>()
+    };
+    let region = lazy("round").iter().map(|round| round["slices"][0][2].as_u64().unwrap()).min().unwrap();
+    assert!(lazy("execution").iter().all(|run| run["execution_ns"].as_u64().unwrap() > 10 * region));
+    assert_eq!(sandbox.json("compare run run", 0)["basis"], "time");
+
+    fs::write(sandbox.path("suite/lazy/benchmark.stdout.expected"), "other\n").unwrap();
+    let report = sandbox.json(bench, 1);
+    assert_eq!(texts(rows(&report), "status"), ["wrong-output"; 2]);
+    assert!(case_reason(&report["rows"][0], "lazy/benchmark").contains("benchmark.stdout.expected"));
+}
+
+#[test]
+fn an_engines_own_messages_are_not_the_programs() {
+    let sandbox = with_guest();
+    let commands = sandbox.run(&format!("{ON_GUEST} --hosts wasmtime --show-commands"), 0).stdout;
+    let commands = String::from_utf8(commands).unwrap();
+    let words = shlex::split(commands.lines().last().unwrap()).unwrap();
+    let wasmtime = shlex::try_join(words[3..5].iter().map(String::as_str)).unwrap();
+    let script = format!(
+        "echo starting $$; echo warning $$ >&2\n{wasmtime} compile -o \"$0.cwasm\" \"$1\"\nshift\n\
+         {wasmtime} run --allow-precompiled \"$0.cwasm\" \"$@\"\nstatus=$?\necho bye $$; echo done $$ >&2; exit $status"
+    );
+    fs::write(sandbox.path("chatty"), script).unwrap();
+    let config = format!("[hosts.chatty]\nrun = [\"sh\", {:?}, \"{{module}}\"]\n", sandbox.path("chatty"));
+    fs::write(sandbox.path("wasmgap.toml"), config).unwrap();
+    let report = sandbox.json(&format!("{ON_GUEST} --hosts chatty -- fail"), 0);
+    assert_eq!(texts(rows(&report), "status"), ["ok"; 2]);
+}
+
+#[test]
+fn what_cannot_be_run_is_named_before_anything_is_installed() {
+    let sandbox = with_guest();
+    let modules = [
+        ("reactor", "(module (func (export \"_initialize\")))", "_start"),
+        (
+            "plugin",
+            "(module (import \"env\" \"log\" (func)) (memory (export \"memory\") 1) (func (export \"_start\")))",
+            "env.log",
+        ),
+        ("component", "(component)", "component"),
+    ];
+    for (name, text, _) in modules {
+        fs::write(sandbox.path(&format!("{name}.wasm")), wat::parse_str(text).unwrap()).unwrap();
+    }
+    fs::write(sandbox.path("good.wasm"), sightglass_module(0)).unwrap();
+    let mistakes = [
+        ("--module absent.wasm", "there is no \"absent.wasm\""),
+        ("--module good.wasm --native guest.c", "not an executable"),
+        ("--module good.wasm --hosts native", "--native"),
+        ("--module good.wasm --dir absent", "there is no folder"),
+        ("--module good.wasm --stdin .", "is not a file"),
+        ("--module good.wasm --variants wide", "cannot be used with"),
+        ("--module good.wasm --memory-limit 512", "with its unit"),
+        ("--source good.wasm", "--module"),
+        ("--dir .", "--module"),
+    ];
+    let of_modules = modules.map(|(name, _, cause)| (format!("--module {name}.wasm"), cause));
+    for (words, cause) in
+        of_modules.into_iter().chain(mistakes.map(|(words, cause)| (words.to_owned(), cause)))
+    {
+        let mut bench = sandbox.command(&format!("bench {words}"));
+        let said =
+            String::from_utf8(expect_status(bench.env("WASMGAP_CACHE", sandbox.path("cache")), 2).stderr)
+                .unwrap();
+        assert!(said.contains(cause), "{words}: {said}");
+    }
+    assert!(!sandbox.path("cache").exists());
+}
