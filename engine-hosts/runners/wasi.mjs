@@ -1,11 +1,14 @@
 // Runs a WASI command on Node or Bun: wasi.mjs MODULE [INVOCATION]
 import { randomFillSync } from "node:crypto";
-import { readFileSync, realpathSync, writeSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, writeSync } from "node:fs";
+import { dirname } from "node:path";
 import process from "node:process";
 import { WASI } from "node:wasi";
 
 const SUCCESS = 0;
 const FAULT = 21;
+const NO_ENTRY = 44;
+const CREATE = 1;
 const TRAP_STATUS = 134;
 
 const [path, invocation = "{}"] = process.argv.slice(2);
@@ -36,9 +39,29 @@ function randomGet(address, length) {
   return SUCCESS;
 }
 
+/**
+ * Bun's own path_open starts from the working folder, not the granted one, and reports success
+ * for a file that is missing.
+ * @param {number[]} parameters
+ * @returns {number}
+ */
+function pathOpen(...parameters) {
+  const [descriptor, , address, length, openFlags] = parameters;
+  const folder = Reflect.get(wasi, "FD_MAP")?.get(descriptor)?.path;
+  if (folder && (address >>> 0) + (length >>> 0) <= memory.buffer.byteLength) {
+    process.chdir(folder);
+    const name = new TextDecoder().decode(new Uint8Array(memory.buffer, address >>> 0, length >>> 0));
+    if (!existsSync(openFlags & CREATE ? dirname(name) : name)) {
+      return NO_ENTRY;
+    }
+  }
+  return wasi.wasiImport.path_open(...parameters);
+}
+
 try {
   // Bun has no getImportObject().
-  const imports = process.versions.bun ? { ...wasi.wasiImport, random_get: randomGet } : wasi.wasiImport;
+  const mended = process.versions.bun ? { random_get: randomGet, path_open: pathOpen } : {};
+  const imports = { ...wasi.wasiImport, ...mended };
   const module = new WebAssembly.Module(readFileSync(path));
   const instance = new WebAssembly.Instance(module, { wasi_snapshot_preview1: imports });
   memory = /** @type {WebAssembly.Memory} */ (instance.exports.memory);

@@ -80,8 +80,10 @@ fn a_link_out_of_a_granted_folder_is_not_written_through() {
 
 #[test]
 fn whole_costs_are_reported_with_what_a_variant_did_not_use() {
-    let report = with_guest()
-        .json("bench --source guest.c --hosts wasmtime --variants baseline,wide --processes 3", 0);
+    let sandbox = Sandbox::new();
+    fs::write(sandbox.path("idle.c"), "int main(void) { return STATUS; }").unwrap();
+    let report = sandbox
+        .json("bench --source idle.c -DSTATUS=0 --hosts wasmtime --variants baseline,wide --processes 3", 0);
     assert_eq!(texts(rows(&report), "id"), ["native", "wasmtime@46.0.1/baseline", "wasmtime@46.0.1/wide"]);
     let costs = &report["rows"][1]["costs"];
     let figure = |name: &str| costs[name].as_f64().unwrap_or_else(|| panic!("{name} in {costs}"));

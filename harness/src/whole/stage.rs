@@ -101,7 +101,8 @@ impl Stage {
             notes.extend(copy::from_user(source, &mirrored(&original, user_folder, guest), cache.root())?);
             let (copy, link) = (mirrored(&root, user_folder, guest), format!("grant-{index}"));
             symlink(&copy, place.join(&link))?;
-            grants.push(Grant { host: format!("{up_to_place}{link}"), guest: guest.clone() });
+            // Some runtimes follow no link that ends a path.
+            grants.push(Grant { host: format!("{up_to_place}{link}/."), guest: guest.clone() });
             mounts.extend(guest.starts_with('/').then(|| (copy, guest.into())));
         }
         let listing = copy::listing(&original)?;
