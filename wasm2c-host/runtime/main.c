@@ -1,34 +1,103 @@
-/* Instantiates the module and runs its _start. */
+/* How the process starts and ends. This is compiled for any CPU, so that it can report an unfit one. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "module.h"
-#include "wasi.h"
+#include "process.h"
 
 /* The status with which Wasmtime reports a trap: 128 + SIGABRT. */
 #define TRAP_STATUS 134
+/* A shell's status for a program that it found but cannot run. */
+#define CANNOT_RUN_STATUS 126
 
-/* WASM_RT_TRAP_HANDLER. It may run in a signal handler, on a small stack. */
-void guest_trapped(wasm_rt_trap_t trap)
+/* This may run in a signal handler, on a small stack. */
+static _Noreturn void exit_saying(int status, const char *before, const char *subject, const char *after)
 {
-    const char *parts[] = { "wasm trap: ", wasm_rt_strerror(trap), "\n" };
+    const char *parts[] = { before, subject, after };
 
     for (size_t part = 0; part < sizeof parts / sizeof *parts; part++) {
         if (write(STDERR_FILENO, parts[part], strlen(parts[part])) < 0) {
             break;
         }
     }
-    _exit(TRAP_STATUS);
+    _exit(status);
+}
+
+void exit_with_trap(const char *reason)
+{
+    exit_saying(TRAP_STATUS, "wasm trap: ", reason, "\n");
+}
+
+void refuse_to_start(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    fputs("error: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    exit(CANNOT_RUN_STATUS);
+}
+
+static void report_unfit_cpu(int signal)
+{
+    exit_saying(CANNOT_RUN_STATUS, "error: this CPU lacks an instruction of the one that the program was built for (",
+                guest_cpu, "); build it again with `wasmgap wasm2c --cpu baseline`, or with this CPU's name\n");
+}
+
+#ifdef __x86_64__
+/* Where the kernel or the CPU lacks FSGSBASE, WABT's runtime sets the segment by this system call instead. */
+void require_segue(void)
+{
+    enum { FSGSBASE = 1 << 1, SET_GS = 0x1001 };
+
+    if (!(getauxval(AT_HWCAP2) & FSGSBASE) && syscall(SYS_arch_prctl, SET_GS, 0) != 0) {
+        refuse_to_start("this program uses Segue, but this system does not let it set the gs segment (%s); "
+                        "build it again with `wasmgap wasm2c --stock`", strerror(errno));
+    }
+}
+#endif
+
+/* WABT's runtime calls this for calloc. It would use a null result as the base of a table or a memory. */
+void *guest_calloc(size_t count, size_t size)
+{
+    void *bytes = calloc(count, size);
+
+    if (bytes == NULL) {
+        refuse_to_start("there is not enough memory for the tables and memories that the module declares");
+    }
+    return bytes;
+}
+
+/* And this for realloc. A size that has wrapped to 0 would free a memory that stays in use. */
+void *guest_realloc(void *bytes, size_t size)
+{
+    return size == 0 ? NULL : realloc(bytes, size);
+}
+
+/* Otherwise a file of the guest's would take a closed stream's number, and get that stream's text. */
+static void fill_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd) {
+            refuse_to_start("a standard stream is closed, and /dev/null cannot stand in for it");
+        }
+    }
 }
 
 int main(int argc, char **argv)
 {
-    static w2c_guest guest;
-
-    wasm_rt_init();
-    wasi_init(w2c_guest_memory(&guest), argc, argv);
-    /* One argument for each module that the guest imports from. Our imports keep no state there. */
-    wasm2c_guest_instantiate(&guest GUEST_IMPORT_ARGUMENTS);
-    w2c_guest_0x5Fstart(&guest);
+    signal(SIGILL, report_unfit_cpu);
+    fill_closed_streams();
+    wasi_init(argc, argv);
+    guest_run();
     return 0;
 }

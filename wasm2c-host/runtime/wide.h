@@ -1,11 +1,12 @@
 /* The wide-arithmetic instructions, which reach wasm2c as imports because it cannot translate them. */
 
-#define WIDE_HELPER __attribute__((always_inline)) inline struct wasm_multi_jj
+/* No symbol is emitted, so every piece of a module may include this file. */
+#define WIDE_HELPER __attribute__((always_inline, gnu_inline)) extern inline struct wasm_multi_jj
 
 typedef unsigned __int128 u128;
 typedef __int128 s128;
 
-static WIDE_HELPER wide_split(u128 value)
+WIDE_HELPER wide_split(u128 value)
 {
     return (struct wasm_multi_jj) { (u64) value, (u64) (value >> 64) };
 }

@@ -1,106 +1,130 @@
-//! Translating a module and compiling the C.
+//! Translating a module, compiling the C and linking it.
 
 use std::{
-    env, fs,
-    os::unix::fs::PermissionsExt,
+    fs,
     path::{Path, PathBuf},
-    process::Command,
+    sync::atomic::{AtomicUsize, Ordering},
+    time::Duration,
 };
 
-use anyhow::{Result, ensure};
-use harness::machine;
-use toolbox::{Cache, Key, Zig, pinned};
+use analysis::run::Compilation;
+use anyhow::Result;
+use harness::{compilation, in_parallel};
+use toolbox::{Cache, pinned, progress};
 use wasm_artifacts::Feature;
 
 use crate::{
     Tuning,
-    guest::{Guest, WASI_SOURCE},
+    compiler::Compiler,
+    cpu::Cpu,
+    guest::Guest,
+    runtime::{GLUE, Runtime, object_of, write_files},
     wabt::Wabt,
 };
 
-const RUNTIME: [(&str, &str); 5] = [
-    ("guest.c", include_str!("../runtime/guest.c")),
-    ("main.c", include_str!("../runtime/main.c")),
-    ("wasi.c", WASI_SOURCE),
-    ("wasi.h", include_str!("../runtime/wasi.h")),
-    ("wide.h", include_str!("../runtime/wide.h")),
-];
-const ZIG_CC: &str = include_str!("../runtime/zig-cc.sh");
-
-/// Debug information takes long to make, and would describe only generated code.
-const BUILD_FLAGS: [&str; 3] = ["-g0", "-w", "-DWASM_RT_TRAP_HANDLER=guest_trapped"];
+const PROGRAM: &str = "program";
 
 pub(crate) struct Executable {
     pub(crate) path: PathBuf,
     /// The compiler and the flags that bear on speed.
     pub(crate) flags: String,
+    pub(crate) compilation: Compilation,
+    pub(crate) notes: Vec<String>,
 }
 
 pub(crate) fn executable(
     guest: &Guest,
     tuning: Tuning,
+    cpu: &Cpu,
     wabt: &Wabt,
     purpose: &str,
     cache: &Cache,
 ) -> Result<Executable> {
-    let zig = Zig::install(cache)?;
-    let wrapper = zig_cc(cache)?;
-    let flags = tuning.flags();
-    let inputs = Key::default()
+    let flags = tuning.flags(cpu, guest);
+    let runtime = Runtime { compiler: &Compiler::install(cache)?, wabt, cpu, flags: &flags };
+    let inputs = runtime
+        .inputs()
         .with(&guest.module)
-        .with(zig.version())
-        .with(machine::cpu_fingerprint())
-        .all(wabt.identity.tools.values())
-        .all(flags.iter().chain(&BUILD_FLAGS))
-        .all(RUNTIME.map(|(_, text)| text));
+        .with(guest.pieces.to_string())
+        .all(guest.defines())
+        .all(GLUE.iter().map(|(_, text)| text));
     let folder = cache.build(tuning.host_name(), purpose, &inputs, |folder| {
-        for (name, text) in RUNTIME {
-            fs::write(folder.join(name), text)?;
-        }
+        write_files(GLUE, folder)?;
         fs::write(folder.join("module.wasm"), &guest.module)?;
-        wabt.translate(folder, guest.features)?;
+        let shared_objects = runtime.objects(cache)?;
+        let (sources, translating) = wabt.translate(folder, guest)?;
+        let (objects, compiling) = compile(guest, &sources, &runtime, folder, cache)?;
+        let linking = link(&[objects.as_slice(), &shared_objects].concat(), &runtime, folder)?;
+        objects.iter().try_for_each(fs::remove_file)?;
+        let bytes = fs::metadata(folder.join(PROGRAM))?.len();
+        compilation::record(folder, translating + compiling + linking, bytes)
+    })?;
+    Ok(Executable {
+        path: folder.join(PROGRAM),
+        flags: format!("zig cc {}", flags.join(" ")),
+        compilation: compilation::recorded(&folder)?,
+        notes: notes(guest, tuning, cpu),
+    })
+}
 
-        let mut command = compiler(&zig, &wrapper, &flags, folder)?;
-        command.current_dir(folder).args(&flags).args(BUILD_FLAGS);
-        command.arg(format!("-DGUEST_HAS_WIDE_IMPORTS={}", u8::from(guest.has_wide_imports)));
-        command.arg(format!("-DGUEST_IMPORT_ARGUMENTS={}", ",0".repeat(guest.import_modules)));
-        let simde =
-            guest.features.contains(Feature::Simd128).then(|| pinned::simde().install(cache)).transpose()?;
-        for include in simde.map(|simde| simde.join("include")).into_iter().chain(wabt.include_folders()) {
-            command.arg("-I").arg(include);
+/// Compiles the translated `sources` and the code that instantiates them.
+fn compile(
+    guest: &Guest,
+    sources: &[String],
+    runtime: &Runtime<'_>,
+    folder: &Path,
+    cache: &Cache,
+) -> Result<(Vec<PathBuf>, Duration)> {
+    let mut includes = runtime.wabt.include_folders().to_vec();
+    if guest.features.contains(Feature::Simd128) {
+        includes.insert(0, pinned::simde().install(cache)?.join("include"));
+    }
+    let compile = |source: &str, define: String, object: &Path| {
+        runtime.compiler.run(folder, |command| {
+            for include in &includes {
+                command.arg("-I").arg(include);
+            }
+            command.args(runtime.flags).args(guest.defines()).arg(define);
+            command.args(["-c", source, "-o"]).arg(object)
+        })
+    };
+    let done = AtomicUsize::new(0);
+    let pieces = in_parallel(sources, |source| {
+        let object = object_of(Path::new(source), folder);
+        let time = compile("guest.c", format!("-DGUEST_SOURCE=\"{source}\""), &object)?;
+        if sources.len() > 1 {
+            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+            progress::say(&format!("compiled {done} of {} pieces", sources.len()));
         }
-        command.args(["guest.c", "main.c", "wasi.c"]).args(wabt.runtime_sources());
-        command.args(["-lm", "-o", "program"]);
-        toolbox::run(command).map(drop)
-    })?;
-    Ok(Executable { path: folder.join("program"), flags: format!("zig cc {}", flags.join(" ")) })
+        Ok((object, time))
+    });
+    let (mut objects, times): (Vec<_>, Vec<_>) = pieces.into_iter().collect::<Result<_>>()?;
+    let instance = folder.join("instance.o");
+    let time = compile("instance.c", format!("-DGUEST_CPU=\"{}\"", runtime.cpu.name()), &instance)?;
+    objects.push(instance);
+    Ok((objects, time + times.iter().sum()))
 }
 
-/// `zig cc`, once it has shown that it can do what `flags` ask.
-fn compiler(zig: &Zig, wrapper: &Path, flags: &[&str], folder: &Path) -> Result<Command> {
-    let target = format!("{}-unknown-linux-gnu", env::consts::ARCH);
-    let mut build = cc::Build::new();
-    build.compiler(wrapper).target(&target).host(&target).opt_level(3).out_dir(folder);
-    build.no_default_flags(true).cargo_metadata(false).cargo_warnings(false);
-    for (name, value) in zig.environment().into_iter().chain([("WASMGAP_ZIG", zig.program())]) {
-        build.env(name, value);
-    }
-    let tool = build.try_get_compiler()?;
-    // With any other compiler, WABT's header drops Segue without a word.
-    ensure!(tool.is_like_clang(), "zig cc does not answer as clang does");
-    for flag in flags.iter().filter(|flag| flag.starts_with("-m")) {
-        ensure!(build.is_flag_supported(flag)?, "zig cc does not take {flag} on this machine");
-    }
-    // The tool's own arguments hold the user's CFLAGS, which must not reach a measured program.
-    let mut command = Command::new(tool.path());
-    command.env("WASMGAP_ZIG", zig.program());
-    Ok(zig.isolated(command))
+fn link(objects: &[PathBuf], runtime: &Runtime<'_>, folder: &Path) -> Result<Duration> {
+    let link = || {
+        runtime
+            .compiler
+            .run(folder, |command| command.args(runtime.flags).args(objects).args(["-lm", "-o", PROGRAM]))
+    };
+    // Zig builds its own libraries during its first link for a target, which is no cost of this module's.
+    link()?;
+    link()
 }
 
-fn zig_cc(cache: &Cache) -> Result<PathBuf> {
-    let folder = cache.build("a wrapper", "zig cc", &Key::default().with(ZIG_CC), |folder| {
-        fs::write(folder.join("zig-cc"), ZIG_CC)?;
-        Ok(fs::set_permissions(folder.join("zig-cc"), fs::Permissions::from_mode(0o755))?)
-    })?;
-    Ok(folder.join("zig-cc"))
+fn notes(guest: &Guest, tuning: Tuning, cpu: &Cpu) -> Vec<String> {
+    let mut notes = Vec::from_iter(tuning.shortfall(cpu, guest).map(str::to_owned));
+    if guest.has_wide_imports() {
+        notes.push(
+            "WABT cannot translate wide arithmetic, so it was lowered to inlined 128-bit C.".to_owned(),
+        );
+    }
+    if guest.pieces > 1 {
+        notes.push(format!("Compiled in {} pieces, with no inlining from one into another.", guest.pieces));
+    }
+    notes
 }

@@ -4,39 +4,99 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 use harness::Refusal;
-use wasm_artifacts::{Feature, FeatureSet, Import, imports, required_features, rewrite};
+use wasm_artifacts::{Feature, FeatureSet, analyze, check_command, imports, rewrite};
+use wasmparser::{Parser, Payload};
 
-pub(crate) const WASI_SOURCE: &str = include_str!("../runtime/wasi.c");
+use crate::wabt::SWITCHES;
+
+/// What wasm2c translates unasked, and wide arithmetic, which we lower for it.
+const TRANSLATED: [Feature; 8] = [
+    Feature::MutableGlobals,
+    Feature::SignExt,
+    Feature::NontrappingFptoint,
+    Feature::Multivalue,
+    Feature::BulkMemory,
+    Feature::ReferenceTypes,
+    Feature::Simd128,
+    Feature::WideArithmetic,
+];
+
+/// Nothing is inlined from one piece into another, so pieces are only for code that would take many minutes.
+/// libsodium's modules, on which published figures rest, are smaller than this even with their data.
+const MOST_CODE_IN_ONE_UNIT: usize = 2 << 20;
+/// Fixed, so that the executable does not depend on the number of cores.
+const CODE_PER_PIECE: usize = 512 << 10;
 
 pub(crate) struct Guest {
     pub(crate) module: Vec<u8>,
-    pub(crate) has_wide_imports: bool,
     pub(crate) features: FeatureSet,
+    /// How many translation units it is compiled in.
+    pub(crate) pieces: usize,
+    calls_wasi: bool,
     /// How many modules it imports from.
-    pub(crate) import_modules: usize,
+    import_modules: usize,
 }
 
 impl Guest {
     pub(crate) fn new(mut module: Vec<u8>) -> Result<Self> {
-        let features = required_features(&module)?.with_implied();
-        if let Some(import) = imports(&module)?.iter().find(|import| !is_provided(import)) {
-            bail!(Refusal::Unsupported(format!("the in-tree WASI lacks {}.{}", import.module, import.name)));
-        }
-        if features.contains(Feature::Atomics) {
-            bail!(Refusal::Unsupported("the in-tree WASI has no threads or shared memory".to_owned()));
-        }
-        let has_wide_imports = features.contains(Feature::WideArithmetic);
-        if has_wide_imports {
+        check_command(&module, &[]).map_err(|error| Refusal::Unsupported(error.to_string()))?;
+        let features = translatable_features(&module)?;
+        let calls_wasi = !imports(&module)?.is_empty();
+        if features.contains(Feature::WideArithmetic) {
             module = rewrite::wide_to_imports(&module, "wide")?;
         }
         let import_modules =
             imports(&module)?.into_iter().map(|import| import.module).collect::<BTreeSet<_>>().len();
-        Ok(Self { module, has_wide_imports, features, import_modules })
+        let code = code_size(&module)?;
+        let pieces = if code > MOST_CODE_IN_ONE_UNIT { code.div_ceil(CODE_PER_PIECE) } else { 1 };
+        Ok(Self { module, features, pieces, calls_wasi, import_modules })
+    }
+
+    pub(crate) fn has_wide_imports(&self) -> bool {
+        self.features.contains(Feature::WideArithmetic)
+    }
+
+    /// Whether WABT's runtime keeps a memory of its on the heap, where growing may move it.
+    pub(crate) fn has_moving_memory(&self) -> bool {
+        self.features.contains(Feature::Memory64) || self.features.contains(Feature::CustomPageSizes)
+    }
+
+    /// What `guest.c` and `instance.c` must know.
+    pub(crate) fn defines(&self) -> [String; 4] {
+        let has_exceptions = self.features.contains(Feature::ExceptionHandling)
+            || self.features.contains(Feature::LegacyExceptions);
+        [
+            format!("-DGUEST_HAS_WIDE_IMPORTS={}", u8::from(self.has_wide_imports())),
+            format!("-DGUEST_HAS_EXCEPTIONS={}", u8::from(has_exceptions)),
+            format!("-DGUEST_CALLS_WASI={}", u8::from(self.calls_wasi)),
+            format!("-DGUEST_IMPORT_ARGUMENTS={}", ",0".repeat(self.import_modules)),
+        ]
     }
 }
 
-fn is_provided(import: &Import) -> bool {
-    import.is_function
-        && import.module == "wasi_snapshot_preview1"
-        && WASI_SOURCE.contains(&format!(" WASI({},", import.name))
+/// The module's features, unless there is one at which WABT would fail, often without a word.
+fn translatable_features(module: &[u8]) -> Result<FeatureSet> {
+    let analysis = analyze(module)?;
+    let lacking =
+        analysis.beyond(TRANSLATED.into_iter().chain(SWITCHES.map(|(feature, _)| feature)).collect());
+    if lacking.is_empty() {
+        return Ok(analysis.required.with_implied());
+    }
+    let uses = analysis.evidence.iter().filter(|evidence| lacking.contains(evidence.feature));
+    let uses: Vec<String> =
+        uses.map(|evidence| format!("{} ({})", evidence.feature, evidence.first)).collect();
+    let cause = match lacking.contains(Feature::Atomics) {
+        true => "the in-tree WASI has no threads or shared memory",
+        false => "wasm2c cannot translate the module",
+    };
+    bail!(Refusal::Unsupported(format!("{cause}: it uses {}; build it without that", uses.join(" and "))))
+}
+
+fn code_size(module: &[u8]) -> Result<usize> {
+    for payload in Parser::new(0).parse_all(module) {
+        if let Payload::CodeSectionStart { size, .. } = payload? {
+            return Ok(size as usize);
+        }
+    }
+    Ok(0)
 }

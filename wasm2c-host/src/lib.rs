@@ -1,19 +1,25 @@
 //! Module → WABT's wasm2c → C → executable, with the in-tree WASI.
 
 mod compile;
+mod compiler;
+mod cpu;
 mod guest;
+mod runtime;
+mod standalone;
 mod tuning;
 mod wabt;
 
-use std::fs;
+use std::{fs, path::PathBuf};
 
 use analysis::run::Release;
 use anyhow::Result;
 use engine_hosts::Route;
-use harness::{Host, Identity, Launch, Prepared, Program};
+use harness::{Host, Identity, Invocation, Launch, Prepared, Program};
 use toolbox::Cache;
 
+use cpu::Cpu;
 use guest::Guest;
+pub use standalone::Standalone;
 pub use tuning::Tuning;
 use wabt::Wabt;
 
@@ -45,27 +51,29 @@ impl Host for Wasm2c {
 
     fn prepare(&self, program: &Program, cache: &Cache) -> Result<Prepared> {
         let guest = Guest::new(fs::read(&program.path)?)?;
-        let built = compile::executable(
-            &guest,
-            self.tuning,
-            &Wabt::install(&self.route, cache)?,
-            &program.name,
-            cache,
-        )?;
-        let mut notes = Vec::from_iter(self.tuning.shortfall());
-        let mut rewrites = Vec::new();
-        if guest.has_wide_imports {
-            rewrites.push("lower-wide".to_owned());
-            notes.push(
-                "WABT cannot translate wide arithmetic, so it was lowered to inlined 128-bit C.".to_owned(),
-            );
-        }
+        let wabt = Wabt::install(&self.route, cache)?;
+        let built = compile::executable(&guest, self.tuning, &Cpu::Native, &wabt, &program.name, cache)?;
         Ok(Prepared {
-            launch: Launch::new(built.path),
-            rewrites,
+            launch: launch(built.path, &program.invocation),
+            compilation: Some(built.compilation),
+            rewrites: Vec::from_iter(guest.has_wide_imports().then(|| "lower-wide".to_owned())),
             flags: vec![built.flags],
-            notes,
+            notes: built.notes,
             ..Prepared::default()
         })
     }
+}
+
+/// `runtime/wasi/grants.c` reads these variables. Each text has one to itself, so none needs quoting.
+fn launch(executable: PathBuf, invocation: &Invocation) -> Launch {
+    let number = |index: usize| if index == 0 { String::new() } else { format!("_{}", index + 1) };
+    let mut launch = Launch::new(executable).args(&invocation.arguments);
+    for (index, variable) in invocation.variables().enumerate() {
+        launch = launch.env(&format!("WASMGAP_ENV{}", number(index)), variable);
+    }
+    for (index, grant) in invocation.grants.iter().enumerate() {
+        let name = format!("WASMGAP_DIR{}", number(index));
+        launch = launch.env(&name, &grant.host).env(&format!("{name}_AS"), &grant.guest);
+    }
+    launch
 }

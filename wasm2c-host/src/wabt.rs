@@ -3,22 +3,27 @@
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use anyhow::{Context, Result};
 use engine_hosts::{Files, Route};
 use harness::{Identity, Launch, Refusal};
 use toolbox::{Cache, Registry, pinned};
-use wasm_artifacts::{Feature, FeatureSet};
+use wasm_artifacts::Feature;
+
+use crate::guest::Guest;
 
 /// What wasm2c translates only when told to.
-const SWITCHES: [(Feature, &str); 6] = [
+pub(crate) const SWITCHES: [(Feature, &str); 8] = [
     (Feature::ExtendedConst, "--enable-extended-const"),
     (Feature::TailCall, "--enable-tail-call"),
     (Feature::Memory64, "--enable-memory64"),
     (Feature::Multimemory, "--enable-multi-memory"),
     (Feature::LegacyExceptions, "--enable-exceptions"),
     (Feature::ExceptionHandling, "--enable-exceptions"),
+    (Feature::CustomPageSizes, "--enable-custom-page-sizes"),
+    (Feature::CompactImports, "--enable-compact-imports"),
 ];
 
 pub(crate) struct Wabt {
@@ -64,19 +69,18 @@ impl Wabt {
         })
     }
 
-    /// Writes `module.c` and `module.h` beside `module.wasm`.
-    pub(crate) fn translate(&self, folder: &Path, features: FeatureSet) -> Result<()> {
+    /// Translates the folder's `module.wasm`. Returns the names of the C files, and the CPU time taken.
+    pub(crate) fn translate(&self, folder: &Path, guest: &Guest) -> Result<(Vec<String>, Duration)> {
         let switches =
-            SWITCHES.iter().filter(|(feature, _)| features.contains(*feature)).map(|(_, flag)| flag);
-        let translate = self.translator.clone().args(switches).args([
-            "module.wasm",
-            "--module-name=guest",
-            "-o",
-            "module.c",
-        ]);
-        let mut command = translate.command();
-        command.current_dir(folder);
-        toolbox::run(command).map(drop)
+            SWITCHES.iter().filter(|(feature, _)| guest.features.contains(*feature)).map(|(_, flag)| flag);
+        let mut command = self.translator.clone().args(switches).command();
+        command.current_dir(folder).args(["module.wasm", "--module-name=guest", "-o", "module.c"]);
+        let mut sources = vec!["module.c".to_owned()];
+        if guest.pieces > 1 {
+            command.arg(format!("--num-outputs={}", guest.pieces));
+            sources = (0..guest.pieces).map(|piece| format!("module_{piece}.c")).collect();
+        }
+        Ok((sources, toolbox::run_timed(command)?))
     }
 
     pub(crate) fn include_folders(&self) -> [PathBuf; 2] {

@@ -70,6 +70,7 @@ fn traps_and_pointer_checks_survive_both_tunings() {
 
 #[test]
 fn an_import_that_we_lack_is_named() {
-    let error = prepare(Tuning::Stock, r#"(module (import "env" "draw" (func)))"#).unwrap_err();
+    let error = prepare(Tuning::Stock, r#"(module (import "env" "draw" (func)) (func (export "_start")))"#)
+        .unwrap_err();
     assert!(error.to_string().contains("env.draw"));
 }

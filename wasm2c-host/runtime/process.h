@@ -1,0 +1,18 @@
+/* What passes between the code that is compiled for each module and the code that is compiled once. */
+#ifndef PROCESS_H
+#define PROCESS_H
+
+#include <stdint.h>
+
+extern const char guest_cpu[];
+void guest_run(void);
+
+_Noreturn void exit_with_trap(const char *reason);
+_Noreturn void refuse_to_start(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void require_segue(void);
+
+void wasi_init(int argc, char **argv);
+/* The places of the memory's address and size, since both may change as it grows. */
+void wasi_use_memory(uint8_t *const *data, const uint64_t *size);
+
+#endif

@@ -1,0 +1,77 @@
+//! The CPU that an executable is for.
+
+use std::{env, path::Path};
+
+use anyhow::{Result, bail, ensure};
+use harness::machine;
+use toolbox::Zig;
+
+/// The glibc of RHEL 8 and Debian 10, so that an executable for another CPU starts on another system too.
+const OLDEST_GLIBC: &str = "2.28";
+
+#[derive(Debug, Clone)]
+pub(crate) enum Cpu {
+    Native,
+    Named { name: String, has_fsgsbase: bool },
+}
+
+impl Cpu {
+    /// Asks Zig what the CPU has. Letter case, `-` and `_` make no difference.
+    pub(crate) fn named(typed: &str, zig: &Zig) -> Result<Self> {
+        let name = typed.trim().to_lowercase().replace('-', "_");
+        if name == "native" {
+            return Ok(Self::Native);
+        }
+        // Zig would read other characters as a list of features.
+        let is_plain = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let name = if is_plain { name } else { "unknown".to_owned() };
+        let mut command = zig.command("cc", Path::new("/"));
+        command.args(other_system()).arg(format!("-mcpu={name}")).args(["-dM", "-E", "-xc", "/dev/null"]);
+        let output = command.output()?;
+        let said = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
+        if output.status.success() {
+            return Ok(Self::Named { name, has_fsgsbase: said.contains("#define __FSGSBASE__ ") });
+        }
+        let arch = env::consts::ARCH;
+        ensure!(!said.contains("unknown target CPU"), "{typed:?} cannot run {arch} code; choose a newer CPU");
+        let Some((_, list)) = said.split_once("available CPUs") else {
+            bail!("zig cc cannot compile for {typed:?}: {}", said.trim())
+        };
+        let known: Vec<&str> = list.lines().skip(1).map_while(|line| line.strip_prefix(' ')).collect();
+        bail!("unknown {arch} CPU {typed:?}; the CPUs are native, baseline, {}", known.join(", "))
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        match self {
+            Self::Native => "native",
+            Self::Named { name, .. } => name,
+        }
+    }
+
+    /// What picks the C library.
+    pub(crate) fn system_flags(&self) -> Vec<String> {
+        match self {
+            Self::Native => Vec::new(),
+            Self::Named { .. } => other_system().to_vec(),
+        }
+    }
+
+    /// What picks the instructions.
+    pub(crate) fn flag(&self) -> String {
+        match self {
+            Self::Native => "-march=native".to_owned(),
+            Self::Named { name, .. } => format!("-mcpu={name}"),
+        }
+    }
+
+    pub(crate) fn has_segue(&self) -> bool {
+        match self {
+            Self::Native => cfg!(target_arch = "x86_64") && machine::has_cpu_feature("fsgsbase"),
+            Self::Named { has_fsgsbase, .. } => *has_fsgsbase,
+        }
+    }
+}
+
+fn other_system() -> [String; 2] {
+    ["-target".to_owned(), format!("{}-linux-gnu.{OLDEST_GLIBC}", env::consts::ARCH)]
+}
