@@ -1,6 +1,7 @@
 //! The whole command line. Doc comments are the help text.
 
 mod values;
+mod wasm2c;
 
 use std::{path::PathBuf, time::Duration};
 
@@ -9,6 +10,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 pub(crate) use values::variants;
 use values::{duration, percentage, positive_percentage, shard};
+pub(crate) use wasm2c::Wasm2c;
 
 /// How far WebAssembly is from native speed: on which runtime, with which features, and why.
 ///
@@ -30,6 +32,7 @@ pub(crate) enum Verb {
     Engines(Engines),
     Report(Report),
     Compare(Compare),
+    Wasm2c(Wasm2c),
     Doctor(Doctor),
 }
 

@@ -31,6 +31,7 @@ fn dispatch(verb: Verb) -> anyhow::Result<Verdict> {
         Verb::Doctor(args) => verbs::doctor::run(&args),
         Verb::Engines(args) => verbs::engines::run(&args),
         Verb::Features(args) => verbs::features::run(&args),
+        Verb::Wasm2c(args) => verbs::wasm2c::run(&args),
         Verb::Report(args) => verbs::report::run(&args),
         Verb::Compare(args) => verbs::compare::run(&args),
     }

@@ -1,0 +1,88 @@
+//! `wasmgap wasm2c`, and the executables that it writes.
+
+mod support;
+
+use std::{fs, process::Command};
+
+use support::{Sandbox, expect_status};
+
+const EXIT: &str = r#"(import "wasi_snapshot_preview1" "proc_exit" (func $exit (param i32)))"#;
+
+fn with_module(text: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    fs::write(sandbox.path("app.wasm"), wat::parse_str(text).unwrap()).unwrap();
+    sandbox
+}
+
+fn build(sandbox: &Sandbox, options: &str) -> String {
+    String::from_utf8(sandbox.run(&format!("wasm2c app.wasm -o app{options}"), 0).stderr).unwrap()
+}
+
+fn run_app(sandbox: &Sandbox, status: i32) -> String {
+    String::from_utf8(expect_status(&mut Command::new(sandbox.path("app")), status).stderr).unwrap()
+}
+
+#[test]
+fn a_large_module_is_compiled_in_pieces() {
+    // Code that cannot be reached is large, but takes no time to compile.
+    let padding = "v128.const i64x2 0 0 ".repeat(31_000);
+    let steps = (0..4).map(|step| {
+        format!(
+            "(func $f{step} (param i64) (result i64)
+               (return (drop (i64.mul_wide_u (local.get 0) (i64.const 3)))) {padding} unreachable)"
+        )
+    });
+    let sandbox = with_module(&format!(
+        r#"{EXIT} (memory (export "memory") 1) {}
+           (func (export "_start") (call $exit (i32.wrap_i64 (call $f0 (call $f1 (call $f2 (call $f3 (i64.const 1))))))))"#,
+        steps.collect::<String>()
+    ));
+    let said = build(&sandbox, "");
+    assert!(said.contains("note: Compiled in 5 pieces"), "{said}");
+    run_app(&sandbox, 81);
+}
+
+#[test]
+fn an_uncaught_exception_is_a_trap_on_any_cpu() {
+    let sandbox = with_module(r#"(tag $oops) (func (export "_start") (throw $oops))"#);
+    fs::write(sandbox.path("app"), "an older build").unwrap();
+    assert!(build(&sandbox, " --cpu Baseline").contains("Segue is off"));
+    assert_eq!(run_app(&sandbox, 134), "wasm trap: Uncaught exception\n");
+}
+
+#[test]
+fn a_memory_that_moves_keeps_its_contents_and_its_bounds() {
+    let sandbox = with_module(&format!(
+        r#"{EXIT} (memory (export "memory") i64 1)
+           (func (export "_start")
+             (i32.store (i64.const 0) (i32.const 7))
+             (drop (memory.grow (i64.const 100)))
+             (drop (memory.grow (i64.const 0xffffffffff9b)))
+             (if (i32.ne (i32.load (i64.const 0)) (i32.const 7)) (then (call $exit (i32.const 1))))
+             (call $exit (i32.load (i64.const -2))))"#
+    ));
+    assert!(build(&sandbox, "").contains("Segue is off"));
+    assert!(run_app(&sandbox, 134).contains("Out-of-bounds"));
+}
+
+#[test]
+fn bad_input_is_named_and_harms_no_file() {
+    const START: &str = r#"(func (export "_start"))"#;
+    for (module, options, words) in [
+        ("(component)", "-o app", "app.wasm: this is a component"),
+        (r#"(type (struct)) (func (export "_start"))"#, "-o app", "cannot translate the module: it uses gc"),
+        (r#"(memory 1 1 shared) (func (export "_start"))"#, "-o app", "no threads"),
+        (START, "-o app --cpu pentium9", "CPU \"pentium9\"; the CPUs are native, baseline, "),
+        (START, "-o app --cpu baseline+avx", "unknown"),
+        (START, "-o ./app.wasm", "the module itself"),
+        (START, "-o .", "not a plain file"),
+        (START, "-o missing/app", "choose another file"),
+    ] {
+        let sandbox = with_module(module);
+        fs::write(sandbox.path("app"), "an older build").unwrap();
+        let said = sandbox.error(&format!("wasm2c app.wasm {options}"));
+        assert!(said.contains(words), "{said}");
+        assert_eq!(fs::read(sandbox.path("app")).unwrap(), b"an older build");
+        assert_eq!(fs::read(sandbox.path("app.wasm")).unwrap(), wat::parse_str(module).unwrap());
+    }
+}
