@@ -2,6 +2,7 @@
 
 mod programs;
 mod values;
+mod wasm2c;
 
 use std::{path::PathBuf, time::Duration};
 
@@ -11,6 +12,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 pub(crate) use programs::Programs;
 pub(crate) use values::variants;
 use values::{duration, percentage, positive_percentage, shard};
+pub(crate) use wasm2c::Wasm2c;
 
 /// How far WebAssembly is from native speed: on which runtime, with which features, and why.
 ///
@@ -32,6 +34,7 @@ pub(crate) enum Verb {
     Engines(Engines),
     Report(Report),
     Compare(Compare),
+    Wasm2c(Wasm2c),
     Doctor(Doctor),
 }
 
