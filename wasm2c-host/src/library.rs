@@ -2,18 +2,16 @@
 
 use std::{fs, path::PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use engine_hosts::Route;
-use harness::{Identity, machine};
-use toolbox::{Cache, Key, Zig};
-use wasm_artifacts::required_features;
+use harness::Identity;
+use toolbox::Cache;
+use wasm_artifacts::{probe, required_features};
 
-use crate::{Tuning, wabt::Wabt};
+use crate::{Tuning, compiler::Compiler, cpu::Cpu, guest::Guest, runtime::Runtime, wabt::Wabt};
 
 /// With the last two, calls and thread-local variables cost what they do in an executable.
-const LIBRARY_FLAGS: [&str; 7] = [
-    "-g0",
-    "-w",
+const LIBRARY_FLAGS: [&str; 5] = [
     "-DWASM_RT_TRAP_HANDLER=guest_trapped",
     "-shared",
     "-fPIC",
@@ -41,27 +39,34 @@ impl Library {
         purpose: &str,
         cache: &Cache,
     ) -> Result<Self> {
-        let (wabt, zig, flags) = (Wabt::install(route, cache)?, Zig::install(cache)?, tuning.flags());
-        let inputs = Key::default()
-            .with(module)
-            .all([embedding, &zig.version(), &machine::cpu_fingerprint()])
-            .all(wabt.identity.tools.values())
-            .all(flags.iter().chain(&LIBRARY_FLAGS));
+        let (wabt, compiler, guest) =
+            (Wabt::install(route, cache)?, Compiler::install(cache)?, guest(module)?);
+        let flags = tuning.flags(&Cpu::Native, &guest);
+        let runtime = Runtime { compiler: &compiler, wabt: &wabt, cpu: &Cpu::Native, flags: &flags };
+        let inputs = runtime.inputs().with(module).with(embedding).all(LIBRARY_FLAGS);
         let folder =
             cache.build(&format!("a {} library", tuning.host_name()), purpose, &inputs, |folder| {
                 fs::write(folder.join("module.wasm"), module)?;
                 fs::write(folder.join("embedding.c"), embedding)?;
-                wabt.translate(folder, required_features(module)?.with_implied())?;
-                let mut command = zig.command("cc", folder);
-                command.args(&flags).args(LIBRARY_FLAGS);
-                for include in wabt.include_folders() {
-                    command.arg("-I").arg(include);
-                }
-                command.args(["module.c", "embedding.c"]).args(wabt.runtime_sources());
-                command.args(["-lm", "-o", "guest.so"]);
-                toolbox::run(command).map(drop)
+                let (sources, _) = wabt.translate(folder, &guest)?;
+                let compile = compiler.run(folder, |command| {
+                    for include in wabt.include_folders() {
+                        command.arg("-I").arg(include);
+                    }
+                    command.args(&flags).args(LIBRARY_FLAGS).args(sources).args(wabt.runtime_sources());
+                    command.args(["embedding.c", "-lm", "-o", "guest.so"])
+                });
+                compile.map(drop)
             })?;
-        let flags = format!("zig {} cc {}", zig.version(), flags.join(" "));
+        let flags = format!("zig {} cc {}", compiler.version(), flags.join(" "));
         Ok(Self { path: folder.join("guest.so"), identity: wabt.identity, flags })
     }
+}
+
+/// [`Guest::new`] takes only WASI commands, so this starts from the smallest one. Translating and
+/// choosing flags depend on nothing but the features.
+fn guest(module: &[u8]) -> Result<Guest> {
+    let mut guest = Guest::new(probe::module(None).context("there is no plain probe")?)?;
+    guest.features = required_features(module)?.with_implied();
+    Ok(guest)
 }

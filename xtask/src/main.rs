@@ -32,6 +32,7 @@ fn dispatch(verb: Verb) -> anyhow::Result<Verdict> {
         Verb::Engines(args) => verbs::engines::run(&args),
         Verb::Features(args) => verbs::features::run(&args),
         Verb::Ffi(args) => verbs::ffi::run(&args),
+        Verb::Wasm2c(args) => verbs::wasm2c::run(&args),
         Verb::Report(args) => verbs::report::run(&args),
         Verb::Compare(args) => verbs::compare::run(&args),
     }

@@ -8,3 +8,4 @@ pub(crate) mod engines;
 pub(crate) mod features;
 pub(crate) mod ffi;
 pub(crate) mod report;
+pub(crate) mod wasm2c;
