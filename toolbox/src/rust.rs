@@ -105,13 +105,20 @@ impl Rust {
         Ok(command)
     }
 
+    /// Keeps other builds out until it is dropped. Cargo goes by the times of files, and keeps one
+    /// product of a name, so it would mistake a build of other sources for ours.
+    pub fn take_turn(&self) -> Result<File> {
+        let lock = || {
+            fs::create_dir_all(&self.objects)?;
+            let turn = File::create(self.objects.join("wasmgap.lock"))?;
+            turn.lock().map(|()| turn)
+        };
+        lock().with_context(|| format!("cannot lock {}", self.objects.display()))
+    }
+
     /// Writes the sources into `folder`, compiles them, and copies the product to `output`.
     pub fn build(&self, what: &Crate, folder: &Path, output: &Path) -> Result<()> {
-        // Cargo goes by the times of files, and keeps one product of a name. So from the writing of
-        // the sources to the copy, no build of other sources may come between.
-        fs::create_dir_all(&self.objects)?;
-        let turn = File::create(self.objects.join("wasmgap.lock"))?;
-        turn.lock()?;
+        let _turn = self.take_turn()?;
         for (name, text) in what.sources {
             let file = folder.join(name);
             fs::create_dir_all(file.parent().unwrap_or(folder))?;

@@ -23,7 +23,7 @@ impl Plan {
     /// `processes` is for each experiment that takes times.
     pub fn new(is_quick: bool, processes: Option<u32>) -> Self {
         let (sizes, usual_processes, milliseconds, fewest_rounds, memory_tokens) = match is_quick {
-            true => (QUICK_TOKENS.as_slice(), 3, 250, 1, 128),
+            true => (QUICK_TOKENS.as_slice(), 3, 250, 2, 128),
             false => (TOKENS.as_slice(), 8, 800, 5, PUBLISHED_TOKENS),
         };
         let transfers = sizes.iter().map(|&tokens| Experiment::Transfer { tokens });
