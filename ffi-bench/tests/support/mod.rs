@@ -1,4 +1,4 @@
-//! The real hosts, with builds of the guest that `ffi-driver`'s `check` example names.
+//! The real hosts, with builds of the guest that the `ffi-check` example names.
 
 use std::{env, path::PathBuf};
 
@@ -7,7 +7,7 @@ use ffi_bench::hosts::{self, Host};
 /// `guest` is `SOUND` or `FAULTY`, and `form` is `MODULE`, `PRECOMPILED` or `LIBRARY`.
 pub(crate) fn file(guest: &str, form: &str) -> PathBuf {
     let file = env::var_os(format!("FFI_{guest}_{form}"));
-    file.expect("run these tests with `cargo run --package ffi-driver --example check`").into()
+    file.expect("run these tests with `cargo run --example ffi-check`").into()
 }
 
 /// Wasmtime and wasm2c. A test program may use only one guest.
