@@ -93,6 +93,19 @@ impl Job<'_> {
         Ok(&self.invocation.grants)
     }
 
+    /// The same, for a runtime that also knows no name above its root.
+    pub(crate) fn grants_in_one_tree(&self) -> Result<&[Grant]> {
+        for Grant { guest, .. } in &self.invocation.grants {
+            let reason = || {
+                format!(
+                    "it cannot grant a folder by a name with `..`; rename {guest:?} with --dir FOLDER::NAME"
+                )
+            };
+            ensure!(!guest.split('/').any(|part| part == ".."), Refusal::Unsupported(reason()));
+        }
+        self.grants_without_colons()
+    }
+
     /// The switches, then the user's flags, which may override them.
     pub(crate) fn options(&self) -> impl Iterator<Item = &String> {
         self.switches.iter().chain(self.flags)

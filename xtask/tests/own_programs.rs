@@ -2,7 +2,7 @@
 
 mod support;
 
-use std::{fs, os::unix::fs::symlink};
+use std::{fs, os::unix::fs::symlink, path::Path};
 
 use serde_json::Value;
 use support::{Sandbox, expect_status, rows, texts};
@@ -34,9 +34,9 @@ fn case_reason<'a>(row: &'a Value, case: &str) -> &'a str {
 #[test]
 fn odd_text_reaches_the_guest_and_its_files_start_afresh() {
     let hosts = std::env::var(MORE_HOSTS).unwrap_or_else(|_| "wasmtime,wasm2c-tuned".to_owned());
-    for is_absolute in [false, true] {
+    for grant in ["relative", "absolute", "."] {
         let sandbox = with_guest();
-        let folder = if is_absolute { sandbox.path(ODD_FOLDER) } else { ODD_FOLDER.into() };
+        let folder = if grant == "absolute" { sandbox.path(ODD_FOLDER) } else { ODD_FOLDER.into() };
         let file = folder.join("ü file");
         fs::create_dir(sandbox.path(ODD_FOLDER)).unwrap();
         fs::write(sandbox.path("").join(&file), "fresh\n").unwrap();
@@ -50,8 +50,10 @@ fn odd_text_reaches_the_guest_and_its_files_start_afresh() {
         fs::write(sandbox.path("guest.stderr.expected"), "on standard error").unwrap();
 
         let mut bench = sandbox.command(&format!("{ON_GUEST} --hosts {hosts} --stdin input --format json"));
-        bench.args(["--env", "A=b=c, \"é\""]).arg(format!("--dir={}", folder.display()));
-        let output = bench.args(["--", "spoil"]).arg(&file).args(ODD_ARGUMENTS).output().unwrap();
+        bench
+            .args(["--env", "A=b=c, \"é\""])
+            .arg(format!("--dir={}", if grant == "." { Path::new(".") } else { &folder }.display()));
+        let output = bench.arg("--").args(ODD_ARGUMENTS).arg(&file).arg("spoil").output().unwrap();
         let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
         assert_eq!(fs::read_to_string(sandbox.path("").join(&file)).unwrap(), "fresh\n");
         assert_eq!(fs::read_dir(sandbox.path(ODD_FOLDER)).unwrap().count(), 1);
@@ -72,7 +74,7 @@ fn a_link_out_of_a_granted_folder_is_not_written_through() {
     fs::create_dir(sandbox.path("data")).unwrap();
     fs::write(sandbox.path("precious"), "fresh\n").unwrap();
     symlink(sandbox.path("precious"), sandbox.path("data/link")).unwrap();
-    let report = sandbox.json(&format!("{ON_GUEST} --hosts wasmtime --dir data -- spoil data/link"), 0);
+    let report = sandbox.json(&format!("{ON_GUEST} --hosts wasmtime --dir data -- data/link spoil"), 0);
     assert_eq!(fs::read_to_string(sandbox.path("precious")).unwrap(), "fresh\n");
     assert!(report["workload"]["notes"].to_string().contains("such as link"));
     assert!(report["warnings"].to_string().contains("exited with status 3"));

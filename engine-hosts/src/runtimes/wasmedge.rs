@@ -38,7 +38,7 @@ impl Runtime for WasmEdge {
         let has_run_mode = printed(&job.runner(), &["run", "--help"]).contains("--run-mode");
         let run = job.runner().arg("run").args(has_run_mode.then_some("--run-mode=aot"));
         let grants =
-            job.grants_without_colons()?.iter().map(|grant| format!("--dir={}:{}", grant.guest, grant.host));
+            job.grants_in_one_tree()?.iter().map(|grant| format!("--dir={}:{}", grant.guest, grant.host));
         let run = run.args(job.options()).args(job.variables("--env=")).args(grants);
         Ok(run.arg(job.folder.join("module.so")).args(&job.invocation.arguments))
     }

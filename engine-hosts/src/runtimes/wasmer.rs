@@ -1,6 +1,6 @@
 //! Wasmer, with either of its optimising back ends.
 
-use std::path::Path;
+use std::{collections::BTreeMap, fs, path::Path};
 
 use anyhow::{Result, ensure};
 use harness::{Grant, Launch, Refusal};
@@ -10,6 +10,9 @@ use crate::{
     installation::printed,
     runtime::{Job, Runtime},
 };
+
+/// The root of its tree has these, and nothing can be mounted over them.
+const OWN_FOLDERS: [&str; 6] = [".app", ".private", "bin", "dev", "etc", "tmp"];
 
 pub(super) struct Wasmer;
 
@@ -58,12 +61,31 @@ impl Runtime for Wasmer {
 
 /// Wasmer mounts folders in one tree, whose root is where a guest's relative paths start.
 fn grants(job: &Job) -> Result<Vec<String>> {
-    let grants = job.grants_without_colons()?;
+    let grants = job.grants_in_one_tree()?;
     let has_volumes = !grants.is_empty() && printed(&job.runner(), &["run", "--help"]).contains("--volume");
-    let flags = grants.iter().map(|Grant { host, guest }| {
-        let place = if guest == "." { "/".into() } else { Path::new("/").join(guest) };
-        let place = place.display();
-        if has_volumes { format!("--volume={host}:{place}") } else { format!("--mapdir={place}:{host}") }
+    let mut mounts = BTreeMap::new();
+    for Grant { host, guest } in grants {
+        // In a folder that is mounted at the root, no subfolder opens unless it was mounted first.
+        for name in
+            job.invocation.common_root.iter().filter(|_| guest == ".").flat_map(|root| subfolders(root))
+        {
+            mounts.insert(format!("/{name}"), format!("{host}/{name}"));
+        }
+        let place = format!("/{}", if guest == "." { "" } else { guest.trim_start_matches('/') });
+        // A folder within another comes with that one.
+        if !grants.iter().any(|outer| outer.guest != *guest && Path::new(guest).starts_with(&outer.guest)) {
+            mounts.insert(place, host.clone());
+        }
+    }
+    let flags = mounts.iter().rev().map(|(place, host)| match has_volumes {
+        true => format!("--volume={host}:{place}"),
+        false => format!("--mapdir={place}:{host}"),
     });
     Ok(flags.collect())
+}
+
+fn subfolders(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten().filter(|entry| entry.path().is_dir());
+    let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+    names.filter(|name| !name.contains(':') && !OWN_FOLDERS.contains(&name.as_str())).collect()
 }
