@@ -1,11 +1,17 @@
-//! Rewrites of a module, for hosts that cannot take it as it is.
+//! Rewrites of a module, for hosts that cannot take it as it is, or that can do better with another.
 
 mod custom;
 mod edit;
+mod lower;
 mod max_memory;
 mod parsed;
+mod raise;
+mod rewritten;
 pub mod timer;
 mod wide_to_imports;
 
+pub use lower::lower_wide;
 pub use max_memory::declare_max_memory;
+pub use raise::raise_wide;
+pub use rewritten::{Change, Rewritten};
 pub use wide_to_imports::wide_to_imports;

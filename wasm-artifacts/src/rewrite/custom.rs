@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use wasm_encoder::{
-    BranchHint, BranchHints, IndirectNameMap, NameMap, NameSection,
+    BranchHint, BranchHints, Encode, IndirectNameMap, NameMap, NameSection,
     reencode::{Reencode, RoundtripReencoder},
 };
-use wasmparser::{BranchHintSectionReader, Name, NameSectionReader};
+use wasmparser::{BinaryReader, BranchHintSectionReader, Name, NameSectionReader};
 
 use super::edit::Edit;
 
@@ -52,12 +52,29 @@ pub(super) fn branch_hints(
     Ok(all)
 }
 
+/// The contents of a `target_features` section, with `feature` listed as used or not at all.
+pub(super) fn target_features(section: &[u8], feature: &str, is_used: bool) -> Result<Vec<u8>> {
+    let mut reader = BinaryReader::new(section, 0);
+    let mut entries = Vec::new();
+    for _ in 0..reader.read_var_u32()? {
+        entries.push((reader.read_u8()?, reader.read_string()?));
+    }
+    ensure!(reader.eof(), "bytes follow its last entry");
+    entries.retain(|&(_, name)| name != feature);
+    entries.extend(is_used.then_some((b'+', feature)));
+    let mut contents = Vec::new();
+    entries.len().encode(&mut contents);
+    for (prefix, name) in entries {
+        contents.push(prefix);
+        name.encode(&mut contents);
+    }
+    Ok(contents)
+}
+
 /// How the name section has to change.
 pub(super) struct Renaming<'a> {
     /// A function's new index, unless it is gone. The order of functions is kept.
     pub(super) moved: &'a dyn Fn(u32) -> Option<u32>,
-    /// Whether a function still has its locals and labels.
-    pub(super) keeps_body: &'a dyn Fn(u32) -> bool,
     pub(super) added: &'a [(u32, String)],
 }
 
@@ -91,7 +108,7 @@ impl Renaming<'_> {
         let mut new = IndirectNameMap::new();
         for function in old {
             let function = function?;
-            if let Some(index) = (self.moved)(function.index).filter(|_| (self.keeps_body)(function.index)) {
+            if let Some(index) = (self.moved)(function.index) {
                 let mut names = NameMap::new();
                 for naming in function.names {
                     let naming = naming?;

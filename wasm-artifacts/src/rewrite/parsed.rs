@@ -1,6 +1,8 @@
 //! A valid core module, with what rewrites look up in it.
 
-use anyhow::{Result, ensure};
+use std::borrow::Cow;
+
+use anyhow::{Result, bail, ensure};
 use wasmparser::{Export, FuncType, FunctionBody, Import, Parser, Payload, TypeRef, Validator, types::Types};
 
 use crate::{FeatureSet, analysis::explain, file::ensure_binary};
@@ -53,6 +55,16 @@ impl<'a> Parsed<'a> {
     }
 }
 
+/// Assembles `contents` if it is in the text format.
+pub(super) fn assembled(contents: &[u8]) -> Result<Cow<'_, [u8]>> {
+    let text = contents.strip_prefix("\u{feff}".as_bytes()).unwrap_or(contents);
+    if wat::Detect::from_bytes(text) != wat::Detect::WasmText {
+        return Ok(contents.into());
+    }
+    // The analysis puts an error in the text on one line.
+    wat::parse_bytes(text).map_err(|error| crate::analyze_file(contents).err().unwrap_or(error.into()))
+}
+
 pub(super) fn is_function(import: &Import<'_>) -> bool {
     matches!(import.ty, TypeRef::Func(_) | TypeRef::FuncExact(_))
 }
@@ -67,7 +79,7 @@ pub(super) fn parser() -> Parser {
 pub(super) fn checked(rewritten: Vec<u8>) -> Result<Vec<u8>> {
     match validate(&rewritten) {
         Ok(_) => Ok(rewritten),
-        Err(error) => anyhow::bail!("engines would refuse the rewritten module: {}", error.message()),
+        Err(error) => bail!("engines would refuse the rewritten module: {}", error.message()),
     }
 }
 

@@ -223,8 +223,7 @@ impl Reencode for Graft<'_> {
         let moved = |function| self.plan.moved(function);
         match old.as_known() {
             KnownCustom::Name(names) => {
-                let renaming =
-                    Renaming { moved: &moved, keeps_body: &|_| true, added: &self.plan.added_names };
+                let renaming = Renaming { moved: &moved, added: &self.plan.added_names };
                 if let Ok(names) = renaming.apply(names) {
                     module.section(&names);
                 }
