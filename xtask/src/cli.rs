@@ -1,5 +1,6 @@
 //! The whole command line. Doc comments are the help text.
 
+mod rewrite;
 mod values;
 
 use std::{path::PathBuf, time::Duration};
@@ -7,6 +8,7 @@ use std::{path::PathBuf, time::Duration};
 use analysis::run::Shard;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+pub(crate) use rewrite::Rewrite;
 pub(crate) use values::variants;
 use values::{duration, percentage, positive_percentage, shard};
 
@@ -30,6 +32,7 @@ pub(crate) enum Verb {
     Engines(Engines),
     Report(Report),
     Compare(Compare),
+    Rewrite(Rewrite),
     Doctor(Doctor),
 }
 

@@ -31,6 +31,7 @@ fn dispatch(verb: Verb) -> anyhow::Result<Verdict> {
         Verb::Doctor(args) => verbs::doctor::run(&args),
         Verb::Engines(args) => verbs::engines::run(&args),
         Verb::Features(args) => verbs::features::run(&args),
+        Verb::Rewrite(args) => verbs::rewrite::run(&args),
         Verb::Report(args) => verbs::report::run(&args),
         Verb::Compare(args) => verbs::compare::run(&args),
     }

@@ -7,3 +7,4 @@ pub(crate) mod doctor;
 pub(crate) mod engines;
 pub(crate) mod features;
 pub(crate) mod report;
+pub(crate) mod rewrite;

@@ -1,0 +1,150 @@
+//! `rewrite`: one module raised to wide arithmetic or lowered from it, and what that changed.
+
+use std::{
+    fs::{self, File},
+    io::{self, IsTerminal, Read, Write},
+    os::unix::fs::MetadataExt,
+    path::Path,
+    process,
+};
+
+use analysis::document::{Document, Table, printable};
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+use wasm_artifacts::rewrite::{Change, lower_wide, raise_wide};
+
+use crate::{
+    cli,
+    output::{self, Verdict},
+};
+
+const STANDARD_STREAM: &str = "-";
+const MAX_GIB: u64 = 2;
+
+#[derive(Serialize)]
+struct Report {
+    format_version: u32,
+    rewrite: &'static str,
+    input: String,
+    output: String,
+    input_bytes: usize,
+    output_bytes: usize,
+    changed: bool,
+    changes: Vec<Line>,
+}
+
+#[derive(Serialize)]
+struct Line {
+    change: &'static str,
+    subject: String,
+    count: usize,
+    detail: &'static str,
+}
+
+pub(crate) fn run(args: &cli::Rewrite) -> Result<Verdict> {
+    let [input, output] = [&args.input, &args.out].map(|path| path.display().to_string());
+    check_output(&args.input, &args.out).with_context(|| printable(&output))?;
+    let contents = read(&args.input).with_context(|| printable(&input))?;
+    let (rewrite, rewritten, why_unchanged) = if args.raise_wide {
+        ("raise-wide", raise_wide(&contents), "no function is provably a plain 128-bit multiply")
+    } else {
+        ("lower-wide", lower_wide(&contents), "the module has no wide instruction")
+    };
+    let rewritten = rewritten.with_context(|| printable(&input))?;
+    write(&args.out, &rewritten.module)
+        .with_context(|| format!("{}: cannot write it", printable(&output)))?;
+
+    let report = Report {
+        format_version: 1,
+        rewrite,
+        input,
+        output,
+        input_bytes: contents.len(),
+        output_bytes: rewritten.module.len(),
+        changed: !rewritten.changes.is_empty(),
+        changes: rewritten.changes.into_iter().map(line).collect(),
+    };
+    let Report { input, output, input_bytes, output_bytes, .. } = &report;
+    let mut document = Document::default();
+    if report.changed {
+        document.note(format!("Wrote {output} ({output_bytes} bytes) from {input} ({input_bytes} bytes)."));
+        document.table(table(&report.changes));
+    } else {
+        let how = if rewritten.module == contents { "byte for byte" } else { "assembled" };
+        let said = format!("Nothing to change: {why_unchanged}. {output} is {input}, {how}.");
+        if args.format == cli::Format::Csv {
+            output::print_message(&printable(&said));
+        }
+        document.note(said);
+    }
+    output::print_result(args.format, &report, || document, || table(&report.changes))?;
+    Ok(Verdict::Done)
+}
+
+fn line(change: Change) -> Line {
+    let (change, subject, count, detail) = match change {
+        Change::Lowered { instruction, count } => {
+            ("lowered", instruction.to_owned(), count, "now plain instructions")
+        }
+        Change::Raised { function } => {
+            ("raised", format!("function {function}"), 1, "a 128-bit multiply, now on i64.mul_wide_u")
+        }
+        Change::Inlined { function, count } => {
+            ("inlined", format!("function {function}"), count, "its calls, now wide instructions")
+        }
+        Change::Updated { section } => ("updated", section, 1, "now true of the new code"),
+        Change::Dropped { section, held } => ("dropped", section, 1, held),
+    };
+    Line { change, subject, count, detail }
+}
+
+fn table(lines: &[Line]) -> Table {
+    let mut table = Table::new(["change", "subject", "count", "detail"]);
+    for Line { change, subject, count, detail } in lines {
+        table.row([change, subject.as_str(), &count.to_string(), detail]);
+    }
+    table
+}
+
+fn check_output(input: &Path, output: &Path) -> Result<()> {
+    ensure!(output != STANDARD_STREAM, "standard output is for the report; give -o a file");
+    let Ok(existing) = fs::metadata(output) else { return Ok(()) };
+    ensure!(!existing.is_dir(), "it is a folder; give -o a file");
+    let source = fs::metadata(if input == STANDARD_STREAM { Path::new("/dev/stdin") } else { input });
+    ensure!(
+        !source.is_ok_and(|source| (source.dev(), source.ino()) == (existing.dev(), existing.ino())),
+        "it is the input, which a rewrite would lose; give -o another file"
+    );
+    ensure!(!existing.permissions().readonly(), "it is read-only; give -o another file");
+    Ok(())
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    let source: Box<dyn Read> = if path == STANDARD_STREAM {
+        ensure!(!io::stdin().is_terminal(), "standard input is a terminal; pipe a module into it");
+        Box::new(io::stdin())
+    } else {
+        ensure!(!path.is_dir(), "it is a folder; name one module");
+        Box::new(File::open(path).context("cannot open it")?)
+    };
+    let mut contents = Vec::new();
+    let size = source.take((MAX_GIB << 30) + 1).read_to_end(&mut contents).context("cannot read it")?;
+    ensure!(size as u64 <= MAX_GIB << 30, "it is over {MAX_GIB} GiB; strip its debug sections first");
+    Ok(contents)
+}
+
+/// An old file stays whole until the new one is. A link is followed, and a device or pipe is written to.
+fn write(path: &Path, module: &[u8]) -> io::Result<()> {
+    let existing = fs::metadata(path).ok();
+    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+        return fs::write(path, module);
+    }
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let partial = path.with_file_name(format!(".wasmgap-{}.partial", process::id()));
+    let mut file = File::create_new(&partial)?;
+    (file.write_all(module))
+        .and_then(|()| existing.map_or(Ok(()), |existing| file.set_permissions(existing.permissions())))
+        .and_then(|()| file.sync_all())
+        .and_then(|()| fs::rename(&partial, &path))
+        .inspect_err(|_| _ = fs::remove_file(&partial))
+}
