@@ -117,11 +117,12 @@ fn both_methods_are_raised_in_either_size_of_memory() {
 fn a_multiply_that_lost_its_constant_parameters_is_raised() {
     for body in [COLUMNS, CARRIES] {
         let times = |constant: &str| body.replace("local.get $b ", &format!("i64.const {constant} "));
-        let cases: [(&[&str], String); 6] = [
+        let cases: [(&[&str], String); 7] = [
             (&["$a", "$b"], body.into()),
             (&["$a", "$a_high", "$b"], body.into()),
             (&["$b_high", "$a", "$b"], body.into()),
             (&["$a", "$a_high"], times("10")),
+            (&["$a", "$a_high"], times("-10").replace("local.get $b_high", "i64.const -1")),
             (&["$a"], times("0x9e3779b97f4a7c15")),
             (&["$a"], body.replace("local.get $b ", "local.get $a ")),
         ];

@@ -143,9 +143,11 @@ fn bad_usage_and_bad_outputs_lose_nothing() {
 #[test]
 fn an_output_that_is_a_link_stays_one() {
     let sandbox = sandbox(WIDE);
-    fs::write(sandbox.path("target"), "old").unwrap();
     symlink("target", sandbox.path("out.wasm")).unwrap();
-    sandbox.run(LOWER, 0);
-    assert!(sandbox.path("out.wasm").is_symlink());
-    assert!(fs::read(sandbox.path("target")).unwrap().starts_with(b"\0asm"));
+    for _target_is in ["absent", "present"] {
+        sandbox.run(LOWER, 0);
+        assert!(sandbox.path("out.wasm").is_symlink());
+        assert!(fs::read(sandbox.path("target")).unwrap().starts_with(b"\0asm"));
+        fs::write(sandbox.path("target"), "old").unwrap();
+    }
 }

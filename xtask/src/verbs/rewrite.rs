@@ -136,7 +136,7 @@ fn read(path: &Path) -> Result<Vec<u8>> {
 /// An old file stays whole until the new one is. A link is followed, and a device or pipe is written to.
 fn write(path: &Path, module: &[u8]) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+    if existing.as_ref().map_or(path.is_symlink(), |existing| !existing.is_file()) {
         return fs::write(path, module);
     }
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
