@@ -1,6 +1,7 @@
 //! The whole command line. Doc comments are the help text.
 
 mod programs;
+mod rewrite;
 mod values;
 mod wasm2c;
 
@@ -10,6 +11,7 @@ use analysis::run::Shard;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 pub(crate) use programs::Programs;
+pub(crate) use rewrite::Rewrite;
 pub(crate) use values::variants;
 use values::{duration, percentage, positive_percentage, shard};
 pub(crate) use wasm2c::Wasm2c;
@@ -35,6 +37,7 @@ pub(crate) enum Verb {
     Report(Report),
     Compare(Compare),
     Wasm2c(Wasm2c),
+    Rewrite(Rewrite),
     Doctor(Doctor),
 }
 

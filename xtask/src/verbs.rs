@@ -7,4 +7,5 @@ pub(crate) mod doctor;
 pub(crate) mod engines;
 pub(crate) mod features;
 pub(crate) mod report;
+pub(crate) mod rewrite;
 pub(crate) mod wasm2c;
