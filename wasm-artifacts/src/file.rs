@@ -61,7 +61,8 @@ pub fn analyze_file(contents: &[u8]) -> Result<FileAnalysis> {
     modules.collect::<Result<_>>().map(FileAnalysis::Component)
 }
 
-fn to_binary(contents: &[u8]) -> Result<Cow<'_, [u8]>> {
+/// Assembles `contents` if it is in the text format.
+pub(crate) fn to_binary(contents: &[u8]) -> Result<Cow<'_, [u8]>> {
     let text = without_byte_order_mark(contents);
     if wat::Detect::from_bytes(text) == wat::Detect::WasmText {
         return wat::parse_bytes(text)

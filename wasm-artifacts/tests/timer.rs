@@ -16,6 +16,7 @@ const MEMORY: &str = r#"(memory (export "memory") 1)"#;
 #[derive(Default)]
 struct Run {
     clock: u64,
+    stdout: Vec<u8>,
     stderr: Vec<u8>,
     status: Option<i32>,
     memory: Vec<u8>,
@@ -45,11 +46,12 @@ fn clock_time_get(mut caller: Caller<'_, Run>, clock: u32, _: u64, at: u32) -> u
 
 /// Takes at most seven bytes a call, as a pipe may.
 fn fd_write(mut caller: Caller<'_, Run>, fd: u32, iovec: u32, count: u32, written: u32) -> u32 {
-    assert_eq!((fd, count), (2, 1));
+    assert!(matches!((fd, count), (1 | 2, 1)));
     let (bytes, run) = memory(&caller).data_and_store_mut(&mut caller);
     let word = |at: u32| u32::from_le_bytes(bytes[at as usize..][..4].try_into().unwrap());
     let (start, length) = (word(iovec), word(iovec + 4).min(7));
-    run.stderr.extend(&bytes[start as usize..][..length as usize]);
+    if fd == 1 { &mut run.stdout } else { &mut run.stderr }
+        .extend(&bytes[start as usize..][..length as usize]);
     bytes[written as usize..][..4].copy_from_slice(&length.to_le_bytes());
     0
 }
@@ -151,32 +153,39 @@ fn the_guests_memory_and_standard_error_are_left_as_they_were() {
 }
 
 #[test]
-fn a_trap_or_a_lost_standard_error_leaves_no_mark() {
+fn a_trap_or_a_lost_stream_leaves_no_closing_mark() {
     let imports = format!(
         r#"(import "{WASI}" "fd_close" (func $close (param i32) (result i32)))
            (import "{WASI}" "fd_renumber" (func $renumber (param i32 i32) (result i32)))"#
     );
     for (code, is_marked) in [
-        ("unreachable", false),
-        ("(call $close (i32.const 2))", false),
-        ("(call $renumber (i32.const 4) (i32.const 2))", false),
-        ("(call $close (i32.const 1))", true),
-        ("(call $renumber (i32.const 4) (i32.const 1))", true),
+        ("unreachable", [false, false]),
+        ("(call $close (i32.const 2))", [true, false]),
+        ("(call $renumber (i32.const 4) (i32.const 2))", [true, false]),
+        ("(call $close (i32.const 1))", [false, true]),
+        ("(call $close (i32.const 3))", [true, true]),
+        ("(call $renumber (i32.const 4) (i32.const 1))", [false, true]),
     ] {
         let run = run(&format!("{imports} {}", start(&format!("{code} drop"))));
-        assert_eq!((!run.stderr.is_empty(), run.times().0.is_some()), (is_marked, is_marked), "{code}");
+        assert_eq!(
+            [&run.stdout, &run.stderr].map(|stream| read_marks(stream).1.execution_ns.is_some()),
+            is_marked,
+            "{code}"
+        );
     }
 }
 
 #[test]
-fn only_the_last_whole_mark_is_taken_out() {
-    let mark = run(&start("")).stderr;
-    assert!(mark.is_ascii());
-    let before = [b"\xff no line feed", &mark[..], &mark[..20]].concat();
-    let after = [b"engine: done\n", &mark[..mark.len() - 1]].concat();
-    let (rest, marks) = read_marks(&[&before[..], &mark, &after].concat());
-    assert_eq!((rest, marks.execution_ns), ([&before[..], &after].concat(), Some(0)));
-    assert_eq!(read_marks(&after), (after, Marks::default()));
+fn what_lies_outside_the_outermost_marks_is_the_engines() {
+    let marks = run(&start("")).stderr;
+    assert!(marks.is_ascii());
+    let (opening, closing) = marks.split_at(marks.len() / 2);
+    let own = [b"\xff no line feed", opening, closing, &closing[..20]].concat();
+    let stream = [b"engine: hello", opening, &own, closing, b"engine: done\n", &closing[..20]].concat();
+    let (rest, marks) = read_marks(&stream);
+    assert_eq!((rest, marks.execution_ns), (&own[..], Some(0)));
+    assert_eq!(read_marks(&[opening, b"trap"].concat()), (&b"trap"[..], Marks::default()));
+    assert_eq!(read_marks(b"cannot load"), (&b"cannot load"[..], Marks::default()));
 }
 
 #[test]

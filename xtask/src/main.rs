@@ -2,6 +2,7 @@
 
 mod cli;
 mod hosts;
+mod input;
 mod output;
 mod verbs;
 

@@ -54,25 +54,24 @@ impl Runner<'_> {
             Ok(reading) => reading,
             Err(failure) => return Ok(Err(failure)),
         };
-        Ok(outcome(reading, fs::read(stdout)?, fs::read(stderr)?, !is_native, script.timed_region))
+        Ok(outcome(reading, &fs::read(stdout)?, &fs::read(stderr)?, !is_native, script.timed_region))
     }
 }
 
 fn outcome(
     reading: Reading,
-    stdout: Vec<u8>,
-    stderr: Vec<u8>,
+    stdout: &[u8],
+    stderr: &[u8],
     has_timer: bool,
     timed_region: bool,
 ) -> Result<Outcome, Failure> {
-    let ((stdout, _), (stderr, marks)) = match has_timer {
-        true => (timer::read_marks(&stdout), timer::read_marks(&stderr)),
-        false => ((stdout, timer::Marks::default()), (stderr, timer::Marks::default())),
-    };
-    // A guest that ended by itself left its mark, unless it closed standard error.
+    let read = |stream| if has_timer { timer::read_marks(stream) } else { (stream, timer::Marks::default()) };
+    let ((stdout, stdout_marks), (stderr, stderr_marks)) = (read(stdout), read(stderr));
+    let marks = if stderr_marks.execution_ns.is_some() { stderr_marks } else { stdout_marks };
+    // A guest that ended by itself left a mark, unless it closed both streams.
     let was_stopped = has_timer && marks.execution_ns.is_none() && !reading.status.success();
     let Some(exit_status) = reading.status.code().filter(|_| !was_stopped) else {
-        let words = last_words(if stderr.is_empty() { &stdout } else { &stderr });
+        let words = last_words(if stderr.is_empty() { stdout } else { stderr });
         return Err(failed(format!("it crashed or trapped, and ended with {}{words}", reading.status)));
     };
     if let Some(ns) = marks.execution_ns.filter(|&ns| ns > reading.ns) {
@@ -83,7 +82,7 @@ fn outcome(
     }
     let ns = if timed_region { marks.region_ns } else { Some(reading.ns) };
     let ns = ns.ok_or_else(|| {
-        failed(format!("it ended with {} before it called bench.end{}", reading.status, last_words(&stderr)))
+        failed(format!("it ended with {} before it called bench.end{}", reading.status, last_words(stderr)))
     })?;
     let execution = Execution {
         wall_ns: reading.ns,
@@ -91,7 +90,11 @@ fn outcome(
         peak_bytes: reading.peak_bytes,
         exit_status,
     };
-    Ok(Outcome { ns, execution, output: Output { exit_status, stdout, stderr } })
+    Ok(Outcome {
+        ns,
+        execution,
+        output: Output { exit_status, stdout: stdout.to_vec(), stderr: stderr.to_vec() },
+    })
 }
 
 fn last_words(stream: &[u8]) -> String {

@@ -9,7 +9,7 @@ use wasmparser::Operator;
 use super::{
     Change, Rewritten,
     edit::{Edit, Located, instructions},
-    parsed::{Parsed, assembled},
+    parsed::Parsed,
     rewritten::Patch,
 };
 
@@ -24,7 +24,7 @@ type Sequence = fn(&mut InstructionSink<'_>, [u32; 4]);
 ///
 /// `contents` is not a valid core module, is an object file, or would outgrow a limit of engines.
 pub fn lower_wide(contents: &[u8]) -> Result<Rewritten> {
-    let module = assembled(contents)?;
+    let module = crate::file::to_binary(contents)?;
     let parsed = Parsed::new(&module)?;
     let (mut edits, mut counts) = (BTreeMap::new(), BTreeMap::new());
     for (index, body) in parsed.bodies() {

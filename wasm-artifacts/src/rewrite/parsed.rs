@@ -1,7 +1,5 @@
 //! A valid core module, with what rewrites look up in it.
 
-use std::borrow::Cow;
-
 use anyhow::{Result, bail, ensure};
 use wasmparser::{Export, FuncType, FunctionBody, Import, Parser, Payload, TypeRef, Validator, types::Types};
 
@@ -53,16 +51,6 @@ impl<'a> Parsed<'a> {
     pub(super) fn signature(&self, function: u32) -> &FuncType {
         self.types[self.types.as_ref().core_function_at(function)].unwrap_func()
     }
-}
-
-/// Assembles `contents` if it is in the text format.
-pub(super) fn assembled(contents: &[u8]) -> Result<Cow<'_, [u8]>> {
-    let text = contents.strip_prefix("\u{feff}".as_bytes()).unwrap_or(contents);
-    if wat::Detect::from_bytes(text) != wat::Detect::WasmText {
-        return Ok(contents.into());
-    }
-    // The analysis puts an error in the text on one line.
-    wat::parse_bytes(text).map_err(|error| crate::analyze_file(contents).err().unwrap_or(error.into()))
 }
 
 pub(super) fn is_function(import: &Import<'_>) -> bool {

@@ -18,7 +18,7 @@ use wasmparser::{FuncType, FunctionBody};
 use super::{
     Change, Rewritten,
     edit::{Edit, instructions},
-    parsed::{Parsed, assembled},
+    parsed::Parsed,
     rewritten::Patch,
 };
 use calls::Call;
@@ -37,7 +37,7 @@ const MOST_BODY_BYTES: usize = 7_654_321;
 ///
 /// `contents` is not a valid core module, or is an object file.
 pub fn raise_wide(contents: &[u8]) -> Result<Rewritten> {
-    let module = assembled(contents)?;
+    let module = crate::file::to_binary(contents)?;
     let parsed = Parsed::new(&module)?;
     let multiplies: BTreeMap<u32, Multiply> = (parsed.bodies())
         .filter_map(|(index, body)| Some((index, proof::prove(parsed.signature(index), body)?)))

@@ -1,7 +1,7 @@
 //! Making a WASI command time itself, on any engine.
 //!
-//! [`instrument`] adds the code of `timer/runtime.wat` to a module. When the module ends, that code
-//! writes one mark to standard error, which [`read_marks`] takes out again.
+//! [`instrument`] adds the code of `timer/runtime.wat` to a module. When the module starts and ends,
+//! that code writes a mark to standard output and error, which [`read_marks`] takes out again.
 
 mod graft;
 mod marks;

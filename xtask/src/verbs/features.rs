@@ -86,7 +86,7 @@ pub(crate) fn run(args: &cli::Features) -> Result<Verdict> {
 fn load(source: PathBuf, probed: &[Probed]) -> Result<File, Unreadable> {
     let path = source.display().to_string();
     let module = |path, analysis| Module { path, runtimes: runtimes::fits(&analysis, probed), analysis };
-    let modules = match inputs::read(&source).and_then(|contents| analyze_file(&contents)) {
+    let modules = match crate::input::read(&source).and_then(|contents| analyze_file(&contents)) {
         Ok(FileAnalysis::Module(analysis)) => vec![module(path.clone(), analysis)],
         Ok(FileAnalysis::Component(modules)) => (modules.into_iter().enumerate())
             .map(|(index, analysis)| module(format!("{path}#{index}"), analysis))

@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::{self, IsTerminal, Read, Write},
+    io::{self, Write},
     os::unix::fs::MetadataExt,
     path::Path,
     process,
@@ -15,11 +15,9 @@ use wasm_artifacts::rewrite::{Change, lower_wide, raise_wide};
 
 use crate::{
     cli,
+    input::{STANDARD_STREAM, read},
     output::{self, Verdict},
 };
-
-const STANDARD_STREAM: &str = "-";
-const MAX_GIB: u64 = 2;
 
 #[derive(Serialize)]
 struct Report {
@@ -117,20 +115,6 @@ fn check_output(input: &Path, output: &Path) -> Result<()> {
     );
     ensure!(!existing.permissions().readonly(), "it is read-only; give -o another file");
     Ok(())
-}
-
-fn read(path: &Path) -> Result<Vec<u8>> {
-    let source: Box<dyn Read> = if path == STANDARD_STREAM {
-        ensure!(!io::stdin().is_terminal(), "standard input is a terminal; pipe a module into it");
-        Box::new(io::stdin())
-    } else {
-        ensure!(!path.is_dir(), "it is a folder; name one module");
-        Box::new(File::open(path).context("cannot open it")?)
-    };
-    let mut contents = Vec::new();
-    let size = source.take((MAX_GIB << 30) + 1).read_to_end(&mut contents).context("cannot read it")?;
-    ensure!(size as u64 <= MAX_GIB << 30, "it is over {MAX_GIB} GiB; strip its debug sections first");
-    Ok(contents)
 }
 
 /// An old file stays whole until the new one is. A link is followed, and a device or pipe is written to.

@@ -4,9 +4,9 @@
 const PREFIX: &[u8] = b"~wasmgap-timer~:";
 const DIGITS: usize = 16;
 const LENGTH: usize = PREFIX.len() + 2 * DIGITS + 1;
-const NO_REGION: u64 = u64::MAX;
+const NO_TIME: u64 = u64::MAX;
 
-/// The times of one run. A run that trapped, or closed its standard error, has none.
+/// The times of one run. A run that trapped has none, nor has a stream that the guest closed.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Marks {
@@ -16,21 +16,24 @@ pub struct Marks {
     pub region_ns: Option<u64>,
 }
 
-/// Splits the standard error of an instrumented module into everything else and its times.
+/// The guest's own part of a process's standard output or error, and its times.
 ///
-/// The mark is the last thing that a module writes, so anything like it before that is the program's.
-pub fn read_marks(stderr: &[u8]) -> (Vec<u8>, Marks) {
-    let last = stderr.windows(LENGTH).enumerate().rev().find_map(|(at, text)| Some((at, parse(text)?)));
-    match last {
-        Some((at, marks)) => ([&stderr[..at], &stderr[at + LENGTH..]].concat(), marks),
-        None => (stderr.to_vec(), Marks::default()),
-    }
+/// What lies before the first opening mark, or after the last closing one, is the engine's.
+pub fn read_marks(stream: &[u8]) -> (&[u8], Marks) {
+    let opening = marks_in(stream).find(|(_, marks)| marks.execution_ns.is_none());
+    let stream = &stream[opening.map_or(0, |(at, _)| at + LENGTH)..];
+    let closing = marks_in(stream).rfind(|(_, marks)| marks.execution_ns.is_some());
+    closing.map_or((stream, Marks::default()), |(at, marks)| (&stream[..at], marks))
+}
+
+fn marks_in(stream: &[u8]) -> impl DoubleEndedIterator<Item = (usize, Marks)> {
+    stream.windows(LENGTH).enumerate().filter_map(|(at, text)| Some((at, parse(text)?)))
 }
 
 fn parse(text: &[u8]) -> Option<Marks> {
     let (execution, region) = text.strip_prefix(PREFIX)?.strip_suffix(b"\n")?.split_at(DIGITS);
-    let (execution, region) = (number(execution)?, number(region)?);
-    Some(Marks { execution_ns: Some(execution), region_ns: (region != NO_REGION).then_some(region) })
+    let time = |ns| (ns != NO_TIME).then_some(ns);
+    Some(Marks { execution_ns: time(number(execution)?), region_ns: time(number(region)?) })
 }
 
 fn number(digits: &[u8]) -> Option<u64> {

@@ -19,7 +19,8 @@ type Signature = (&'static str, &'static str, &'static [ValType], &'static [ValT
 const NEEDED: [Signature; 2] =
     [(WASI, "clock_time_get", &[I32, I64, I32], &[I32]), (WASI, "fd_write", &[I32; 4], &[I32])];
 /// The first functions of `runtime.wat`, which every guest gains.
-const COMMON: [&str; 6] = ["now", "put_number", "write_mark", "borrow_and_write", "finish", "start"];
+const COMMON: [&str; 7] =
+    ["now", "put_number", "write_mark", "borrow_and_write", "silence", "finish", "start"];
 /// The imports that the rest of its functions stand in for. It imports those of WASI next.
 const HOOKED: [Signature; 5] = [
     (BENCH, "start", &[], &[]),

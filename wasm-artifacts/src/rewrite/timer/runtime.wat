@@ -12,7 +12,7 @@
   (import "guest" "memory" (memory 1))
 
   (global $running (mut i32) (i32.const 0))
-  ;; The clock failed, or descriptor 2 may now be one of the guest's files.
+  ;; Descriptors 1 and 2, as bits: those that may now be the guest's files, or both if the clock failed.
   (global $silenced (mut i32) (i32.const 0))
   (global $started_at (mut i64) (i64.const 0))
   (global $in_region (mut i32) (i32.const 0))
@@ -25,7 +25,7 @@
     ;; The first write to a page faults. This one does so before the clock is read.
     (i64.store (i32.const 16) (i64.const 0))
     (if (call $clock_time_get (i32.const 1) (i64.const 1) (i32.const 16))
-      (then (global.set $silenced (i32.const 1))))
+      (then (global.set $silenced (i32.const 3))))
     (i64.load (i32.const 16))
     (i64.store (i32.const 16) (local.get $saved)))
 
@@ -41,7 +41,8 @@
       (br_if $digits (local.get $left))))
 
   ;; 16: the iovec; 24: the count written; 32 to 81: the mark, as `marks.rs` reads it.
-  (func $write_mark (param $execution_ns i64) (local $next i32)
+  (func $write_mark (param $fd i32) (param $execution_ns i64) (local $next i32)
+    (if (i32.and (global.get $silenced) (local.get $fd)) (then (return)))
     (i64.store (i32.const 32) (i64.const 0x7061676d7361777e)) ;; ~wasmgap
     (i64.store (i32.const 40) (i64.const 0x3a7e72656d69742d)) ;; -timer~:
     (call $put_number (i32.const 48) (local.get $execution_ns))
@@ -51,7 +52,7 @@
     (loop $rest
       (i32.store (i32.const 16) (local.get $next))
       (i32.store (i32.const 20) (i32.sub (i32.const 81) (local.get $next)))
-      (if (call $fd_write (i32.const 2) (i32.const 16) (i32.const 1) (i32.const 24)) (then (return)))
+      (if (call $fd_write (local.get $fd) (i32.const 16) (i32.const 1) (i32.const 24)) (then (return)))
       (if (i32.eqz (i32.load (i32.const 24))) (then (return)))
       (local.set $next (i32.add (local.get $next) (i32.load (i32.const 24))))
       (br_if $rest (i32.lt_u (local.get $next) (i32.const 81)))))
@@ -61,17 +62,24 @@
     (local.set $saved (i64.load (local.get $at)))
     (if (i32.lt_u (local.get $at) (i32.const 80))
       (then (call $borrow_and_write (i32.add (local.get $at) (i32.const 8)) (local.get $execution_ns)))
-      (else (call $write_mark (local.get $execution_ns))))
+      (else
+        (call $write_mark (i32.const 1) (local.get $execution_ns))
+        (call $write_mark (i32.const 2) (local.get $execution_ns))))
     (i64.store (local.get $at) (local.get $saved)))
+
+  (func $silence (param $fd i32)
+    (if (i32.lt_u (local.get $fd) (i32.const 3))
+      (then (global.set $silenced (i32.or (global.get $silenced) (local.get $fd))))))
 
   (func $finish (local $execution_ns i64)
     (if (i32.eqz (global.get $running)) (then (return)))
     (local.set $execution_ns (i64.sub (call $now) (global.get $started_at)))
     (global.set $running (i32.const 0))
-    (if (global.get $silenced) (then (return)))
     (call $borrow_and_write (i32.const 16) (local.get $execution_ns)))
 
+  ;; The opening mark is one with no time.
   (func $start
+    (call $borrow_and_write (i32.const 16) (i64.const -1))
     (global.set $running (i32.const 1))
     (global.set $started_at (call $now))
     (call $guest)
@@ -94,10 +102,10 @@
     (call $proc_exit (local.get $status)))
 
   (func $on_fd_close (param $fd i32) (result i32)
-    (if (i32.eq (local.get $fd) (i32.const 2)) (then (global.set $silenced (i32.const 1))))
+    (call $silence (local.get $fd))
     (call $fd_close (local.get $fd)))
 
   (func $on_fd_renumber (param $from i32) (param $to i32) (result i32)
-    (if (i32.or (i32.eq (local.get $from) (i32.const 2)) (i32.eq (local.get $to) (i32.const 2)))
-      (then (global.set $silenced (i32.const 1))))
+    (call $silence (local.get $from))
+    (call $silence (local.get $to))
     (call $fd_renumber (local.get $from) (local.get $to))))
