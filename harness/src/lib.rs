@@ -17,6 +17,7 @@ mod paired;
 mod parallel;
 mod passes;
 pub mod probe;
+mod rewrites;
 mod rows;
 mod script;
 mod session;

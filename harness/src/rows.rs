@@ -1,16 +1,14 @@
 //! From hosts and variants to rows that are ready to start.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    fs,
-};
+use std::collections::{BTreeMap, BTreeSet};
 
 use analysis::run::{self, Compilation, Failure};
 use anyhow::Result;
-use toolbox::{Cache, Key, progress};
-use wasm_artifacts::rewrite;
+use toolbox::{Cache, progress};
 
-use crate::{Host, Identity, Launch, Prepared, Program, Target, Warmth, host::failure_from, in_parallel};
+use crate::{
+    Host, Identity, Launch, Prepared, Program, Target, Warmth, host::failure_from, in_parallel, rewrites,
+};
 
 /// A row of the manifest, with the way to start each of its programs.
 #[derive(Debug, Clone)]
@@ -28,6 +26,7 @@ pub(crate) fn prepare(
     build: Build,
     hosts: &[Box<dyn Host>],
     modules: &[Target],
+    raises_wide: bool,
     cache: &Cache,
 ) -> Result<Vec<Row>> {
     let identities = in_parallel(hosts, |host| host.install(cache).map_err(|error| failure_from(&error)));
@@ -44,9 +43,15 @@ pub(crate) fn prepare(
     order.sort_by_key(|&index| wanted[index].2);
     let made = in_parallel(&order, |&index| {
         let (host, identity, target) = wanted[index];
-        (index, row(host, identity, &programs[&target], cache))
+        let offered =
+            programs[&target].iter().cloned().map(|program| match raises_wide && identity.is_ok() {
+                true => rewrites::raised_for(host, program, cache),
+                false => Ok(program),
+            });
+        Ok((index, row(host, identity, &offered.collect::<Result<Vec<_>>>()?, cache)))
     });
-    let mut rows: Vec<Row> = BTreeMap::from_iter(made).into_values().collect();
+    let made: BTreeMap<usize, Row> = made.into_iter().collect::<Result<_>>()?;
+    let mut rows: Vec<Row> = made.into_values().collect();
     number_repeats(&mut rows);
     Ok(rows)
 }
@@ -61,29 +66,6 @@ pub(crate) fn add_control(rows: &mut Vec<Row>) -> String {
     control.stored.control = true;
     rows.push(control);
     original
-}
-
-/// The module, made to declare a maximum memory. A native program stays as it is.
-pub(crate) fn with_max_memory(program: Program, pages: u32, cache: &Cache) -> Result<Program> {
-    if program.target.is_native() {
-        return Ok(program);
-    }
-    let label = format!("max-memory={pages}");
-    let inputs = Key::default().with(&program.sha256).with(&label);
-    let write = |folder: &std::path::Path| {
-        Ok(fs::write(
-            folder.join("module.wasm"),
-            rewrite::declare_max_memory(&fs::read(&program.path)?, pages)?,
-        )?)
-    };
-    let path =
-        progress::muted(|| cache.build("max-memory", &program.name, &inputs, write))?.join("module.wasm");
-    Ok(Program {
-        sha256: toolbox::sha256_of_file(&path)?,
-        path,
-        rewrites: [program.rewrites, vec![label]].concat(),
-        ..program
-    })
 }
 
 fn row(host: &dyn Host, identity: &Result<Identity, Failure>, programs: &[Program], cache: &Cache) -> Row {

@@ -17,7 +17,7 @@ use crate::{
     ledger::Ledger,
     machine,
     paired::Paired,
-    passes, rows,
+    passes, rewrites, rows,
     start_ups::WithStartUps,
     stopwatch::Stopwatch,
     whole::{Runner, Stages, Whole},
@@ -66,13 +66,13 @@ impl<'a> Session<'a> {
                         program.invocation = stages.of(case).invocation(&cases[case].script);
                     }
                     match request.max_memory_pages {
-                        Some(pages) => rows::with_max_memory(program, pages, cache),
+                        Some(pages) => rewrites::with_max_memory(program, pages, cache),
                         None => Ok(program),
                     }
                 });
             programs.collect()
         };
-        let mut rows = rows::prepare(&build, hosts, modules, cache)?;
+        let mut rows = rows::prepare(&build, hosts, modules, request.raise_wide, cache)?;
         let stopwatch = Stopwatch::build(cache)?;
         interrupt::give_way();
         for row in &mut rows {

@@ -7,7 +7,7 @@ use harness::Refusal;
 use wasm_artifacts::{Feature, FeatureSet, analyze, check_command, imports, rewrite};
 use wasmparser::{Parser, Payload};
 
-use crate::wabt::SWITCHES;
+use crate::{Tuning, wabt::SWITCHES};
 
 /// What wasm2c translates unasked, and wide arithmetic, which we lower for it.
 const TRANSLATED: [Feature; 8] = [
@@ -32,6 +32,7 @@ pub(crate) struct Guest {
     pub(crate) features: FeatureSet,
     /// How many translation units it is compiled in.
     pub(crate) pieces: usize,
+    is_raised: bool,
     calls_wasi: bool,
     /// How many modules it imports from.
     import_modules: usize,
@@ -49,7 +50,22 @@ impl Guest {
             imports(&module)?.into_iter().map(|import| import.module).collect::<BTreeSet<_>>().len();
         let code = code_size(&module)?;
         let pieces = if code > MOST_CODE_IN_ONE_UNIT { code.div_ceil(CODE_PER_PIECE) } else { 1 };
-        Ok(Self { module, features, pieces, calls_wasi, import_modules })
+        Ok(Self { module, features, pieces, is_raised: false, calls_wasi, import_modules })
+    }
+
+    /// With the rewrites that the tuning asks for.
+    pub(crate) fn tuned(module: Vec<u8>, tuning: Tuning) -> Result<Self> {
+        // A module that cannot be raised can still be translated, or has its fault named below.
+        let raised = (tuning == Tuning::Tuned).then(|| rewrite::raise_wide(&module).ok()).flatten();
+        match raised.filter(|raised| !raised.changes.is_empty()) {
+            Some(raised) => Ok(Self { is_raised: true, ..Self::new(raised.module)? }),
+            None => Self::new(module),
+        }
+    }
+
+    pub(crate) fn rewrites(&self) -> Vec<String> {
+        let steps = [(self.is_raised, "raise-wide"), (self.has_wide_imports(), "lower-wide")];
+        steps.into_iter().filter(|(is_taken, _)| *is_taken).map(|(_, step)| step.to_owned()).collect()
     }
 
     pub(crate) fn has_wide_imports(&self) -> bool {

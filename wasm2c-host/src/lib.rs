@@ -50,13 +50,13 @@ impl Host for Wasm2c {
     }
 
     fn prepare(&self, program: &Program, cache: &Cache) -> Result<Prepared> {
-        let guest = Guest::new(fs::read(&program.path)?)?;
+        let guest = Guest::tuned(fs::read(&program.path)?, self.tuning)?;
         let wabt = Wabt::install(&self.route, cache)?;
         let built = compile::executable(&guest, self.tuning, &Cpu::Native, &wabt, &program.name, cache)?;
         Ok(Prepared {
             launch: launch(built.path, &program.invocation),
             compilation: Some(built.compilation),
-            rewrites: Vec::from_iter(guest.has_wide_imports().then(|| "lower-wide".to_owned())),
+            rewrites: guest.rewrites(),
             flags: vec![built.flags],
             notes: built.notes,
             ..Prepared::default()

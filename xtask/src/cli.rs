@@ -102,6 +102,9 @@ pub(crate) struct Plan {
     /// Make every module declare this maximum memory, in pages of 64 KiB. Node 22 needs 1024.
     #[arg(long, value_name = "PAGES", value_parser = clap::value_parser!(u32).range(1..=65_536))]
     pub(crate) max_memory: Option<u32>,
+    /// Give every engine that has wide arithmetic the module of `rewrite --raise-wide`, as wasm2c-tuned takes.
+    #[arg(long)]
+    pub(crate) raise_wide: bool,
     /// The file that names your own builds and runtimes [default: wasmgap.toml, if there is one].
     #[arg(long, value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,

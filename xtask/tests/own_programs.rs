@@ -98,6 +98,25 @@ fn whole_costs_are_reported_with_what_a_variant_did_not_use() {
 }
 
 #[test]
+fn the_example_verifies_once_its_multiplies_are_raised() {
+    let sandbox = Sandbox::new();
+    fs::write(sandbox.path("primes.c"), include_str!("../../examples/primes.c")).unwrap();
+    let report =
+        sandbox.json("bench --source primes.c --variants baseline --raise-wide --processes 3 -- 1000", 0);
+    let rewrites: Vec<String> =
+        rows(&report).iter().map(|row| format!("{} {}", row["host"], row["rewrites"])).collect();
+    assert_eq!(
+        rewrites,
+        [
+            r#""native" []"#,
+            r#""wasmtime" ["timer","raise-wide"]"#,
+            r#""wasm2c" ["timer"]"#,
+            r#""wasm2c-tuned" ["timer","raise-wide","lower-wide"]"#
+        ]
+    );
+}
+
+#[test]
 fn a_program_that_goes_wrong_gets_no_time_and_a_reason() {
     let sandbox = with_guest();
     let cases = [

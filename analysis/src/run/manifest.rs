@@ -72,6 +72,9 @@ pub struct Request {
     pub iterations: Option<u32>,
     /// The maximum memory, in pages, that every module is made to declare.
     pub max_memory_pages: Option<u32>,
+    /// Every engine that has wide arithmetic gets modules whose 128-bit multiplies use it.
+    #[serde(default)]
+    pub raise_wide: bool,
     /// The file that defines the user's own hosts.
     pub config: Option<String>,
     /// Seeds the shuffling of slices.

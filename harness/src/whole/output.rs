@@ -26,9 +26,17 @@ impl Output {
         ];
         streams.into_iter().find_map(|(stream, ours, expected)| {
             let (file, expected) = expected.as_ref()?;
-            Some(format!("against {file}, {}", first_difference(stream, ours, expected)?))
+            Some(format!("against {file}, {}", first_difference(stream, &lines(ours), &lines(expected))?))
         })
     }
+}
+
+/// A file that went through an editor or a checkout may differ in its line ends, which Sightglass also ignores.
+fn lines(text: &[u8]) -> Vec<u8> {
+    let lines = text.split(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\r").unwrap_or(line));
+    let mut text = lines.collect::<Vec<_>>().join(&b'\n');
+    while text.pop_if(|last| *last == b'\n').is_some() {}
+    text
 }
 
 /// The index of an output that more hosts gave than any other.
@@ -48,6 +56,18 @@ mod tests {
         let outputs: Vec<_> =
             statuses.iter().map(|&exit_status| Output { exit_status, ..Output::default() }).collect();
         majority(&Vec::from_iter(&outputs))
+    }
+
+    #[test]
+    fn an_expected_file_may_differ_only_in_its_line_ends() {
+        let output = Output { stdout: b"a\nb\n".to_vec(), ..Output::default() };
+        let fits = |file: &[u8]| {
+            let script =
+                Script { expected_stdout: Some((String::new(), file.to_vec())), ..Script::default() };
+            output.difference_from_files(&script).is_none()
+        };
+        assert!(fits(b"a\r\nb\r\n") && fits(b"a\nb"));
+        assert!(!fits(b"a\n\nb\n") && !fits(b"a\nb \n") && !fits(b"a\n"));
     }
 
     #[test]

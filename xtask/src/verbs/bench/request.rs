@@ -67,6 +67,7 @@ pub(super) fn of(plan: &cli::Plan, own: &cli::Programs) -> Result<(Protocol, Req
         time_budget_seconds: plan.time_budget.map(|budget| budget.as_secs_f64()),
         iterations: plan.iterations,
         max_memory_pages: plan.max_memory,
+        raise_wide: plan.raise_wide,
         config: hosts::config_file(plan.config.as_deref()).as_deref().map(absolute).transpose()?,
         seed: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.subsec_nanos().into()),
     };
