@@ -2,6 +2,7 @@
 
 mod ffi;
 mod programs;
+mod rewrite;
 mod values;
 mod wasm2c;
 
@@ -12,6 +13,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 pub(crate) use ffi::Ffi;
 pub(crate) use programs::Programs;
+pub(crate) use rewrite::Rewrite;
 pub(crate) use values::variants;
 use values::{duration, percentage, positive_percentage, shard};
 pub(crate) use wasm2c::Wasm2c;
@@ -38,6 +40,7 @@ pub(crate) enum Verb {
     Compare(Compare),
     Ffi(Ffi),
     Wasm2c(Wasm2c),
+    Rewrite(Rewrite),
     Doctor(Doctor),
 }
 
@@ -102,6 +105,9 @@ pub(crate) struct Plan {
     /// Make every module declare this maximum memory, in pages of 64 KiB. Node 22 needs 1024.
     #[arg(long, value_name = "PAGES", value_parser = clap::value_parser!(u32).range(1..=65_536))]
     pub(crate) max_memory: Option<u32>,
+    /// Give every engine that has wide arithmetic the module of `rewrite --raise-wide`, as wasm2c-tuned takes.
+    #[arg(long)]
+    pub(crate) raise_wide: bool,
     /// The file that names your own builds and runtimes [default: wasmgap.toml, if there is one].
     #[arg(long, value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,

@@ -2,6 +2,7 @@
 
 mod cli;
 mod hosts;
+mod input;
 mod output;
 mod verbs;
 
@@ -33,6 +34,7 @@ fn dispatch(verb: Verb) -> anyhow::Result<Verdict> {
         Verb::Features(args) => verbs::features::run(&args),
         Verb::Ffi(args) => verbs::ffi::run(&args),
         Verb::Wasm2c(args) => verbs::wasm2c::run(&args),
+        Verb::Rewrite(args) => verbs::rewrite::run(&args),
         Verb::Report(args) => verbs::report::run(&args),
         Verb::Compare(args) => verbs::compare::run(&args),
     }

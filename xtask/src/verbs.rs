@@ -8,4 +8,5 @@ pub(crate) mod engines;
 pub(crate) mod features;
 pub(crate) mod ffi;
 pub(crate) mod report;
+pub(crate) mod rewrite;
 pub(crate) mod wasm2c;

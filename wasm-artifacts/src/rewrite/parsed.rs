@@ -1,6 +1,6 @@
 //! A valid core module, with what rewrites look up in it.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use wasmparser::{Export, FuncType, FunctionBody, Import, Parser, Payload, TypeRef, Validator, types::Types};
 
 use crate::{FeatureSet, analysis::explain, file::ensure_binary};
@@ -67,7 +67,7 @@ pub(super) fn parser() -> Parser {
 pub(super) fn checked(rewritten: Vec<u8>) -> Result<Vec<u8>> {
     match validate(&rewritten) {
         Ok(_) => Ok(rewritten),
-        Err(error) => anyhow::bail!("engines would refuse the rewritten module: {}", error.message()),
+        Err(error) => bail!("engines would refuse the rewritten module: {}", error.message()),
     }
 }
 
