@@ -31,25 +31,27 @@ pub(crate) fn ratio(value: f64) -> String {
     format!("{value:.3}")
 }
 
-/// To three significant digits, or to the unit where that gives more.
+/// To three digits, or to the unit if it has more.
 pub(crate) fn three_digits(value: f64) -> String {
-    let decimals = [100.0, 10.0, 1.0].iter().filter(|&&limit| value.abs() < limit * 0.9995).count();
+    let decimals = [99.95, 9.995].iter().filter(|&&limit| value.abs() < limit).count();
     format!("{value:.decimals$}")
 }
 
 pub(crate) fn time(ns: f64) -> String {
-    scaled(ns, &["ns", "µs", "ms", "s"])
+    scaled(ns, 1e3, &["ns", "µs", "ms", "s"])
 }
 
 /// In powers of a thousand.
 pub(crate) fn size(bytes: u64) -> String {
-    if bytes < 1000 { format!("{bytes} B") } else { scaled(bytes as f64 / 1e3, &["kB", "MB", "GB"]) }
+    if bytes < 1000 { format!("{bytes} B") } else { scaled(bytes as f64 / 1e3, 1e3, &["kB", "MB", "GB"]) }
 }
 
-/// Each unit is a thousand of the one before.
-fn scaled(value: f64, units: &[&str]) -> String {
+/// Each unit is `step` of the one before.
+pub(crate) fn scaled(value: f64, step: f64, units: &[&str]) -> String {
     match units {
-        [_, larger @ ..] if value.abs() >= 999.5 && !larger.is_empty() => scaled(value / 1e3, larger),
+        [_, larger @ ..] if value.abs() >= step - 0.5 && !larger.is_empty() => {
+            scaled(value / step, step, larger)
+        }
         _ => format!("{} {}", three_digits(value), units[0]),
     }
 }

@@ -39,8 +39,12 @@ pub(crate) struct Guest {
 }
 
 impl Guest {
-    pub(crate) fn new(mut module: Vec<u8>) -> Result<Self> {
+    fn of_command(module: Vec<u8>) -> Result<Self> {
         check_command(&module, &[]).map_err(|error| Refusal::Unsupported(error.to_string()))?;
+        Self::of_any_module(module)
+    }
+
+    pub(crate) fn of_any_module(mut module: Vec<u8>) -> Result<Self> {
         let features = translatable_features(&module)?;
         let calls_wasi = !imports(&module)?.is_empty();
         if features.contains(Feature::WideArithmetic) {
@@ -53,13 +57,13 @@ impl Guest {
         Ok(Self { module, features, pieces, is_raised: false, calls_wasi, import_modules })
     }
 
-    /// With the rewrites that the tuning asks for.
+    /// A WASI command, with the rewrites that the tuning asks for.
     pub(crate) fn tuned(module: Vec<u8>, tuning: Tuning) -> Result<Self> {
         // A module that cannot be raised can still be translated, or has its fault named below.
         let raised = (tuning == Tuning::Tuned).then(|| rewrite::raise_wide(&module).ok()).flatten();
         match raised.filter(|raised| !raised.changes.is_empty()) {
-            Some(raised) => Ok(Self { is_raised: true, ..Self::new(raised.module)? }),
-            None => Self::new(module),
+            Some(raised) => Ok(Self { is_raised: true, ..Self::of_command(raised.module)? }),
+            None => Self::of_command(module),
         }
     }
 

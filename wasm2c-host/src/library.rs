@@ -2,11 +2,10 @@
 
 use std::{fs, path::PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use engine_hosts::Route;
 use harness::Identity;
 use toolbox::Cache;
-use wasm_artifacts::{probe, required_features};
 
 use crate::{Tuning, compiler::Compiler, cpu::Cpu, guest::Guest, runtime::Runtime, wabt::Wabt};
 
@@ -40,7 +39,7 @@ impl Library {
         cache: &Cache,
     ) -> Result<Self> {
         let (wabt, compiler, guest) =
-            (Wabt::install(route, cache)?, Compiler::install(cache)?, guest(module)?);
+            (Wabt::install(route, cache)?, Compiler::install(cache)?, Guest::of_any_module(module.to_vec())?);
         let flags = tuning.flags(&Cpu::Native, &guest);
         let runtime = Runtime { compiler: &compiler, wabt: &wabt, cpu: &Cpu::Native, flags: &flags };
         let inputs = runtime.inputs().with(module).with(embedding).all(LIBRARY_FLAGS);
@@ -61,12 +60,4 @@ impl Library {
         let flags = format!("zig {} cc {}", compiler.version(), flags.join(" "));
         Ok(Self { path: folder.join("guest.so"), identity: wabt.identity, flags })
     }
-}
-
-/// [`Guest::new`] takes only WASI commands, so this starts from the smallest one. Translating and
-/// choosing flags depend on nothing but the features.
-fn guest(module: &[u8]) -> Result<Guest> {
-    let mut guest = Guest::new(probe::module(None).context("there is no plain probe")?)?;
-    guest.features = required_features(module)?.with_implied();
-    Ok(guest)
 }

@@ -3,15 +3,12 @@
 use std::fmt;
 
 use super::{Experiment, rounds::Figure};
-use crate::words;
-
-pub(super) fn time(ns: f64) -> String {
-    scaled(ns, 1000.0, ["ns", "µs", "ms", "s"])
-}
+use crate::words::{self, scaled};
+pub(super) use crate::words::{three_digits as number, time};
 
 /// A KB is 1024 bytes.
 pub(super) fn size(bytes: u64) -> String {
-    scaled(bytes as f64, 1024.0, ["B", "KB", "MB", "GB"]).replace(".00 ", " ").replace(".0 ", " ")
+    scaled(bytes as f64, 1024.0, &["B", "KB", "MB", "GB"]).replace(".00 ", " ").replace(".0 ", " ")
 }
 
 pub(super) fn ratio(ratio: Figure) -> String {
@@ -22,19 +19,8 @@ pub(super) fn time_with_interval(ns: Figure) -> String {
     with_interval(time(ns.value), ns.ci.map(|ci| ci.map(time).join(" to ")))
 }
 
-/// To three digits, or to the unit if it has more.
-pub(super) fn number(value: f64) -> String {
-    let decimals = [99.95, 9.995].iter().filter(|&&limit| value < limit).count();
-    format!("{value:.decimals$}")
-}
-
 fn with_interval(value: String, interval: Option<String>) -> String {
     interval.map_or(value.clone(), |interval| format!("{value} ({interval})"))
-}
-
-fn scaled(value: f64, step: f64, units: [&str; 4]) -> String {
-    let power = (1..units.len()).rfind(|&power| value >= step.powi(power as i32)).unwrap_or(0);
-    format!("{} {}", number(value / step.powi(power as i32)), units[power])
 }
 
 impl fmt::Display for Experiment {
