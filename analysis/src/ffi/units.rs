@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::{Experiment, rounds::Figure};
+pub(super) use crate::words::time;
 use crate::words::{self, scaled};
-pub(super) use crate::words::{three_digits as number, time};
 
 /// A KB is 1024 bytes.
 pub(super) fn size(bytes: u64) -> String {

@@ -37,9 +37,18 @@ impl Runtime for WasmEdge {
     fn run(&self, job: &Job) -> Result<Launch> {
         let has_run_mode = printed(&job.runner(), &["run", "--help"]).contains("--run-mode");
         let run = job.runner().arg("run").args(has_run_mode.then_some("--run-mode=aot"));
-        let grants =
-            job.grants_in_one_tree()?.iter().map(|grant| format!("--dir={}:{}", grant.guest, grant.host));
+        let grants = job
+            .grants_in_one_tree()?
+            .iter()
+            .map(|grant| format!("--dir={}:{}", guest_name(&grant.guest), grant.host));
         let run = run.args(job.options()).args(job.variables("--env=")).args(grants);
         Ok(run.arg(job.folder.join("module.so")).args(&job.invocation.arguments))
     }
+}
+
+/// WasmEdge drops the second part of a name if that starts with a dot, so such a part is made the third.
+fn guest_name(guest: &str) -> String {
+    let parts = guest.trim_start_matches('/');
+    let would_lose_a_part = parts.split('/').nth(1).is_some_and(|part| part.starts_with('.'));
+    if would_lose_a_part { format!("./{parts}") } else { guest.to_owned() }
 }
