@@ -5,10 +5,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use analysis::run::{self, Programs};
+use analysis::{
+    document::printable,
+    run::{self, Programs},
+};
 use anyhow::{Context, Result, ensure};
 use harness::{Case, Folder, Order, Program, Script, Workload};
-use toolbox::Cache;
+use toolbox::{Cache, progress};
 use walkdir::WalkDir;
 use wasm_artifacts::rewrite::timer;
 
@@ -28,14 +31,25 @@ pub(crate) struct Modules {
 
 impl Modules {
     pub(crate) fn open(programs: &Programs) -> Result<Self> {
-        let files = files(programs)?;
+        let (mut files, mut modules, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
+        for file in all_files(programs)? {
+            let shown = file.strip_prefix(&programs.working_folder).unwrap_or(&file).display().to_string();
+            let is_named = programs.modules.iter().any(|typed| located(programs, typed) == file);
+            match read(&file).with_context(|| format!("cannot bench {shown}")) {
+                Ok(module) => {
+                    files.push(file);
+                    modules.push(module);
+                }
+                // A folder often holds a library or a component among its commands.
+                Err(error) if !is_named => left_out.push(format!("{error:#}")),
+                Err(error) => return Err(error),
+            }
+        }
+        ensure!(!files.is_empty(), "{}", left_out.join("\n"));
         let natives = natives(&files, programs)?;
-        let (mut cases, mut modules) = (Vec::new(), Vec::new());
-        for (file, name) in files.iter().zip(names(&files)) {
-            let shown = file.strip_prefix(&programs.working_folder).unwrap_or(file).display();
-            let module = read(file).with_context(|| format!("cannot bench {shown}"))?;
-            cases.push(Case { name, script: script(file, &module, programs)?, ..Case::default() });
-            modules.push(module);
+        let mut cases = Vec::new();
+        for ((file, module), name) in files.iter().zip(&modules).zip(names(&files)) {
+            cases.push(Case { name, script: script(file, module, programs)?, ..Case::default() });
         }
         let hashes: Vec<String> = modules.iter().map(|module| toolbox::sha256(module)).collect();
         let title =
@@ -47,6 +61,10 @@ impl Modules {
                 false => "Whole processes are timed, as a native program has no bench.start and bench.end.",
             };
             description.notes.push(note.to_owned());
+        }
+        for reason in left_out {
+            progress::say(&format!("warning: {}", printable(&reason)));
+            description.notes.push(format!("Left out: {reason}."));
         }
         Ok(Self { description, cases, modules, natives })
     }
@@ -92,7 +110,7 @@ fn script(file: &Path, module: &[u8], programs: &Programs) -> Result<Script> {
 }
 
 /// Each module once, with those of a folder and its subfolders in order of name.
-fn files(programs: &Programs) -> Result<Vec<PathBuf>> {
+fn all_files(programs: &Programs) -> Result<Vec<PathBuf>> {
     let mut files: Vec<PathBuf> = Vec::new();
     for typed in &programs.modules {
         let path = located(programs, typed);

@@ -117,6 +117,19 @@ fn the_example_verifies_once_its_multiplies_are_raised() {
 }
 
 #[test]
+fn a_run_resumes_unless_its_input_changed() {
+    let sandbox = with_guest();
+    sandbox.run(&format!("{ON_GUEST} --hosts wasmtime --dir . --out run"), 0);
+    let samples = fs::read_to_string(sandbox.path("run/samples.jsonl")).unwrap();
+    fs::write(sandbox.path("run/samples.jsonl"), &samples[..samples.len() / 2]).unwrap();
+    fs::write(sandbox.path("new"), "").unwrap();
+    assert!(sandbox.error("bench --resume run").contains("the source or input of guest changed"));
+    fs::remove_file(sandbox.path("new")).unwrap();
+    let report = sandbox.json("bench --resume run", 0);
+    assert!(report["finished"] == true && report["runs"][0]["processes"] == 3);
+}
+
+#[test]
 fn a_program_that_goes_wrong_gets_no_time_and_a_reason() {
     let sandbox = with_guest();
     let cases = [
@@ -146,9 +159,11 @@ fn a_folder_of_sightglass_modules_is_a_suite_that_is_timed_by_its_regions() {
         fs::write(folder.join("input"), "right\n").unwrap();
         fs::write(folder.join("default.stdout.expected"), "right\n").unwrap();
     }
+    fs::write(sandbox.path("suite/library.wasm"), wat::parse_str("(module)").unwrap()).unwrap();
     let bench = "bench --module suite --hosts wasmtime,wasmtime --processes 3";
     let report = sandbox.json(&format!("{bench} --out run"), 0);
     assert_eq!(report["relative_to_fastest"], true);
+    assert!(report["workload"]["notes"].to_string().contains("Left out: cannot bench suite/library.wasm"));
     for row in rows(&report) {
         assert_eq!(row["rank"] == 1, row["id"] == report["reference"]);
         assert_eq!(row["cases"], 2);
