@@ -9,7 +9,9 @@ use std::{
 
 use analysis::run;
 use anyhow::{Result, bail};
-use harness::{Host, Identity, Invocation, Prepared, Program, Refusal, Support, compilation, machine, probe};
+use harness::{
+    Host, Identity, Invocation, Prepared, Program, Refusal, Support, Warmth, compilation, machine, probe,
+};
 use toolbox::{Cache, progress};
 use walkdir::WalkDir;
 use wasm_artifacts::{Feature, required_features};
@@ -48,6 +50,14 @@ impl Engine {
             None => (Arc::new(Template { compile: host.compile.clone(), run: host.run.clone() }), ""),
         };
         Self::with(host.name.clone(), runtime, mode, Origin::Own(host.clone()))
+    }
+
+    /// The same host with a JIT's default tiers, as the published study ran it. Forced to its top tier and
+    /// never warmed, a JIT would show little but its slowest compiler.
+    #[must_use]
+    pub fn unwarmed(self) -> Self {
+        let cold = self.runtime.modes().iter().find(|mode| self.runtime.warmth(mode) == Warmth::Cold);
+        Self { mode: cold.copied().unwrap_or(self.mode), ..self }
     }
 
     fn with(name: String, runtime: Arc<dyn Runtime + Send>, mode: &'static str, origin: Origin) -> Self {

@@ -87,7 +87,7 @@ impl Warmth {
             (Self::Cold, Protocol::Paired) => Some(
                 "Each time is a fresh process's first iteration, on one core. It includes lazy compilation, but not start-up.",
             ),
-            (Self::Cold | Self::Tiering, Protocol::WholeProcess) => {
+            (Self::Cold | Self::Tiering, Protocol::WholeProcess | Protocol::Article) => {
                 Some("It compiles as it runs, so its times include that.")
             }
             _ => None,

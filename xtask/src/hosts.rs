@@ -5,6 +5,7 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
+use analysis::run::Protocol;
 use anyhow::{Context, Result, bail, ensure};
 use engine_hosts::{Config, Engine, Kind, OwnHost, Release, Route, kinds, releases};
 use harness::{Host, spelling};
@@ -43,13 +44,19 @@ pub(crate) enum Family {
 
 impl Choice {
     pub(crate) fn host(&self) -> Box<dyn Host> {
+        self.host_under(Protocol::Paired)
+    }
+
+    pub(crate) fn host_under(&self, protocol: Protocol) -> Box<dyn Host> {
+        let engine =
+            |engine: Engine| Box::new(if protocol == Protocol::Article { engine.unwarmed() } else { engine });
         match self {
             Self::Native(native) => Box::new(*native),
             Self::Catalogued(Family::Wasm2c(tuning), route, _) => {
                 Box::new(Wasm2c::new(*tuning, route.clone()))
             }
-            Self::Catalogued(Family::Engine(kind), route, _) => Box::new(Engine::new(*kind, route.clone())),
-            Self::Own(host) => Box::new(Engine::of_user(host)),
+            Self::Catalogued(Family::Engine(kind), route, _) => engine(Engine::new(*kind, route.clone())),
+            Self::Own(host) => engine(Engine::of_user(host)),
         }
     }
 }

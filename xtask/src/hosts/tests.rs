@@ -63,3 +63,16 @@ fn a_mistake_lists_the_choices() {
         assert!(selection(typed).unwrap_err().to_string().contains(words), "{typed}");
     }
 }
+
+#[test]
+fn the_articles_protocol_leaves_node_its_own_tiers() {
+    let cache = Cache::from_env().unwrap();
+    let node = select(&["node".to_owned()], &Config::default(), &cache).unwrap().remove(0).choice;
+    let program = harness::probe::program(None, &cache).unwrap();
+    let is_forced = |protocol| {
+        let host = node.host_under(protocol);
+        assert_eq!(host.name(), "node");
+        host.prepare(&program, &cache).unwrap().flags.concat().contains("--no-liftoff")
+    };
+    assert_eq!([Protocol::Paired, Protocol::Article].map(is_forced), [true, false]);
+}

@@ -40,7 +40,7 @@ pub(crate) fn run(args: &cli::Bench) -> Result<Verdict> {
 
     harness::interrupt::end_children_on_signal()?;
     let workload = workload(&request, &cache)?;
-    let hosts: Vec<_> = selected.iter().map(|host| host.choice.host()).collect();
+    let hosts: Vec<_> = selected.iter().map(|host| host.choice.host_under(protocol)).collect();
     let session = Session::prepare(protocol, request, workload.as_ref(), &hosts, &modules, &cache)?;
     if args.show_commands {
         return show_commands(session, protocol);
