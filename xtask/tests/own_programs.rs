@@ -27,6 +27,13 @@ fn sightglass_module(spins_before: u32) -> Vec<u8> {
     wat::parse_str(text).unwrap()
 }
 
+/// How a shell starts our runner for Wasmtime, which follows `(cd FOLDER &&`.
+fn wasmtime_command(sandbox: &Sandbox) -> String {
+    let commands = sandbox.run(&format!("{ON_GUEST} --hosts wasmtime --show-commands"), 0).stdout;
+    let words = shlex::split(String::from_utf8(commands).unwrap().lines().last().unwrap()).unwrap();
+    shlex::try_join(words[3..5].iter().map(String::as_str)).unwrap()
+}
+
 fn case_reason<'a>(row: &'a Value, case: &str) -> &'a str {
     row["per_case"][case]["reason"].as_str().unwrap_or_else(|| panic!("{row}"))
 }
@@ -185,10 +192,7 @@ fn a_folder_of_sightglass_modules_is_a_suite_that_is_timed_by_its_regions() {
 #[test]
 fn an_engines_own_messages_are_not_the_programs() {
     let sandbox = with_guest();
-    let commands = sandbox.run(&format!("{ON_GUEST} --hosts wasmtime --show-commands"), 0).stdout;
-    let commands = String::from_utf8(commands).unwrap();
-    let words = shlex::split(commands.lines().last().unwrap()).unwrap();
-    let wasmtime = shlex::try_join(words[3..5].iter().map(String::as_str)).unwrap();
+    let wasmtime = wasmtime_command(&sandbox);
     let script = format!(
         "echo starting $$; echo warning $$ >&2\n{wasmtime} compile -o \"$0.cwasm\" \"$1\"\nshift\n\
          {wasmtime} run --allow-precompiled \"$0.cwasm\" \"$@\"\nstatus=$?\necho bye $$; echo done $$ >&2; exit $status"
@@ -198,6 +202,23 @@ fn an_engines_own_messages_are_not_the_programs() {
     fs::write(sandbox.path("wasmgap.toml"), config).unwrap();
     let report = sandbox.json(&format!("{ON_GUEST} --hosts chatty -- fail"), 0);
     assert_eq!(texts(rows(&report), "status"), ["ok"; 2]);
+}
+
+#[test]
+fn a_users_command_passes_on_variables_and_folders_or_is_unsupported() {
+    let sandbox = with_guest();
+    let wasmtime = wasmtime_command(&sandbox);
+    let host = |name: &str, flags: &str| {
+        let compile = format!("{wasmtime} compile -o {{compiled}} {{module}}");
+        let run = format!("{wasmtime} run --allow-precompiled {flags} {{compiled}}");
+        format!("[hosts.{name}]\ncompile = {compile:?}\nrun = {run:?}\n")
+    };
+    let config = host("able", "--env={env} --dir={host_dir}::{guest_dir}") + &host("unable", "--env={env}");
+    fs::write(sandbox.path("wasmgap.toml"), config).unwrap();
+    let words = "--hosts able,unable --env A=1 --env B={env} --dir .::here -- here/guest.c spoil";
+    let report = sandbox.json(&format!("{ON_GUEST} {words}"), 0);
+    assert_eq!(texts(rows(&report), "status"), ["ok", "ok", "unsupported"]);
+    assert!(!report["warnings"].to_string().contains("exited with status"));
 }
 
 #[test]
