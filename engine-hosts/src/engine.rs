@@ -145,13 +145,12 @@ impl Engine {
         let job = Job { folder: &folder, flags: run_flags, ..job };
         flags.push(format!("run: {}", with_variables(self.runtime.run(&job)?).settings()));
         let launch = with_variables(self.runtime.run(&Job { invocation: &program.invocation, ..job })?);
-        Ok(Prepared {
-            launch,
-            compilation,
-            flags,
-            warmth: self.runtime.warmth(self.mode),
-            ..Prepared::default()
-        })
+        let warmth = match self.runtime.warmth(self.mode) {
+            // Of a runtime that compiles as it runs we know too little, so it is warmed as a JIT is.
+            Warmth::Precompiled if compilation.is_none() => Warmth::Tiering,
+            warmth => warmth,
+        };
+        Ok(Prepared { launch, compilation, flags, warmth, ..Prepared::default() })
     }
 
     /// Tries the feature as the runtime comes, then with each switch that it may have.

@@ -28,7 +28,7 @@ impl Report {
             }
             _ => {
                 "Start-up is a worker that starts and exits. Execution adds up one warm iteration of each \
-                 case, so the heaviest weigh most. A JIT's compiling is in neither, so it has no total."
+                 case, so the heaviest weigh most. An engine that compiles as it runs has no total."
             }
         };
         let note = format!("Compiling is CPU time, taken once, when the module was built. {method}");

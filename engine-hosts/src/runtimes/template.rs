@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 
 use anyhow::{Result, ensure};
-use harness::{Invocation, Launch, Refusal, Warmth};
+use harness::{Invocation, Launch, Refusal};
 use wasm_artifacts::Feature;
 
 use crate::runtime::{Job, Runtime};
@@ -24,11 +24,6 @@ impl Runtime for Template {
 
     fn switches(&self, _: Feature) -> &'static [&'static str] {
         &[]
-    }
-
-    /// Of a runtime that compiles as it runs we know nothing, so it is warmed as a JIT is.
-    fn warmth(&self, _: &str) -> Warmth {
-        if self.compile.is_empty() { Warmth::Tiering } else { Warmth::Precompiled }
     }
 
     fn compile(&self, job: &Job) -> Result<Option<Launch>> {

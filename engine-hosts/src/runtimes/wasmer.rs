@@ -39,14 +39,29 @@ impl Runtime for Wasmer {
         }
     }
 
+    fn caveat(&self, version: &str) -> Option<&'static str> {
+        rejects_own_artifacts(version)
+            .then_some("This Wasmer rejects what its `compile` writes, so each process compiles the module as it starts.")
+    }
+
     /// Never `--target`: it drops this CPU's features for plain SSE2.
     fn compile(&self, job: &Job) -> Result<Option<Launch>> {
+        if rejects_own_artifacts(&job.installation.version) {
+            return Ok(None);
+        }
         let compile = job.compiler().arg("compile").arg(format!("--{}", job.mode)).args(job.options());
         Ok(Some(compile.arg(job.module).arg("-o").arg(job.folder.join("module.wasmu"))))
     }
 
     fn run(&self, job: &Job) -> Result<Launch> {
-        let run = job.runner().env("WASMER_DIR", job.folder).arg("run").arg(format!("--{}", job.mode));
+        let (wasmer, module) = if rejects_own_artifacts(&job.installation.version) {
+            // With nowhere to keep a cache, every start costs the same.
+            let wasmer = job.runner().env("WASMER_CACHE_DIR", "/dev/null");
+            (wasmer.env("WASMER_DIR", job.cache.root().join("scratch/wasmer")), job.module.to_owned())
+        } else {
+            (job.runner().env("WASMER_DIR", job.folder), job.folder.join("module.wasmu"))
+        };
+        let run = wasmer.arg("run").arg(format!("--{}", job.mode));
         for (name, value) in &job.invocation.environment {
             let reason =
                 || format!("it would not pass on {name}, as it trims a variable and takes no empty one");
@@ -55,8 +70,13 @@ impl Runtime for Wasmer {
         }
         let run = run.args(job.options()).args(job.variables("--env=")).args(grants(job)?);
         let arguments = &job.invocation.arguments;
-        Ok(run.arg(job.folder.join("module.wasmu")).args(arguments.first().map(|_| "--")).args(arguments))
+        Ok(run.arg(module).args(arguments.first().map(|_| "--")).args(arguments))
     }
+}
+
+/// Its `run` demands a hash that its `compile` fails to store.
+fn rejects_own_artifacts(version: &str) -> bool {
+    version.starts_with("4.3.")
 }
 
 /// Wasmer mounts folders in one tree, whose root is where a guest's relative paths start.
