@@ -3,6 +3,7 @@ import { randomFillSync } from "node:crypto";
 import { existsSync, readFileSync, realpathSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
 import process from "node:process";
+import { TextDecoder } from "node:util";
 import { WASI } from "node:wasi";
 
 const SUCCESS = 0;
