@@ -61,8 +61,8 @@ function pathOpen(...parameters) {
 
 try {
   // Bun has no getImportObject().
-  const mended = process.versions.bun ? { random_get: randomGet, path_open: pathOpen } : {};
-  const imports = { ...wasi.wasiImport, ...mended };
+  const mended = { ...wasi.wasiImport, random_get: randomGet, path_open: pathOpen };
+  const imports = process.versions.bun ? mended : wasi.wasiImport;
   const module = new WebAssembly.Module(readFileSync(path));
   const instance = new WebAssembly.Instance(module, { wasi_snapshot_preview1: imports });
   memory = /** @type {WebAssembly.Memory} */ (instance.exports.memory);

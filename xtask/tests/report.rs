@@ -52,7 +52,9 @@ fn every_format_shows_the_run_and_a_failed_row_exits_with_1() {
     let csv = stdout(printed(&["run", "--format", "csv"]));
     assert!(csv.contains("\naot@1.0/wide,aot,1.0,wide,lower-wide,overall,,ok,2,1.2"), "{csv}");
     assert!(
-        csv.contains("\nflaky@2/wide,flaky,2,wide,,case,case1,timeout,,,,,,,it broke,the quick set\n"),
+        csv.contains(
+            "\nflaky@2/wide,flaky,2,wide,,case,case1,timeout,,,,,,,it broke,the quick set,,,,,,,,\n"
+        ),
         "{csv}"
     );
 
