@@ -36,7 +36,8 @@ fn every_primitive_matches_native_and_has_a_throughput() {
         Sandbox::new().json("bench --workload primitives --hosts wasmtime --variants wide --processes 3", 0);
     assert_eq!(report["rows"][1]["cases"], 24);
     let small = &report["rows"][1]["per_case"]["sha256_64"];
-    assert_eq!(small["bytes_per_second"], small["operations_per_second"].as_f64().unwrap() * 64.0);
+    let [bytes, operations] = ["bytes_per_second", "operations_per_second"].map(|name| small[name].as_f64());
+    assert!((bytes.unwrap() / operations.unwrap() - 64.0).abs() < 1e-9, "{small}");
 }
 
 #[test]
