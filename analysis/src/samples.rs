@@ -108,7 +108,22 @@ impl<'a> Samples<'a> {
             let cases = times.cases();
             Some(((is_wrong, Reverse(cases.len())), times.mean(&cases)?.value(), row))
         });
-        standings.min_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))).map(|(.., row)| row)
+        let standings: Vec<_> = standings.collect();
+        let &(best, _, mut leader) =
+            standings.iter().min_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)))?;
+        // Ranks come from paired ratios, and those can order close rows otherwise than their times do.
+        let rivals: Vec<usize> = standings.iter().filter(|row| row.0 == best).map(|row| row.2).collect();
+        for _ in &rivals {
+            let ratios = rivals.iter().filter_map(|&rival| {
+                let ratios = self.ratios_within_rounds(rival, leader);
+                Some((ratios.mean(&ratios.cases())?.value(), rival))
+            });
+            match ratios.min_by(|a, b| a.0.total_cmp(&b.0)) {
+                Some((ratio, rival)) if ratio < 1.0 => leader = rival,
+                _ => break,
+            }
+        }
+        Some(leader)
     }
 
     /// Why this row has no time for this case, if that is the row's own doing.

@@ -81,6 +81,16 @@ fn without_native_the_reference_is_the_fastest_row_that_has_every_case() {
 }
 
 #[test]
+fn the_reference_is_ranked_first_when_times_and_paired_ratios_disagree() {
+    // Row 2 loses two rounds of three, but has the lower median time.
+    let times = |row| if row == 2 { [1.1, 1.5, 3.3] } else { [1.0, 2.0, 3.0] };
+    let mut plan = whole(&[("rival", 1.0)], false);
+    plan.records.clear();
+    let report = json_of(plan.measured_with(3, |turn| times(turn.row)[turn.round as usize]));
+    assert_eq!((&report["rows"][0]["id"], &report["rows"][0]["rank"]), (&report["reference"], &json!(1)));
+}
+
+#[test]
 fn a_warmed_jit_has_no_total_and_so_no_break_even() {
     let mut plan =
         compiled(Plan::new(&[("wasm2c/wide", 2.0), ("jit/wide", 3.0)], 2).measured(3), WASM2C, 3.0);
