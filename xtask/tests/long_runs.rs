@@ -108,7 +108,7 @@ fn a_run_is_neither_overwritten_nor_resumed_with_other_code() {
     assert!(sandbox.error("bench --resume run").contains("the tools of native changed"));
     fs::write(sandbox.path("run/run.json"), manifest).unwrap();
     fs::write(sandbox.path("tree/test/default/good_mix.exp"), "2\n").unwrap();
-    assert!(sandbox.error("bench --resume run").contains("the source of libsodium changed"));
+    assert!(sandbox.error("bench --resume run").contains("the source or input of libsodium changed"));
     assert_eq!(sandbox.records("run"), records);
 }
 
