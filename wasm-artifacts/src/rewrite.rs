@@ -1,12 +1,15 @@
 //! Rewrites of a module, for hosts that cannot take it as it is, or that can do better with another.
 
+mod arity;
 mod custom;
 mod edit;
+mod helpers;
 mod lower;
 mod max_memory;
 mod parsed;
 mod raise;
 mod rewritten;
+mod streamline;
 pub mod timer;
 mod wide_to_imports;
 
@@ -14,4 +17,5 @@ pub use lower::lower_wide;
 pub use max_memory::declare_max_memory;
 pub use raise::raise_wide;
 pub use rewritten::{Change, Rewritten};
+pub use streamline::{Streamlined, Streamlining, streamline};
 pub use wide_to_imports::wide_to_imports;

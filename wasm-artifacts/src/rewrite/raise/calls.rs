@@ -4,10 +4,10 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use wasmparser::{BlockType, ContType, FrameKind, FuncType, ModuleArity, Operator, RefType, SubType};
+use wasmparser::Operator;
 
 use super::multiply::{Factor, Half, Multiply};
-use crate::rewrite::edit::Located;
+use crate::rewrite::{arity::fixed_arity, edit::Located};
 
 pub(super) struct Call {
     pub(super) function: u32,
@@ -95,7 +95,7 @@ impl Tracker {
             }
             Block { .. } | Loop { .. } | If { .. } | Else | End => self.forget(),
             Try { .. } | TryTable { .. } | Catch { .. } | CatchAll | Delegate { .. } => self.forget(),
-            _ => match operator.operator_arity(&NoContext) {
+            _ => match fixed_arity(operator) {
                 Some((taken, given)) => {
                     self.stack.truncate(self.stack.len().saturating_sub(taken as usize));
                     for _ in 0..given {
@@ -120,38 +120,5 @@ impl Tracker {
     fn unknown(&mut self) -> Value {
         self.unknowns += 1;
         Value::Unknown(self.unknowns)
-    }
-}
-
-/// With this, only an instruction that always takes and gives as many values has an arity.
-struct NoContext;
-
-impl ModuleArity for NoContext {
-    fn sub_type_at(&self, _: u32) -> Option<&SubType> {
-        None
-    }
-
-    fn tag_type_arity(&self, _: u32) -> Option<(u32, u32)> {
-        None
-    }
-
-    fn type_index_of_function(&self, _: u32) -> Option<u32> {
-        None
-    }
-
-    fn func_type_of_cont_type(&self, _: &ContType) -> Option<&FuncType> {
-        None
-    }
-
-    fn sub_type_of_ref_type(&self, _: &RefType) -> Option<&SubType> {
-        None
-    }
-
-    fn control_stack_height(&self) -> u32 {
-        0
-    }
-
-    fn label_block(&self, _: u32) -> Option<(BlockType, FrameKind)> {
-        None
     }
 }

@@ -1,0 +1,138 @@
+//! Memory accesses as calls to helpers, with what can be proved of each. `docs/tuning.md` has the argument.
+
+mod access;
+mod counted;
+mod guarded;
+mod machine;
+mod proof;
+mod sum;
+mod writer;
+
+use anyhow::Result;
+use wasm_encoder::ValType::{self, I32, I64};
+use wasmparser::{MemoryType, Operator, TypeRef};
+
+use super::{
+    declare_max_memory,
+    helpers::{Helper, NewBody, with_helpers},
+    parsed::Parsed,
+};
+use access::{Access, Bounds, Cell};
+use counted::CountedLoop;
+use proof::Proof;
+use writer::Writer;
+
+const PAGE_BYTES: u64 = 1 << 16;
+/// One page short of 4 GiB, so that an address in the memory plus less than a page cannot wrap.
+const MOST_PAGES: u64 = (1 << 16) - 1;
+
+const COPY: Helper = Helper { name: "copy", parameters: &[I32; 3], results: &[] };
+const FILL: Helper = Helper { name: "fill", ..COPY };
+const BYTES: Helper = Helper { name: "bytes", parameters: &[], results: &[I64] };
+const RESIZED: Helper = Helper { name: "resized", parameters: &[I32], results: &[] };
+
+/// The steps that can be left out.
+#[derive(Debug, Clone, Copy)]
+pub struct Streamlining {
+    /// Move additions into offsets, and let one load's trap stand for its neighbours'.
+    pub proofs: bool,
+    /// Check a counted loop's bounds once, before it starts.
+    pub loops: bool,
+}
+
+/// A module that reaches its memory only through the helpers of `wasm2c-host/runtime/memory.h`.
+#[derive(Debug)]
+pub struct Streamlined {
+    pub module: Vec<u8>,
+    /// What the helper `bytes` must give until `resized` is called.
+    pub initial_bytes: u64,
+}
+
+/// Replaces loads, stores, `memory.copy` and `memory.fill` with calls to imports from `import_module`.
+///
+/// The result traps whenever the module would, before any further call. What the memory holds after a trap
+/// may differ, and it cannot grow into the last page of 4 GiB. `None` means that the module does not define
+/// exactly one memory, 32-bit, unshared, with pages of 64 KiB.
+pub fn streamline(module: &[u8], import_module: &str, steps: Streamlining) -> Result<Option<Streamlined>> {
+    let parsed = Parsed::new(module)?;
+    let Some(memory) = only_memory(&parsed) else { return Ok(None) };
+    let initial_bytes = memory.initial * PAGE_BYTES;
+
+    let mut helpers = vec![COPY, FILL, BYTES, RESIZED];
+    let has_vectors = has_vector_access(&parsed)?;
+    helpers.extend(
+        Cell::ALL.into_iter().filter(|&cell| has_vectors || cell != Cell::V128).flat_map(Cell::helpers),
+    );
+    let module = with_helpers(module, import_module, &helpers, &|body| {
+        // Only integers are ever read as sums, so a reference may stand as anything else.
+        let parameters = parsed.signature(body.function).params().iter();
+        let parameters = parameters.map(|&ty| ty.try_into().unwrap_or(ValType::FUNCREF));
+        rewrite(&body.code, parameters.chain(body.locals).collect(), initial_bytes, steps)
+    })?;
+    let most_pages = memory.maximum.unwrap_or(u64::MAX).min(MOST_PAGES);
+    Ok(Some(Streamlined { module: declare_max_memory(&module, most_pages as u32)?, initial_bytes }))
+}
+
+fn only_memory(parsed: &Parsed<'_>) -> Option<MemoryType> {
+    let types = parsed.types.as_ref();
+    let is_imported = parsed.imports.iter().any(|import| matches!(import.ty, TypeRef::Memory(_)));
+    let memory = (types.memory_count() == 1 && !is_imported).then(|| types.memory_at(0))?;
+    let is_plain = !memory.memory64 && !memory.shared && memory.page_size_log2.is_none();
+    (is_plain && memory.initial <= MOST_PAGES).then_some(memory)
+}
+
+fn has_vector_access(parsed: &Parsed<'_>) -> Result<bool> {
+    for (_, body) in parsed.bodies() {
+        for operator in body.get_operators_reader()? {
+            if Access::of(&operator?).is_some_and(|access| access.cell == Cell::V128) {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}
+
+fn rewrite<'a>(
+    code: &[Operator<'a>],
+    locals: Vec<ValType>,
+    initial_bytes: u64,
+    steps: Streamlining,
+) -> NewBody<'a> {
+    let proofs = if steps.proofs {
+        proof::of_function(code, initial_bytes)
+    } else {
+        vec![Proof::default(); code.len()]
+    };
+    let mut writer = Writer::new(locals);
+    let mut at = 0;
+    while at < code.len() {
+        let counted = steps.loops.then(|| CountedLoop::starting(&code[at..])).flatten();
+        let end = at + counted.as_ref().map_or(1, CountedLoop::length);
+        let as_it_is = |writer: &mut _| (at..end).for_each(|at| write(writer, &code[at], proofs[at]));
+        match counted {
+            Some(counted) => guarded::write(&mut writer, &counted, as_it_is),
+            None => as_it_is(&mut writer),
+        }
+        at = end;
+    }
+    writer.finish()
+}
+
+fn write<'a>(writer: &mut Writer<'a>, operator: &Operator<'a>, proof: Proof) {
+    if let Some(access) = Access::of(operator) {
+        let offset = (access.offset + u64::from(proof.shift)).cast_signed();
+        let lower = [Operator::I32Const { value: proof.shift.cast_signed() }, Operator::I32Sub];
+        let lower = if proof.shift == 0 { &[][..] } else { &lower };
+        let bounds = if proof.is_covered { Bounds::Covered } else { Bounds::Unknown };
+        return writer.access(&access, bounds, lower, &[Operator::I64Const { value: offset }]);
+    }
+    match operator {
+        Operator::MemoryCopy { .. } => writer.call(COPY),
+        Operator::MemoryFill { .. } => writer.call(FILL),
+        Operator::MemoryGrow { mem } => {
+            writer.add([operator.clone(), Operator::MemorySize { mem: *mem }]);
+            writer.call(RESIZED);
+        }
+        _ => writer.add([operator.clone()]),
+    }
+}

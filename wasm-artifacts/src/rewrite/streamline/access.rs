@@ -1,0 +1,174 @@
+//! Every load and store, as a plain one with other instructions around it.
+
+use wasm_encoder::ValType::{self, F32, F64, I32, I64, V128};
+use wasmparser::{MemArg, Operator};
+
+use crate::rewrite::helpers::Helper;
+
+/// What a helper moves. A narrow one is widened with zeros.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Cell {
+    U8,
+    U16,
+    U32,
+    U64,
+    F32,
+    F64,
+    V128,
+}
+
+pub(super) struct Access {
+    pub(super) cell: Cell,
+    pub(super) offset: u64,
+    pub(super) kind: Kind,
+}
+
+pub(super) enum Kind {
+    /// With what turns the cell into the result.
+    Load(Vec<Operator<'static>>),
+    /// With what puts the cell into a vector: the operand, or one of zeros.
+    LoadLane { insert: Operator<'static>, has_operand: bool },
+    /// With what turns the operand into the cell.
+    Store(Option<Operator<'static>>),
+}
+
+/// What is known of an access's address.
+#[derive(Clone, Copy)]
+pub(super) enum Bounds {
+    Unknown,
+    /// If it is out of bounds then another access traps.
+    Covered,
+    /// It was checked before its loop began, and is all in the offset.
+    Counted,
+}
+
+macro_rules! helpers {
+    ($suffix:literal, $ty:expr) => {{
+        let load = Helper { name: concat!("load", $suffix), parameters: &[I32, I64], results: &[$ty] };
+        let store = Helper { name: concat!("store", $suffix), parameters: &[I32, $ty, I64], results: &[] };
+        [
+            load,
+            Helper { name: concat!("covered_load", $suffix), ..load },
+            Helper { name: concat!("counted_load", $suffix), ..load },
+            store,
+            Helper { name: concat!("counted_store", $suffix), ..store },
+        ]
+    }};
+}
+
+impl Cell {
+    pub(super) const ALL: [Self; 7] =
+        [Self::U8, Self::U16, Self::U32, Self::U64, Self::F32, Self::F64, Self::V128];
+
+    /// Each takes an address first and an offset last.
+    pub(super) fn helpers(self) -> [Helper; 5] {
+        match self {
+            Self::U8 => helpers!("_u8", I32),
+            Self::U16 => helpers!("_u16", I32),
+            Self::U32 => helpers!("_u32", I32),
+            Self::U64 => helpers!("_u64", I64),
+            Self::F32 => helpers!("_f32", F32),
+            Self::F64 => helpers!("_f64", F64),
+            Self::V128 => helpers!("_v128", V128),
+        }
+    }
+
+    pub(super) fn ty(self) -> ValType {
+        self.helpers()[0].results[0]
+    }
+
+    fn bytes(self) -> u64 {
+        match self {
+            Self::U8 => 1,
+            Self::U16 => 2,
+            Self::U32 | Self::F32 => 4,
+            Self::U64 | Self::F64 => 8,
+            Self::V128 => 16,
+        }
+    }
+}
+
+impl Access {
+    pub(super) fn of(operator: &Operator<'_>) -> Option<Self> {
+        use Cell::{U8, U16, U32, U64};
+        use Operator::*;
+        let new = |cell, memarg: MemArg, kind| Self { cell, offset: memarg.offset, kind };
+        let load = |cell, memarg, after: &[Operator<'static>]| new(cell, memarg, Kind::Load(after.to_vec()));
+        let lane =
+            |cell, memarg, insert, has_operand| new(cell, memarg, Kind::LoadLane { insert, has_operand });
+        let store = |cell, memarg, before| new(cell, memarg, Kind::Store(before));
+        Some(match *operator {
+            I32Load { memarg } => load(U32, memarg, &[]),
+            I64Load { memarg } => load(U64, memarg, &[]),
+            F32Load { memarg } => load(Cell::F32, memarg, &[]),
+            F64Load { memarg } => load(Cell::F64, memarg, &[]),
+            V128Load { memarg } => load(Cell::V128, memarg, &[]),
+            I32Load8U { memarg } => load(U8, memarg, &[]),
+            I32Load8S { memarg } => load(U8, memarg, &[I32Extend8S]),
+            I32Load16U { memarg } => load(U16, memarg, &[]),
+            I32Load16S { memarg } => load(U16, memarg, &[I32Extend16S]),
+            I64Load8U { memarg } => load(U8, memarg, &[I64ExtendI32U]),
+            I64Load8S { memarg } => load(U8, memarg, &[I32Extend8S, I64ExtendI32S]),
+            I64Load16U { memarg } => load(U16, memarg, &[I64ExtendI32U]),
+            I64Load16S { memarg } => load(U16, memarg, &[I32Extend16S, I64ExtendI32S]),
+            I64Load32U { memarg } => load(U32, memarg, &[I64ExtendI32U]),
+            I64Load32S { memarg } => load(U32, memarg, &[I64ExtendI32S]),
+            V128Load8Splat { memarg } => load(U8, memarg, &[I8x16Splat]),
+            V128Load16Splat { memarg } => load(U16, memarg, &[I16x8Splat]),
+            V128Load32Splat { memarg } => load(U32, memarg, &[I32x4Splat]),
+            V128Load64Splat { memarg } => load(U64, memarg, &[I64x2Splat]),
+            V128Load8x8S { memarg } => load(U64, memarg, &[I64x2Splat, I16x8ExtendLowI8x16S]),
+            V128Load8x8U { memarg } => load(U64, memarg, &[I64x2Splat, I16x8ExtendLowI8x16U]),
+            V128Load16x4S { memarg } => load(U64, memarg, &[I64x2Splat, I32x4ExtendLowI16x8S]),
+            V128Load16x4U { memarg } => load(U64, memarg, &[I64x2Splat, I32x4ExtendLowI16x8U]),
+            V128Load32x2S { memarg } => load(U64, memarg, &[I64x2Splat, I64x2ExtendLowI32x4S]),
+            V128Load32x2U { memarg } => load(U64, memarg, &[I64x2Splat, I64x2ExtendLowI32x4U]),
+            V128Load32Zero { memarg } => lane(U32, memarg, I32x4ReplaceLane { lane: 0 }, false),
+            V128Load64Zero { memarg } => lane(U64, memarg, I64x2ReplaceLane { lane: 0 }, false),
+            V128Load8Lane { memarg, lane: at } => lane(U8, memarg, I8x16ReplaceLane { lane: at }, true),
+            V128Load16Lane { memarg, lane: at } => lane(U16, memarg, I16x8ReplaceLane { lane: at }, true),
+            V128Load32Lane { memarg, lane: at } => lane(U32, memarg, I32x4ReplaceLane { lane: at }, true),
+            V128Load64Lane { memarg, lane: at } => lane(U64, memarg, I64x2ReplaceLane { lane: at }, true),
+            I32Store { memarg } => store(U32, memarg, None),
+            I64Store { memarg } => store(U64, memarg, None),
+            F32Store { memarg } => store(Cell::F32, memarg, None),
+            F64Store { memarg } => store(Cell::F64, memarg, None),
+            V128Store { memarg } => store(Cell::V128, memarg, None),
+            I32Store8 { memarg } => store(U8, memarg, None),
+            I32Store16 { memarg } => store(U16, memarg, None),
+            I64Store8 { memarg } => store(U8, memarg, Some(I32WrapI64)),
+            I64Store16 { memarg } => store(U16, memarg, Some(I32WrapI64)),
+            I64Store32 { memarg } => store(U32, memarg, Some(I32WrapI64)),
+            V128Store8Lane { memarg, lane } => store(U8, memarg, Some(I8x16ExtractLaneU { lane })),
+            V128Store16Lane { memarg, lane } => store(U16, memarg, Some(I16x8ExtractLaneU { lane })),
+            V128Store32Lane { memarg, lane } => store(U32, memarg, Some(I32x4ExtractLane { lane })),
+            V128Store64Lane { memarg, lane } => store(U64, memarg, Some(I64x2ExtractLane { lane })),
+            _ => return None,
+        })
+    }
+
+    pub(super) fn helper(&self, bounds: Bounds) -> Helper {
+        let [load, covered_load, counted_load, store, counted_store] = self.cell.helpers();
+        match (self.is_store(), bounds) {
+            (false, Bounds::Unknown) => load,
+            (false, Bounds::Covered) => covered_load,
+            (false, Bounds::Counted) => counted_load,
+            (true, Bounds::Counted) => counted_store,
+            (true, _) => store,
+        }
+    }
+
+    pub(super) fn is_store(&self) -> bool {
+        matches!(self.kind, Kind::Store(_))
+    }
+
+    /// Whether a value lies on the stack above the address.
+    pub(super) fn has_operand(&self) -> bool {
+        matches!(self.kind, Kind::Store(_) | Kind::LoadLane { has_operand: true, .. })
+    }
+
+    /// How far past its address operand it reaches.
+    pub(super) fn end(&self) -> u64 {
+        self.offset + self.cell.bytes()
+    }
+}
