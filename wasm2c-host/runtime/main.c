@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -54,12 +53,12 @@ static void report_unfit_cpu(int signal)
 }
 
 #ifdef __x86_64__
-/* Where the kernel or the CPU lacks FSGSBASE, WABT's runtime sets the segment by this system call instead. */
-void require_segue(void)
+/* WABT's own Segue sets the base again. Without FSGSBASE it makes this same call, so this one tells if it can. */
+void start_segue(const uint8_t *base)
 {
-    enum { FSGSBASE = 1 << 1, SET_GS = 0x1001 };
+    enum { SET_GS = 0x1001 };
 
-    if (!(getauxval(AT_HWCAP2) & FSGSBASE) && syscall(SYS_arch_prctl, SET_GS, 0) != 0) {
+    if (syscall(SYS_arch_prctl, SET_GS, base) != 0) {
         refuse_to_start("this program uses Segue, but this system does not let it set the gs segment (%s); "
                         "build it again with `wasmgap wasm2c --stock`", strerror(errno));
     }

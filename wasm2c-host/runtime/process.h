@@ -9,7 +9,12 @@ void guest_run(void);
 
 _Noreturn void exit_with_trap(const char *reason);
 _Noreturn void refuse_to_start(const char *format, ...) __attribute__((format(printf, 1, 2)));
-void require_segue(void);
+void start_segue(const uint8_t *base);
+
+/* The size of a streamlined module's memory. The module keeps it up to date. */
+extern uint64_t guest_memory_bytes __attribute__((visibility("hidden")));
+uint8_t *reserve_memory(uint64_t initial_bytes);
+void grow_in_huge_pages(void);
 
 void wasi_init(int argc, char **argv);
 /* The places of the memory's address and size, since both may change as it grows. */

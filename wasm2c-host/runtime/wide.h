@@ -1,7 +1,6 @@
 /* The wide-arithmetic instructions, which reach wasm2c as imports because it cannot translate them. */
 
-/* No symbol is emitted, so every piece of a module may include this file. */
-#define WIDE_HELPER __attribute__((always_inline, gnu_inline)) extern inline struct wasm_multi_jj
+#define WIDE_HELPER HELPER struct wasm_multi_jj
 
 typedef unsigned __int128 u128;
 typedef __int128 s128;

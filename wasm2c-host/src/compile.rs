@@ -46,10 +46,12 @@ pub(crate) fn executable(
         .inputs()
         .with(&guest.module)
         .with(guest.pieces.to_string())
+        .with(guest.entry.as_bytes())
         .all(guest.defines())
         .all(GLUE.iter().map(|(_, text)| text));
     let folder = cache.build(tuning.host_name(), purpose, &inputs, |folder| {
         write_files(GLUE, folder)?;
+        fs::write(folder.join("instance.c"), guest.entry.as_bytes())?;
         fs::write(folder.join("module.wasm"), &guest.module)?;
         let shared_objects = runtime.objects(cache)?;
         let (sources, translating) = wabt.translate(folder, guest)?;

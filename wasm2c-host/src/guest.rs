@@ -1,13 +1,16 @@
 //! A module in the form that wasm2c can take.
 
-use std::collections::BTreeSet;
+use std::{borrow::Cow, collections::BTreeSet};
 
 use anyhow::{Result, bail};
 use harness::Refusal;
-use wasm_artifacts::{Feature, FeatureSet, analyze, check_command, imports, rewrite};
+use wasm_artifacts::{
+    Feature, FeatureSet, analyze, check_command, imports,
+    rewrite::{self, Streamlining},
+};
 use wasmparser::{Parser, Payload};
 
-use crate::{Tuning, wabt::SWITCHES};
+use crate::{Step, Tuning, wabt::SWITCHES};
 
 /// What wasm2c translates unasked, and wide arithmetic, which we lower for it.
 const TRANSLATED: [Feature; 8] = [
@@ -32,44 +35,56 @@ pub(crate) struct Guest {
     pub(crate) features: FeatureSet,
     /// How many translation units it is compiled in.
     pub(crate) pieces: usize,
-    is_raised: bool,
+    /// The C that instantiates and runs it.
+    pub(crate) entry: Cow<'static, str>,
+    pub(crate) rewrites: Vec<String>,
+    /// The initial size of its memory, if it was streamlined.
+    streamlined_bytes: Option<u64>,
     calls_wasi: bool,
     /// How many modules it imports from.
     import_modules: usize,
 }
 
 impl Guest {
-    fn of_command(module: Vec<u8>) -> Result<Self> {
+    pub(crate) fn of_command(module: Vec<u8>, tuning: Tuning) -> Result<Self> {
         check_command(&module, &[]).map_err(|error| Refusal::Unsupported(error.to_string()))?;
-        Self::of_any_module(module)
+        Self::new(module, tuning)
     }
 
-    pub(crate) fn of_any_module(mut module: Vec<u8>) -> Result<Self> {
-        let features = translatable_features(&module)?;
+    /// Any module, with the rewrites that wasm2c needs and those that the tuning asks for.
+    pub(crate) fn new(mut module: Vec<u8>, tuning: Tuning) -> Result<Self> {
+        let mut features = translatable_features(&module)?;
         let calls_wasi = !imports(&module)?.is_empty();
+        let code = code_size(&module)?;
+        let pieces = if code > MOST_CODE_IN_ONE_UNIT { code.div_ceil(CODE_PER_PIECE) } else { 1 };
+        let (mut rewrites, mut streamlined_bytes) = (Vec::new(), None);
+        // Raising can take a function beyond the engines' limits, which is no fault of the module's.
+        if tuning.takes(Step::Raise)
+            && let Ok(raised) = rewrite::raise_wide(&module)
+            && !raised.changes.is_empty()
+        {
+            (module, features) = (raised.module, features.iter().chain([Feature::WideArithmetic]).collect());
+            rewrites.push("raise-wide".to_owned());
+        }
+        let steps = Streamlining { proofs: tuning.takes(Step::Proofs), loops: tuning.takes(Step::Loops) };
+        if tuning.takes(Step::Streamline)
+            && let Some(streamlined) = rewrite::streamline(&module, "memory", steps)?
+        {
+            (module, streamlined_bytes) = (streamlined.module, Some(streamlined.initial_bytes));
+            rewrites.push("streamline".to_owned());
+        }
         if features.contains(Feature::WideArithmetic) {
             module = rewrite::wide_to_imports(&module, "wide")?;
+            rewrites.push("lower-wide".to_owned());
         }
         let import_modules =
             imports(&module)?.into_iter().map(|import| import.module).collect::<BTreeSet<_>>().len();
-        let code = code_size(&module)?;
-        let pieces = if code > MOST_CODE_IN_ONE_UNIT { code.div_ceil(CODE_PER_PIECE) } else { 1 };
-        Ok(Self { module, features, pieces, is_raised: false, calls_wasi, import_modules })
+        let entry = include_str!("../runtime/instance.c").into();
+        Ok(Self { module, features, pieces, entry, rewrites, streamlined_bytes, calls_wasi, import_modules })
     }
 
-    /// A WASI command, with the rewrites that the tuning asks for.
-    pub(crate) fn tuned(module: Vec<u8>, tuning: Tuning) -> Result<Self> {
-        // A module that cannot be raised can still be translated, or has its fault named below.
-        let raised = (tuning == Tuning::Tuned).then(|| rewrite::raise_wide(&module).ok()).flatten();
-        match raised.filter(|raised| !raised.changes.is_empty()) {
-            Some(raised) => Ok(Self { is_raised: true, ..Self::of_command(raised.module)? }),
-            None => Self::of_command(module),
-        }
-    }
-
-    pub(crate) fn rewrites(&self) -> Vec<String> {
-        let steps = [(self.is_raised, "raise-wide"), (self.has_wide_imports(), "lower-wide")];
-        steps.into_iter().filter(|(is_taken, _)| *is_taken).map(|(_, step)| step.to_owned()).collect()
+    pub(crate) fn is_streamlined(&self) -> bool {
+        self.streamlined_bytes.is_some()
     }
 
     pub(crate) fn has_wide_imports(&self) -> bool {
@@ -81,16 +96,19 @@ impl Guest {
         self.features.contains(Feature::Memory64) || self.features.contains(Feature::CustomPageSizes)
     }
 
-    /// What `guest.c` and `instance.c` must know.
-    pub(crate) fn defines(&self) -> [String; 4] {
+    /// What the C around the module must know.
+    pub(crate) fn defines(&self) -> Vec<String> {
         let has_exceptions = self.features.contains(Feature::ExceptionHandling)
             || self.features.contains(Feature::LegacyExceptions);
-        [
+        let mut defines = vec![
+            format!("-DGUEST_HAS_SIMD={}", u8::from(self.features.contains(Feature::Simd128))),
             format!("-DGUEST_HAS_WIDE_IMPORTS={}", u8::from(self.has_wide_imports())),
             format!("-DGUEST_HAS_EXCEPTIONS={}", u8::from(has_exceptions)),
             format!("-DGUEST_CALLS_WASI={}", u8::from(self.calls_wasi)),
             format!("-DGUEST_IMPORT_ARGUMENTS={}", ",0".repeat(self.import_modules)),
-        ]
+        ];
+        defines.extend(self.streamlined_bytes.map(|bytes| format!("-DGUEST_STREAMLINED_BYTES={bytes}")));
+        defines
     }
 }
 

@@ -6,6 +6,8 @@ mod cpu;
 mod guest;
 mod library;
 mod runtime;
+#[cfg(test)]
+mod spec;
 mod standalone;
 mod tuning;
 mod wabt;
@@ -22,7 +24,7 @@ use cpu::Cpu;
 use guest::Guest;
 pub use library::Library;
 pub use standalone::Standalone;
-pub use tuning::Tuning;
+pub use tuning::{Step, Tuning};
 use wabt::Wabt;
 
 /// wasm2c as a host.
@@ -52,13 +54,13 @@ impl Host for Wasm2c {
     }
 
     fn prepare(&self, program: &Program, cache: &Cache) -> Result<Prepared> {
-        let guest = Guest::tuned(fs::read(&program.path)?, self.tuning)?;
+        let guest = Guest::of_command(fs::read(&program.path)?, self.tuning)?;
         let wabt = Wabt::install(&self.route, cache)?;
         let built = compile::executable(&guest, self.tuning, &Cpu::Native, &wabt, &program.name, cache)?;
         Ok(Prepared {
             launch: launch(built.path, &program.invocation),
             compilation: Some(built.compilation),
-            rewrites: guest.rewrites(),
+            rewrites: guest.rewrites,
             flags: vec![built.flags],
             notes: built.notes,
             ..Prepared::default()

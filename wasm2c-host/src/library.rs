@@ -38,8 +38,11 @@ impl Library {
         purpose: &str,
         cache: &Cache,
     ) -> Result<Self> {
-        let (wabt, compiler, guest) =
-            (Wabt::install(route, cache)?, Compiler::install(cache)?, Guest::of_any_module(module.to_vec())?);
+        let (wabt, compiler, guest) = (
+            Wabt::install(route, cache)?,
+            Compiler::install(cache)?,
+            Guest::new(module.to_vec(), Tuning::Stock)?,
+        );
         let flags = tuning.flags(&Cpu::Native, &guest);
         let runtime = Runtime { compiler: &compiler, wabt: &wabt, cpu: &Cpu::Native, flags: &flags };
         let inputs = runtime.inputs().with(module).with(embedding).all(LIBRARY_FLAGS);

@@ -22,12 +22,18 @@ macro_rules! files {
 }
 
 /// What is compiled with each module.
-pub(crate) const GLUE: &[(&str, &str)] =
-    files!["runtime" / "guest.c", "runtime" / "instance.c", "runtime" / "process.h", "runtime" / "wide.h"];
+pub(crate) const GLUE: &[(&str, &str)] = files![
+    "runtime" / "guest.c",
+    "runtime" / "instantiate.h",
+    "runtime" / "memory.h",
+    "runtime" / "process.h",
+    "runtime" / "wide.h",
+];
 
 const WASI: &[(&str, &str)] = files![
     "runtime" / "main.c",
     "runtime" / "process.h",
+    "runtime" / "reserve.c",
     "runtime/wasi" / "abi.h",
     "runtime/wasi" / "clocks.c",
     "runtime/wasi" / "contents.c",
@@ -48,9 +54,13 @@ const WASI: &[(&str, &str)] = files![
 /// The guest may pass overlapping pointers of different types.
 const WASI_FLAGS: [&str; 4] = ["-O2", "-mcpu=baseline", "-fno-strict-aliasing", "-D_GNU_SOURCE"];
 
-/// These lead WABT's runtime to `instance.c` and `main.c`.
-const WABT_HOOKS: [&str; 3] =
-    ["-DWASM_RT_TRAP_HANDLER=guest_trapped", "-Dcalloc=guest_calloc", "-Drealloc=guest_realloc"];
+/// These lead WABT's runtime to `instance.c`, `main.c` and `reserve.c`.
+const WABT_HOOKS: [&str; 4] = [
+    "-DWASM_RT_TRAP_HANDLER=guest_trapped",
+    "-Dcalloc=guest_calloc",
+    "-Drealloc=guest_realloc",
+    "-Dmmap=guest_mmap",
+];
 
 /// The object files of our WASI and of WABT's runtime, for a module that is compiled with `flags`.
 pub(crate) struct Runtime<'a> {

@@ -27,7 +27,7 @@ impl Standalone<'_> {
     pub fn write(&self, module: &Path, output: &Path, cache: &Cache) -> Result<Vec<String>> {
         let name = module.display().to_string();
         let bytes = fs::read(module).with_context(|| format!("cannot read {name}"))?;
-        let guest = Guest::tuned(bytes, self.tuning).with_context(|| name.clone())?;
+        let guest = Guest::of_command(bytes, self.tuning).with_context(|| name.clone())?;
         let unwritable = || format!("cannot write {}; choose another file with -o", output.display());
         let folder = folder_for(output, module).with_context(unwritable)?;
 

@@ -86,7 +86,7 @@ impl Family {
             Self::Wasm2c(Tuning::Tuned) => {
                 route.release().is_some_and(|release| release.selector() == DEFAULT_YEAR)
             }
-            Self::Wasm2c(Tuning::Stock) => true,
+            Self::Wasm2c(tuning) => tuning == Tuning::Stock,
             Self::Engine(kind) => !kind.is_cold(),
         }
     }
@@ -99,7 +99,8 @@ pub(crate) fn config_file(named: Option<&Path>) -> Option<PathBuf> {
 
 pub(crate) fn read_config(file: Option<&Path>) -> Result<Config> {
     let mut taken = built_in_names();
-    taken.extend(["all", "wasmer"].map(str::to_owned));
+    let stepless = Tuning::each_without_a_step().map(Tuning::host_name);
+    taken.extend(["all", "wasmer"].into_iter().chain(stepless).map(str::to_owned));
     file.map_or_else(|| Ok(Config::default()), |file| Config::read(file, &taken))
 }
 
@@ -147,8 +148,8 @@ fn built_in_names() -> Vec<String> {
 
 fn catalogued(name: &str, selector: &str, cache: &Cache) -> Result<Option<Vec<Choice>>> {
     if name != "all" {
-        let Some(family) = Family::all().find(|family| family.name() == name || family.runtime() == name)
-        else {
+        let mut families = Family::all().chain(Tuning::each_without_a_step().map(Family::Wasm2c));
+        let Some(family) = families.find(|family| family.name() == name || family.runtime() == name) else {
             return Ok(None);
         };
         let choices = releases_of(family, selector, cache);

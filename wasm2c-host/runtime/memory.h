@@ -1,0 +1,71 @@
+/* Linear memory, for a module that was streamlined. docs/tuning.md says why this keeps every trap. */
+#include "process.h"
+
+/* reserve.c sets this before the module runs. As a constant, it need not be loaded again after each store. */
+extern u8 *const guest_memory __attribute__((visibility("hidden")));
+
+#define BY_POINTER(type) (*(type *) (guest_memory + address + offset))
+
+#ifdef GUEST_SEGUE
+#define CELL(type) (*(type __seg_gs *) (address + offset))
+#else
+#define CELL BY_POINTER
+#endif
+
+#define LOAD(name, type) HELPER type w2c_memory_##name(struct w2c_memory *unused, u32 address, u64 offset)
+#define STORE(name, type) HELPER void w2c_memory_##name(struct w2c_memory *unused, u32 address, type value, u64 offset)
+
+/* A volatile load stays whole even if its value is unused, so it traps. Unlike the asm statement that WABT
+   uses for that, it does not make the compiler forget what the memory holds.
+   A counted loop goes by the pointer, so that it can become a call of memset or memcpy. */
+#define ACCESSES(cell, type)                                                \
+    typedef cell cell##_anywhere __attribute__((aligned(1), may_alias));    \
+    LOAD(load_##cell, type) { return CELL(volatile cell##_anywhere); }      \
+    LOAD(covered_load_##cell, type) { return CELL(cell##_anywhere); }       \
+    LOAD(counted_load_##cell, type) { return BY_POINTER(cell##_anywhere); } \
+    STORE(store_##cell, type) { CELL(cell##_anywhere) = value; }            \
+    STORE(counted_store_##cell, type) { BY_POINTER(cell##_anywhere) = value; }
+
+ACCESSES(u8, u32)
+ACCESSES(u16, u32)
+ACCESSES(u32, u32)
+ACCESSES(u64, u64)
+ACCESSES(f32, f32)
+ACCESSES(f64, f64)
+#if GUEST_HAS_SIMD
+ACCESSES(v128, v128)
+#endif
+
+HELPER u64 w2c_memory_bytes(struct w2c_memory *unused)
+{
+    return guest_memory_bytes;
+}
+
+HELPER void w2c_memory_resized(struct w2c_memory *unused, u32 pages)
+{
+    guest_memory_bytes = (u64) pages << 16;
+}
+
+HELPER u8 *memory_span(u32 address, u32 length)
+{
+    if (__builtin_expect((u64) address + length > guest_memory_bytes, 0)) {
+        wasm_rt_trap(WASM_RT_TRAP_OOB);
+    }
+    return guest_memory + address;
+}
+
+HELPER void w2c_memory_copy(struct w2c_memory *unused, u32 to, u32 from, u32 length)
+{
+    __builtin_memmove(memory_span(to, length), memory_span(from, length), length);
+}
+
+HELPER void w2c_memory_fill(struct w2c_memory *unused, u32 to, u32 byte, u32 length)
+{
+    __builtin_memset(memory_span(to, length), (int) byte, length);
+}
+
+#undef ACCESSES
+#undef BY_POINTER
+#undef CELL
+#undef LOAD
+#undef STORE

@@ -1,0 +1,137 @@
+//! Runs the scripts of WebAssembly's test suite through both pipelines.
+//!
+//! It lives in the crate because it puts its own C in the place of `instance.c`. All else is as for any module.
+
+mod generated;
+mod instance;
+mod script;
+mod value;
+
+use std::{
+    collections::BTreeMap,
+    env, fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use anyhow::Result;
+use engine_hosts::{Route, releases};
+use harness::{Refusal, in_parallel};
+use toolbox::Cache;
+
+use crate::{Tuning, wabt::Wabt};
+use script::{Script, Session};
+
+/// A script, or a folder of them, to run in place of [`QUICK`].
+const CHOICE: &str = "WASMGAP_SPEC_TESTS";
+/// Those that bear most on the tuning, among the ones with few modules.
+const QUICK: [&str; 6] = ["address", "endianness", "fac", "memory_trap", "traps", "wide-arithmetic"];
+
+#[derive(Debug, Default)]
+struct Tally {
+    passed: usize,
+    failures: Vec<String>,
+    /// How many assertions were skipped, by reason.
+    skipped: BTreeMap<String, usize>,
+}
+
+impl Tally {
+    fn skip(&mut self, reason: &str, count: usize) {
+        *self.skipped.entry(reason.to_owned()).or_default() += count;
+    }
+
+    fn add(&mut self, name: &str, session: &Session, answers: Result<Vec<String>>) {
+        let answers = match answers {
+            Ok(answers) => answers,
+            Err(error) => match error.downcast_ref::<Refusal>() {
+                Some(refusal) => return self.skip(&refusal.to_string(), session.assertions()),
+                None => return self.failures.push(format!("{name}:{}: {error:#}", session.line)),
+            },
+        };
+        for (index, step) in session.steps.iter().enumerate() {
+            let answer = answers.get(index).map_or("no answer", String::as_str);
+            match step.expected.is_met_by(answer) {
+                true => self.passed += usize::from(step.is_assertion),
+                false => {
+                    self.failures.push(format!("{name}:{}: got {answer}, not {}", step.line, step.expected))
+                }
+            }
+        }
+    }
+
+    fn run(&mut self, name: &str, text: &str, tuning: Tuning) -> Result<()> {
+        let cache = Cache::from_env()?;
+        let wabt = Wabt::install(&Route::to(releases("wasm2c").last().unwrap(), &cache), &cache)?;
+        let script = Script::parse(text)?;
+        script.skipped.iter().for_each(|reason| self.skip(reason, 1));
+        let answers =
+            in_parallel(&script.sessions, |session| instance::answers(session, tuning, &wabt, &cache));
+        script.sessions.iter().zip(answers).for_each(|(session, answers)| self.add(name, session, answers));
+        Ok(())
+    }
+}
+
+/// Past the test runner, which shows only what a failing test prints.
+fn say(text: &str) {
+    writeln!(io::stderr(), "{text}").unwrap();
+}
+
+fn scripts() -> Vec<PathBuf> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let Some(chosen) = env::var_os(CHOICE).map(|path| root.join(path)) else {
+        let quick = QUICK.map(|name| root.join(format!("../shared/spec-tests/{name}.wast")));
+        return quick.into_iter().filter(|path| path.exists()).collect();
+    };
+    let mut paths = match fs::read_dir(&chosen) {
+        Ok(entries) => entries.map(|entry| entry.unwrap().path()).collect(),
+        Err(_) => vec![chosen],
+    };
+    paths.retain(|path| path.is_file() && path.extension() == Some("wast".as_ref()));
+    assert!(!paths.is_empty(), "{CHOICE} must name a .wast file, or a folder that has some");
+    paths.sort();
+    paths
+}
+
+#[test]
+fn the_suite_passes() {
+    let scripts = scripts();
+    if scripts.is_empty() {
+        return say("skipped the spec tests: ../shared/spec-tests is absent");
+    }
+    let mut failures = Vec::new();
+    for tuning in Tuning::ALL {
+        let mut tally = Tally::default();
+        for path in &scripts {
+            let name = path.file_name().unwrap().to_string_lossy();
+            if let Err(error) = tally.run(&name, &fs::read_to_string(path).unwrap(), tuning) {
+                tally.failures.push(format!("{name}: {error:#}"));
+            }
+        }
+        let Tally { passed, failures: failed, skipped } = tally;
+        let host = tuning.host_name();
+        say(&format!(
+            "{host}: {} scripts, {passed} assertions passed, {} failed",
+            scripts.len(),
+            failed.len()
+        ));
+        skipped.iter().for_each(|(reason, count)| say(&format!("  skipped {count}: {reason}")));
+        failures.extend(failed.iter().map(|failure| format!("{host}: {failure}")));
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn a_wrong_result_and_a_wrong_trap_are_noticed() {
+    let script = r#"(module (func (export "divide") (param i32) (result i32) (i32.div_u (i32.const 6) (local.get 0))))
+        (assert_return (invoke "divide" (i32.const 2)) (i32.const 3))
+        (assert_trap (invoke "divide" (i32.const 0)) "integer divide by zero")
+        (assert_return (invoke "divide" (i32.const 2)) (i32.const 4))
+        (assert_trap (invoke "divide" (i32.const 0)) "unreachable")
+        (assert_trap (invoke "divide" (i32.const 1)) "integer divide by zero")
+        (module (import "spectest" "print" (func)) (func (export "nothing")))
+        (assert_return (invoke "nothing"))"#;
+    let mut tally = Tally::default();
+    tally.run("own", script, Tuning::Stock).unwrap();
+    let lines: Vec<&str> = tally.failures.iter().map(|failure| &failure[..5]).collect();
+    assert_eq!((tally.passed, lines, tally.skipped.values().sum()), (2, vec!["own:4", "own:5", "own:6"], 1));
+}
