@@ -1,3 +1,3 @@
 import js from "@eslint/js";
 
-export default [js.configs.recommended, { languageOptions: { globals: { WebAssembly: "readonly" } } }];
+export default [js.configs.recommended, { languageOptions: { globals: { WebAssembly: "readonly", document: "readonly", getComputedStyle: "readonly" } } }];

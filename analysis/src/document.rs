@@ -4,25 +4,33 @@
 
 use comfy_table::{CellAlignment, presets};
 
+use crate::chart::Chart;
+
 /// A sequence of headings, notes and tables.
 #[derive(Debug, Default)]
 pub struct Document {
-    blocks: Vec<Block>,
+    pub(crate) blocks: Vec<Block>,
 }
 
 #[derive(Debug)]
-enum Block {
+pub(crate) enum Block {
     Heading(String),
     Note(String),
+    Warning(String),
     List(Vec<String>),
+    Command(String),
     Table(Table),
+    /// A table of slowdowns, which a page shades.
+    HeatMap(Table),
+    /// Only a page shows it.
+    Chart(Chart),
 }
 
 /// Rows of cells under a header.
 #[derive(Debug, Clone)]
 pub struct Table {
-    header: Vec<String>,
-    rows: Vec<Vec<String>>,
+    pub(crate) header: Vec<String>,
+    pub(crate) rows: Vec<Vec<String>>,
 }
 
 impl Document {
@@ -49,6 +57,22 @@ impl Document {
         self.blocks.push(Block::Table(table));
     }
 
+    /// Adds a line to type into a shell.
+    pub fn command(&mut self, line: String) {
+        self.blocks.push(Block::Command(line));
+    }
+
+    /// Puts warnings right under the first heading, where no reader of a page misses them.
+    pub fn warn(&mut self, warnings: &[String]) {
+        let place = self.blocks.len().min(1);
+        self.blocks
+            .splice(place..place, warnings.iter().map(|text| Block::Warning(format!("Warning: {text}"))));
+    }
+
+    pub(crate) fn charts(&mut self, charts: impl IntoIterator<Item = Chart>) {
+        self.blocks.extend(charts.into_iter().map(Block::Chart));
+    }
+
     /// Plain text for a terminal.
     pub fn to_text(&self) -> String {
         self.render(|block| match block {
@@ -56,9 +80,11 @@ impl Document {
                 let text = printable(text);
                 format!("{text}\n{}", "=".repeat(text.chars().count().min(80)))
             }
-            Block::Note(text) => printable(text),
+            Block::Note(text) | Block::Warning(text) => printable(text),
             Block::List(items) => bullets(items, printable),
-            Block::Table(table) => table.to_text(),
+            Block::Command(line) => format!("    {}", printable(line)),
+            Block::Table(table) | Block::HeatMap(table) => table.to_text(),
+            Block::Chart(_) => String::new(),
         })
     }
 
@@ -66,14 +92,17 @@ impl Document {
     pub fn to_markdown(&self) -> String {
         self.render(|block| match block {
             Block::Heading(text) => format!("## {}", markdown_text(text)),
-            Block::Note(text) => markdown_paragraph(text),
+            Block::Note(text) | Block::Warning(text) => markdown_paragraph(text),
             Block::List(items) => bullets(items, markdown_paragraph),
-            Block::Table(table) => table.to_markdown(),
+            Block::Command(line) => format!("    {}", printable(line)),
+            Block::Table(table) | Block::HeatMap(table) => table.to_markdown(),
+            Block::Chart(_) => String::new(),
         })
     }
 
     fn render(&self, render_block: impl Fn(&Block) -> String) -> String {
-        let blocks: Vec<String> = self.blocks.iter().map(render_block).collect();
+        let blocks: Vec<String> =
+            self.blocks.iter().map(render_block).filter(|text| !text.is_empty()).collect();
         blocks.join("\n\n") + "\n"
     }
 }
@@ -131,7 +160,7 @@ impl Table {
         lines.join("\n")
     }
 
-    fn is_numeric(&self, column: usize) -> bool {
+    pub(crate) fn is_numeric(&self, column: usize) -> bool {
         let mut cells = self.rows.iter().map(|row| row[column].as_str());
         let mut any = false;
         cells.all(|cell| {

@@ -2,6 +2,7 @@
 
 mod advice;
 mod calls;
+mod charts;
 mod checks;
 mod memory;
 mod prose;

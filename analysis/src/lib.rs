@@ -1,9 +1,11 @@
-//! The result format, statistics and tables. This crate starts no process.
+//! The result format, statistics, tables and charts. This crate starts no process.
 
+mod chart;
 mod compare;
 pub mod document;
 mod estimate;
 pub mod ffi;
+mod page;
 mod report;
 pub mod run;
 mod samples;
@@ -12,4 +14,5 @@ mod verdict;
 mod words;
 
 pub use compare::{Basis, Comparison, GateOutcome, Side};
+pub use page::Page;
 pub use report::{Report, StudyView};

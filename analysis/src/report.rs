@@ -1,8 +1,11 @@
 //! What a run says: each row's slowdown, and how far to trust it.
 
 mod break_even;
+mod charts;
 mod cost_tables;
 mod costs;
+mod gap;
+mod heat;
 mod noise;
 mod parts;
 mod plausibility;
@@ -26,6 +29,7 @@ use crate::{
 };
 use break_even::BreakEven;
 use noise::Control;
+pub(crate) use parts::difference;
 use row::{RowReport, Scope};
 use shards::Selection;
 pub use study::StudyView;
@@ -148,6 +152,7 @@ impl Report {
         let scope = Scope::new(&parts, parts.len() > 1 || selections[0].is_merge);
         let (mut rows, repeats) = parts::without_repeats(RowReport::all(&parts, &scope), &parts);
         row::rank(&mut rows);
+        gap::measure(&mut rows, &parts);
 
         let controls: Vec<Option<Control>> = parts.iter().map(Control::of).collect();
         let noise =

@@ -25,6 +25,8 @@ pub const FORMAT_VERSION: u32 = 1;
 
 const MANIFEST_FILE: &str = "run.json";
 const SAMPLES_FILE: &str = "samples.jsonl";
+/// Read where the plain file is absent.
+const PACKED_SAMPLES_FILE: &str = "samples.jsonl.gz";
 
 /// A run folder's contents. Every index in `records` is within `manifest`.
 #[derive(Debug, Clone)]
@@ -41,5 +43,10 @@ impl Run {
     pub fn open(folder: &Path) -> Result<Self> {
         let (run, _) = read::run(folder, read::manifest(folder)?)?;
         Ok(run)
+    }
+
+    /// Whether their slowdowns are the same quantity, so that one report can hold both.
+    pub fn is_comparable_with(&self, other: &Self) -> bool {
+        crate::report::difference(&self.manifest, &other.manifest).is_none()
     }
 }

@@ -41,6 +41,15 @@ pub(crate) fn time(ns: f64) -> String {
     scaled(ns, 1e3, &["ns", "µs", "ms", "s"])
 }
 
+/// For a tick of an axis, which has no digits to spare.
+pub(crate) fn round_time(ns: f64) -> String {
+    without_zero_decimals(&time(ns))
+}
+
+pub(crate) fn without_zero_decimals(figure: &str) -> String {
+    figure.replace(".00 ", " ").replace(".0 ", " ")
+}
+
 /// In powers of a thousand.
 pub(crate) fn size(bytes: u64) -> String {
     if bytes < 1000 { format!("{bytes} B") } else { scaled(bytes as f64 / 1e3, 1e3, &["kB", "MB", "GB"]) }

@@ -9,6 +9,7 @@ use std::{
     fs::{self, File, TryLockError},
     os::unix::fs::symlink,
     path::{self, Path, PathBuf},
+    sync::{Arc, OnceLock},
 };
 
 use anyhow::{Context, Result};
@@ -22,6 +23,8 @@ const ATTEMPT: &str = "files-";
 #[derive(Debug, Clone)]
 pub struct Cache {
     root: PathBuf,
+    /// A shared lock on the root, from the first use on, which keeps `clean` away.
+    in_use: Arc<OnceLock<File>>,
 }
 
 impl Cache {
@@ -39,7 +42,7 @@ impl Cache {
 
     /// The cache in `root`, which is created on first use.
     pub fn at(root: &Path) -> Result<Self> {
-        Ok(Self { root: path::absolute(root)? })
+        Ok(Self { root: path::absolute(root)?, in_use: Arc::default() })
     }
 
     pub fn root(&self) -> &Path {
@@ -60,6 +63,7 @@ impl Cache {
         inputs: &Key,
         make: impl FnOnce(&Path) -> Result<()>,
     ) -> Result<PathBuf> {
+        self.mark_in_use();
         let entry = self.entry("builds", &format!("{what}-{}", &inputs.hex()[..20]));
         fill(&entry, &format!("building {what} for {purpose}"), make)
     }
@@ -70,6 +74,7 @@ impl Cache {
         doing: &str,
         make: impl FnOnce(&Path) -> Result<()>,
     ) -> Result<PathBuf> {
+        self.mark_in_use();
         fill(&self.entry("tools", name), doing, make)
     }
 
@@ -94,9 +99,19 @@ impl Cache {
         write().with_context(|| unwritable(folder))
     }
 
-    /// A folder for another program's own cache, which that program keeps consistent.
+    /// A folder for another program's own cache, which that program keeps consistent. `clean` has their names.
     pub(crate) fn scratch(&self, program: &str) -> PathBuf {
         self.root.join("scratch").join(program)
+    }
+
+    /// A folder that cannot be made or locked is reported when it is written to, if it ever is.
+    fn mark_in_use(&self) {
+        if self.in_use.get().is_none()
+            && let Ok(root) = fs::create_dir_all(&self.root).and_then(|()| File::open(&self.root))
+            && root.lock_shared().is_ok()
+        {
+            let _ = self.in_use.set(root);
+        }
     }
 
     fn entry(&self, kind: &str, name: &str) -> PathBuf {

@@ -1,7 +1,13 @@
 //! Installs pinned tools and keeps the cache. No other crate causes a download.
 
+#[cfg(not(target_os = "linux"))]
+compile_error!(
+    "wasmgap runs only on Linux; on macOS or Windows, use a Linux container, a virtual machine or WSL 2"
+);
+
 mod archive;
 mod cache;
+mod cache_upkeep;
 mod command;
 mod hash;
 mod install;
@@ -13,6 +19,7 @@ mod rust;
 mod zig;
 
 pub use cache::Cache;
+pub use cache_upkeep::{Shelf, Stored};
 pub use command::{run, run_timed};
 pub use hash::{Key, sha256, sha256_of_file, sha256_of_tree};
 pub use install::{Client, loader};

@@ -101,7 +101,6 @@ impl Guest {
         let has_exceptions = self.features.contains(Feature::ExceptionHandling)
             || self.features.contains(Feature::LegacyExceptions);
         let mut defines = vec![
-            format!("-DGUEST_HAS_SIMD={}", u8::from(self.features.contains(Feature::Simd128))),
             format!("-DGUEST_HAS_WIDE_IMPORTS={}", u8::from(self.has_wide_imports())),
             format!("-DGUEST_HAS_EXCEPTIONS={}", u8::from(has_exceptions)),
             format!("-DGUEST_CALLS_WASI={}", u8::from(self.calls_wasi)),

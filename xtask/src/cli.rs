@@ -3,6 +3,7 @@
 mod ffi;
 mod programs;
 mod rewrite;
+mod upkeep;
 mod values;
 mod wasm2c;
 
@@ -14,6 +15,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 pub(crate) use ffi::Ffi;
 pub(crate) use programs::Programs;
 pub(crate) use rewrite::Rewrite;
+pub(crate) use upkeep::{Cache, CacheAction, Completions, Dist};
 pub(crate) use values::variants;
 use values::{duration, percentage, positive_percentage, shard};
 pub(crate) use wasm2c::Wasm2c;
@@ -42,6 +44,9 @@ pub(crate) enum Verb {
     Wasm2c(Wasm2c),
     Rewrite(Rewrite),
     Doctor(Doctor),
+    Cache(Cache),
+    Completions(Completions),
+    Dist(Dist),
 }
 
 /// Measure libsodium or your own program on native and on WebAssembly runtimes, and rank the slowdowns.
@@ -236,9 +241,13 @@ pub(crate) struct Features {
     pub(crate) format: Format,
 }
 
-/// Print a stored run again, or merge the shards of one.
+/// Print a stored run again, merge the shards of one, or write runs as a page to share.
 #[derive(Debug, Args)]
 pub(crate) struct Report {
+    /// Write one self-contained page instead of the tables, and each of its charts as an SVG file beside it.
+    /// The page takes runs of any kinds together.
+    #[arg(long, value_name = "FILE")]
+    pub(crate) html: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) view: View,
     /// A run folder, or `latest`. Several are merged as shards of one run or, with --study, joined as

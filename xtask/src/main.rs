@@ -26,6 +26,13 @@ fn main() -> ExitCode {
 }
 
 fn dispatch(verb: Verb) -> anyhow::Result<Verdict> {
+    if !cfg!(target_arch = "x86_64")
+        && matches!(verb, Verb::Bench(_) | Verb::Engines(_) | Verb::Ffi(_) | Verb::Wasm2c(_))
+    {
+        output::print_message(
+            "warning: this command is tested only on x86-64, and some runtimes may be missing here",
+        );
+    }
     match verb {
         Verb::Bench(args) => verbs::bench::run(&args),
         Verb::Build(args) => verbs::build::run(&args),
@@ -37,5 +44,8 @@ fn dispatch(verb: Verb) -> anyhow::Result<Verdict> {
         Verb::Rewrite(args) => verbs::rewrite::run(&args),
         Verb::Report(args) => verbs::report::run(&args),
         Verb::Compare(args) => verbs::compare::run(&args),
+        Verb::Cache(args) => verbs::cache::run(&args),
+        Verb::Completions(args) => verbs::completions::run(&args),
+        Verb::Dist(args) => verbs::dist::run(&args),
     }
 }

@@ -1,8 +1,10 @@
-//! Printing results and errors, and the exit status.
+//! Printing results and errors, writing files, and the exit status.
 
 use std::{
+    fs::{self, File},
     io::{self, Write},
-    process::ExitCode,
+    path::Path,
+    process::{self, ExitCode},
 };
 
 use analysis::document::{Document, Table, printable};
@@ -56,6 +58,22 @@ pub(crate) fn print(text: &str) -> Result<()> {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write to standard output"),
     }
+}
+
+/// An old file stays whole until the new one is. A link is followed, and a device or pipe is written to.
+pub(crate) fn write_file(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let existing = fs::metadata(path).ok();
+    if existing.as_ref().map_or(path.is_symlink(), |existing| !existing.is_file()) {
+        return fs::write(path, contents);
+    }
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let partial = path.with_file_name(format!(".wasmgap-{}.partial", process::id()));
+    let mut file = File::create_new(&partial)?;
+    (file.write_all(contents))
+        .and_then(|()| existing.map_or(Ok(()), |existing| file.set_permissions(existing.permissions())))
+        .and_then(|()| file.sync_all())
+        .and_then(|()| fs::rename(&partial, &path))
+        .inspect_err(|_| _ = fs::remove_file(&partial))
 }
 
 /// Prints an error with its chain of causes.

@@ -2,7 +2,10 @@
 
 pub(crate) mod bench;
 pub(crate) mod build;
+pub(crate) mod cache;
 pub(crate) mod compare;
+pub(crate) mod completions;
+pub(crate) mod dist;
 pub(crate) mod doctor;
 pub(crate) mod engines;
 pub(crate) mod features;

@@ -55,8 +55,11 @@ impl Report {
                 self.check_table(),
             ),
         ];
+        // The charts illustrate the first section.
+        let mut charts = self.sweep_charts();
         for (heading, note, table) in sections {
             section(&mut document, heading, note, table);
+            document.charts(charts.drain(..));
         }
         if !self.failures.is_empty() {
             document.heading("Failures");

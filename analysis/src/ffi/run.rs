@@ -43,7 +43,7 @@ pub struct Manifest {
 #[derive(Debug, Clone)]
 pub struct Run {
     pub(super) path: PathBuf,
-    pub(super) manifest: Manifest,
+    pub manifest: Manifest,
     pub(super) records: Vec<Record>,
 }
 

@@ -8,7 +8,7 @@ use crate::words::{self, scaled};
 
 /// A KB is 1024 bytes.
 pub(super) fn size(bytes: u64) -> String {
-    scaled(bytes as f64, 1024.0, &["B", "KB", "MB", "GB"]).replace(".00 ", " ").replace(".0 ", " ")
+    words::without_zero_decimals(&scaled(bytes as f64, 1024.0, &["B", "KB", "MB", "GB"]))
 }
 
 pub(super) fn ratio(ratio: Figure) -> String {

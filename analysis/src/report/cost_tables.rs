@@ -33,6 +33,7 @@ impl Report {
         };
         let note = format!("Compiling is CPU time, taken once, when the module was built. {method}");
         section(document, "Whole cost", &note, self.cost_table());
+        document.charts(self.compile_chart());
         section(
             document,
             "Break-even",

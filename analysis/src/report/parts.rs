@@ -90,7 +90,7 @@ pub(super) fn other_builds(parts: &[Samples]) -> Option<Warning> {
 }
 
 /// The first sign that two runs' slowdowns are different quantities.
-fn difference(a: &Manifest, b: &Manifest) -> Option<&'static str> {
+pub(crate) fn difference(a: &Manifest, b: &Manifest) -> Option<&'static str> {
     let same_cases = a.cases.iter().map(|case| &case.name).eq(b.cases.iter().map(|case| &case.name));
     let same_iterations = a.protocol != Protocol::Article || a.request.iterations == b.request.iterations;
     let checks = [

@@ -4,16 +4,35 @@ use std::collections::BTreeSet;
 
 use super::{Report, Source, StudyView, row::RowReport};
 use crate::{
-    document::Document,
+    document::{Block, Document},
     run::{Ending, Protocol},
     words::{self, section},
 };
 
+const FAMILY_NOTE: &str = "The number of cases is in brackets. A row that lacks one of them has no figure.";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Medium {
+    Text,
+    Page,
+}
+
 impl Report {
     /// The whole report; with `per_case`, also every case of every row.
     pub fn document(&self, per_case: bool, study: StudyView) -> Document {
+        self.document_for(Medium::Text, per_case, study)
+    }
+
+    /// The same as a part of a page, which has heat maps too.
+    pub fn page_part(&self, per_case: bool, study: StudyView) -> Document {
+        let mut document = self.document_for(Medium::Page, per_case, study);
+        document.warn(&self.warnings());
+        document
+    }
+
+    fn document_for(&self, medium: Medium, per_case: bool, study: StudyView) -> Document {
         let mut document = Document::default();
-        self.add_ranking(&mut document);
+        self.add_ranking(&mut document, medium);
         section(
             &mut document,
             "Incomplete rows",
@@ -28,10 +47,16 @@ impl Report {
         );
         section(
             &mut document,
-            "Slowdown by family",
-            "The number of cases is in brackets. A row that lacks one of them has no figure.",
-            self.family_table(),
+            "Where the gap comes from",
+            "Lost assembly is the slowdown of native-portable: libsodium's plain C, compiled natively. \
+             WebAssembly is the row's time over that. The slowdown is about their product.",
+            self.gap_table(),
         );
+        document.charts(self.gap_chart());
+        match medium {
+            Medium::Text => section(&mut document, "Slowdown by family", FAMILY_NOTE, self.family_table()),
+            Medium::Page => self.add_what_only_a_page_shows(&mut document),
+        }
         self.add_throughput(&mut document);
         // The programs of a user's suite are each of interest.
         let is_suite =
@@ -68,7 +93,7 @@ impl Report {
         document
     }
 
-    fn add_ranking(&self, document: &mut Document) {
+    fn add_ranking(&self, document: &mut Document, medium: Medium) {
         let workload = format!("{} {}", self.workload.name, self.workload.version);
         let mut title = format!("{}: slowdown against {}", workload.trim_end(), self.reference);
         if !self.subset.is_empty() {
@@ -96,6 +121,7 @@ impl Report {
                 "There is no native baseline, so rows are relative to the fastest. `--native` supplies one.",
             );
         }
+        document.charts(self.best_chart().into_iter().chain(self.ranking_chart()));
         document.table(self.ranking());
         document.list(self.by_rows(|row| {
             row.reason.iter().map(|reason| format!("{}: {reason}", words::name(row.status))).collect()
@@ -115,13 +141,33 @@ impl Report {
                 words::percent(control.p90_error)
             )
         }));
-        if !self.warnings.is_empty() {
+        if !self.warnings.is_empty() && medium == Medium::Text {
             trust.push(format!(
                 "This report came with {}, on standard error and in the JSON.",
                 words::count(self.warnings.len(), "warning")
             ));
         }
         document.list(trust);
+    }
+
+    fn add_what_only_a_page_shows(&self, document: &mut Document) {
+        if let Some(chart) = self.variant_chart() {
+            document.heading("The effect of each variant");
+            document.charts([chart]);
+        }
+        let case_note = "A heading sorts the cases. A filter keeps what has all its words, and a comma offers \
+                         another choice. Single cases are noisier than the means.";
+        let maps = [
+            ("Slowdown by family", FAMILY_NOTE, self.family_heat_map()),
+            ("Heat map of cases", case_note, self.case_heat_map()),
+        ];
+        for (heading, note, table) in maps {
+            if let Some(table) = table {
+                document.heading(heading);
+                document.note(note);
+                document.blocks.push(Block::HeatMap(table));
+            }
+        }
     }
 
     fn provenance(&self) -> Vec<String> {

@@ -8,6 +8,7 @@ use super::{
     RISK,
     costs::{Costs, Usage},
     noise::Spread,
+    study::variant_order,
 };
 use crate::{
     estimate::Estimate,
@@ -44,6 +45,9 @@ pub(super) struct RowReport {
     pub(super) rank: Option<usize>,
     #[serde(flatten)]
     pub(super) overall: Slowdown,
+    /// Its time over `native-portable`'s, if both are ranked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) over_portable: Option<Slowdown>,
     /// How many cases the slowdown is over.
     pub(super) cases: usize,
     pub(super) failed_cases: Vec<String>,
@@ -139,6 +143,10 @@ impl RowReport {
         self.release.as_ref().map_or(&self.host, |release| &release.runtime)
     }
 
+    pub(super) fn variant_order(&self) -> (usize, &str) {
+        variant_order(&self.variant)
+    }
+
     pub(super) fn has_module_of(&self, other: &Self) -> bool {
         !self.module_sha256.is_empty() && self.module_sha256 == other.module_sha256
     }
@@ -210,6 +218,7 @@ impl RowReport {
             reason: shortfall.map(|shortfall| shortfall.reason),
             rank: None,
             overall: Slowdown::of(ratios.mean(averaged)),
+            over_portable: None,
             cases: averaged.len(),
             families: families.collect(),
             slice_spread: Spread::of(samples, index, averaged),

@@ -2,7 +2,7 @@
 
 pub(super) mod article;
 mod best;
-mod contrast;
+pub(super) mod contrast;
 mod tables;
 mod trend;
 
@@ -75,7 +75,7 @@ struct Figure {
 /// In JSON, a number or `"newest"`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(untagged)]
-enum Year {
+pub(super) enum Year {
     Dated(u32),
     #[serde(serialize_with = "serialize_newest")]
     Newest,
@@ -111,6 +111,14 @@ impl Study {
         let years = words::grouped(years);
         view != StudyView::IfSeveralYears
             || years.iter().any(|(_, years)| years.iter().any(|&year| year != years[0]))
+    }
+
+    pub(super) fn is_featured(&self, row: &RowReport) -> bool {
+        self.featured_year.is_none_or(|year| year == Year::of(row))
+    }
+
+    pub(super) fn is_baseline_release(&self, row: &RowReport) -> bool {
+        self.hosts.iter().flat_map(|line| &line.baseline).any(|figure| figure.row == row.id)
     }
 
     /// The names of the columns that the study adds to the CSV.
@@ -176,7 +184,7 @@ impl Figure {
 }
 
 impl Year {
-    fn of(row: &RowReport) -> Self {
+    pub(super) fn of(row: &RowReport) -> Self {
         row.release.as_ref().and_then(|release| release.year).map_or(Self::Newest, Self::Dated)
     }
 }
@@ -197,7 +205,7 @@ fn serialize_newest<S: serde::Serializer>(serializer: S) -> Result<S::Ok, S::Err
 /// The releases as their makers ship them, one row to a cell, in order of host, year and variant.
 fn held_rows(rows: &[RowReport]) -> Vec<&RowReport> {
     fn cell(row: &RowReport) -> (&str, Year, (usize, &str)) {
-        (&row.host, Year::of(row), variant_order(&row.variant))
+        (&row.host, Year::of(row), row.variant_order())
     }
     let mut held: Vec<&RowReport> =
         rows.iter().filter(|row| row.is_wasm() && row.release.is_some() && row.rewrites.is_empty()).collect();
@@ -207,6 +215,6 @@ fn held_rows(rows: &[RowReport]) -> Vec<&RowReport> {
 }
 
 /// From the fewest features to the most.
-fn variant_order(variant: &str) -> (usize, &str) {
+pub(super) fn variant_order(variant: &str) -> (usize, &str) {
     (variant.matches('+').count(), variant)
 }

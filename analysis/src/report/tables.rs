@@ -203,7 +203,7 @@ struct Line<'a> {
     ns: Option<f64>,
 }
 
-fn with_rewrites(row: &RowReport) -> String {
+pub(super) fn with_rewrites(row: &RowReport) -> String {
     if row.rewrites.is_empty() { row.id.clone() } else { format!("{} ({})", row.id, row.rewrites.join(", ")) }
 }
 

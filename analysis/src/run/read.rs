@@ -2,14 +2,15 @@
 
 use std::{
     fs::{self, File},
-    io::{BufRead, BufReader, ErrorKind},
+    io::{BufRead, BufReader, ErrorKind, Read},
     path::Path,
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use flate2::read::MultiGzDecoder;
 use serde::{Deserialize, de::DeserializeOwned};
 
-use super::{FORMAT_VERSION, MANIFEST_FILE, Manifest, Run, SAMPLES_FILE, check};
+use super::{FORMAT_VERSION, MANIFEST_FILE, Manifest, PACKED_SAMPLES_FILE, Run, SAMPLES_FILE, check};
 
 /// The part of the samples file that holds whole records.
 pub(super) struct Intact {
@@ -80,13 +81,20 @@ pub(super) fn run(folder: &Path, manifest: Manifest) -> Result<(Run, Intact)> {
     Ok((Run { path: folder.to_owned(), manifest, records, torn_line }, intact))
 }
 
+pub(super) fn is_packed(folder: &Path) -> bool {
+    !folder.join(SAMPLES_FILE).exists() && folder.join(PACKED_SAMPLES_FILE).exists()
+}
+
 pub(crate) fn lines<R: DeserializeOwned>(
     folder: &Path,
     check: impl Fn(&R) -> Result<()>,
 ) -> Result<Lines<R>> {
-    let path = folder.join(SAMPLES_FILE);
+    let is_packed = is_packed(folder);
+    let path = folder.join(if is_packed { PACKED_SAMPLES_FILE } else { SAMPLES_FILE });
     let unreadable = || format!("cannot read {}", path.display());
-    let mut reader = BufReader::new(File::open(&path).with_context(unreadable)?);
+    let file = File::open(&path).with_context(unreadable)?;
+    let source: Box<dyn Read> = if is_packed { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+    let mut reader = BufReader::new(source);
     let (mut records, mut torn_line) = (Vec::new(), None);
     let mut intact = Intact { bytes: 0, lacks_newline: false };
     let mut line = Vec::new();

@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Serialize;
 
 use super::{MANIFEST_FILE, Manifest, Record, Run, SAMPLES_FILE, check, read};
@@ -41,6 +41,11 @@ impl Writer {
         let folder = folder.as_ref();
         let manifest = read::manifest(folder)?;
         let path = folder.join(SAMPLES_FILE);
+        ensure!(
+            !read::is_packed(folder),
+            "a compressed run cannot grow; first run `gunzip {}.gz`",
+            path.display()
+        );
         let unwritable = || format!("cannot write to {}", path.display());
         let samples = File::options().append(true).open(&path).with_context(unwritable)?;
         lock(&samples, folder)?;

@@ -1,8 +1,8 @@
 //! `bench`: measure, store the run, and print its report.
 
-mod request;
+pub(super) mod request;
 
-use std::path::Path;
+use std::{path::Path, slice};
 
 use analysis::{
     Report,
@@ -18,7 +18,7 @@ use crate::{
     cli,
     hosts::{self, Choice, Selected},
     output::{self, Verdict},
-    verbs::report,
+    verbs::report::{self, page},
 };
 
 pub(crate) fn run(args: &cli::Bench) -> Result<Verdict> {
@@ -50,7 +50,9 @@ pub(crate) fn run(args: &cli::Bench) -> Result<Verdict> {
         (None, Some(folder)) => session.start(folder)?,
         (None, None) => session.start(&run::new_folder()?)?,
     };
-    let verdict = report::print(&Report::new(&run), &args.view)?;
+    let results = Report::new(&run);
+    let verdict = report::print(&results, &args.view)?;
+    page::write_into_run(page::of_bench(&results, slice::from_ref(&run), &args.view), &run.path);
     Ok(if lacks_a_named_host(&run, &selected, &modules) { verdict.max(Verdict::No) } else { verdict })
 }
 

@@ -8,7 +8,7 @@ use anyhow::Result;
 use ffi_driver::{Artifacts, GuestKind, Plan};
 use toolbox::Cache;
 
-use super::report::print_warnings;
+use super::report::{page, print_warnings};
 use crate::{
     cli,
     output::{self, Verdict},
@@ -19,10 +19,14 @@ pub(crate) fn run(args: &cli::Ffi) -> Result<Verdict> {
         Writer::check_vacant(folder)?;
     }
     harness::interrupt::end_children_on_signal()?;
-    let artifacts = Artifacts::build(GuestKind::Sound, &Cache::from_env()?)?;
+    let cache = Cache::from_env()?;
+    let artifacts = Artifacts::build(GuestKind::Sound, &cache)?;
     let folder = args.out.clone().map_or_else(run::new_folder, Ok)?;
     let run = ffi_driver::measure(&Plan::new(args.quick, args.processes), &artifacts, &folder)?;
-    print(&Report::new(&run), args.format)
+    let report = Report::new(&run);
+    let verdict = print(&report, args.format)?;
+    page::write_into_run(page::of_ffi(&report, &run), &folder);
+    Ok(verdict)
 }
 
 pub(super) fn print(report: &Report, format: cli::Format) -> Result<Verdict> {

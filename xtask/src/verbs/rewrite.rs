@@ -1,12 +1,6 @@
 //! `rewrite`: one module raised to wide arithmetic or lowered from it, and what that changed.
 
-use std::{
-    fs::{self, File},
-    io::{self, Write},
-    os::unix::fs::MetadataExt,
-    path::Path,
-    process,
-};
+use std::{fs, os::unix::fs::MetadataExt, path::Path};
 
 use analysis::document::{Document, Table, printable};
 use anyhow::{Context, Result, ensure};
@@ -49,7 +43,7 @@ pub(crate) fn run(args: &cli::Rewrite) -> Result<Verdict> {
         ("lower-wide", lower_wide(&contents), "the module has no wide instruction")
     };
     let rewritten = rewritten.with_context(|| printable(&input))?;
-    write(&args.out, &rewritten.module)
+    output::write_file(&args.out, &rewritten.module)
         .with_context(|| format!("{}: cannot write it", printable(&output)))?;
 
     let report = Report {
@@ -115,20 +109,4 @@ fn check_output(input: &Path, output: &Path) -> Result<()> {
     );
     ensure!(!existing.permissions().readonly(), "it is read-only; give -o another file");
     Ok(())
-}
-
-/// An old file stays whole until the new one is. A link is followed, and a device or pipe is written to.
-fn write(path: &Path, module: &[u8]) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
-    if existing.as_ref().map_or(path.is_symlink(), |existing| !existing.is_file()) {
-        return fs::write(path, module);
-    }
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let partial = path.with_file_name(format!(".wasmgap-{}.partial", process::id()));
-    let mut file = File::create_new(&partial)?;
-    (file.write_all(module))
-        .and_then(|()| existing.map_or(Ok(()), |existing| file.set_permissions(existing.permissions())))
-        .and_then(|()| file.sync_all())
-        .and_then(|()| fs::rename(&partial, &path))
-        .inspect_err(|_| _ = fs::remove_file(&partial))
 }

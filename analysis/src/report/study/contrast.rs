@@ -3,7 +3,7 @@
 use crate::{estimate::Estimate, report::row::RowReport, samples::Samples};
 
 /// The cases that are in the mean of every one of `rows`.
-pub(super) fn common_cases(rows: &[&RowReport]) -> Vec<usize> {
+pub(in crate::report) fn common_cases(rows: &[&RowReport]) -> Vec<usize> {
     let mut cases = rows.first().map(|row| row.averaged.clone()).unwrap_or_default();
     cases.retain(|case| rows.iter().all(|row| row.averaged.binary_search(case).is_ok()));
     cases
@@ -15,7 +15,7 @@ pub(super) fn slowdown(row: &RowReport, cases: &[usize], parts: &[Samples]) -> O
 }
 
 /// `row`'s time over `base`'s. Rows of different runs meet only through their slowdowns.
-pub(super) fn ratio(
+pub(in crate::report) fn ratio(
     row: &RowReport,
     base: &RowReport,
     cases: &[usize],

@@ -29,6 +29,7 @@ impl Report {
         match self.study.featured_year {
             Some(year) => {
                 self.introduce_study(document, tables.with_article);
+                document.charts(self.trend_chart());
                 tables.add_to(document, year);
             }
             None => document.note(

@@ -16,10 +16,10 @@ const DEFAULT_PROCESSES: u32 = 6;
 const QUICK_PROCESSES: u32 = 5;
 /// A shared machine changes its pace every few seconds, and a shorter run sees too few of its moods.
 const FILL_SECONDS: f64 = 20.0;
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
-const DEFAULT_MEMORY_LIMIT: u64 = 2_000_000_000;
+pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+pub(crate) const DEFAULT_MEMORY_LIMIT: u64 = 2_000_000_000;
 
-pub(super) fn of(plan: &cli::Plan, own: &cli::Programs) -> Result<(Protocol, Request)> {
+pub(crate) fn of(plan: &cli::Plan, own: &cli::Programs) -> Result<(Protocol, Request)> {
     let programs = programs(own)?;
     let primitives = plan.workload == Some(cli::Workload::Primitives);
     let protocol = match plan.protocol {

@@ -1,0 +1,64 @@
+//! `dist`: pack the running program into an archive to install from.
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+use clap_complete::Shell;
+use flate2::{Compression, write::GzEncoder};
+use walkdir::WalkDir;
+
+use super::completions;
+use crate::{
+    cli,
+    output::{self, Verdict},
+};
+
+const FROM_THE_CHECKOUT: [&str; 6] =
+    ["README.md", "LICENSE-APACHE", "LICENSE-MIT", "docs", "examples", "results"];
+const COMPLETIONS: [(Shell, &str); 3] =
+    [(Shell::Bash, "wasmgap.bash"), (Shell::Fish, "wasmgap.fish"), (Shell::Zsh, "_wasmgap")];
+
+pub(crate) fn run(args: &cli::Dist) -> Result<Verdict> {
+    // Cargo sets this for a program that it runs.
+    let checkout = env::var_os("CARGO_MANIFEST_DIR")
+        .and_then(|xtask| Some(Path::new(&xtask).parent()?.to_owned()))
+        .filter(|checkout| checkout.join("wasm2c-host").is_dir())
+        .context("`dist` needs wasmgap's own checkout; run `cargo xtask dist` there")?;
+    let name = format!("wasmgap-{}-{}-linux", env!("CARGO_PKG_VERSION"), env::consts::ARCH);
+    let archive = pack(&checkout, Path::new(&name))?;
+
+    let folder = args.out.clone().unwrap_or_else(|| checkout.join("target/dist"));
+    fs::create_dir_all(&folder)
+        .with_context(|| format!("cannot create {}; give --out another folder", folder.display()))?;
+    let checksum = format!("{}  {name}.tar.gz\n", toolbox::sha256(&archive));
+    for (ending, contents) in [("tar.gz", &archive[..]), ("tar.gz.sha256", checksum.as_bytes())] {
+        let path = folder.join(format!("{name}.{ending}"));
+        output::write_file(&path, contents).with_context(|| format!("cannot write {}", path.display()))?;
+        output::print(&format!("{}\n", path.display()))?;
+    }
+    Ok(Verdict::Done)
+}
+
+/// With no owners and no times, so the same files give the same archive.
+fn pack(checkout: &Path, top: &Path) -> Result<Vec<u8>> {
+    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::default()));
+    archive.mode(tar::HeaderMode::Deterministic);
+    archive.append_path_with_name(env::current_exe()?, top.join("wasmgap"))?;
+    for start in FROM_THE_CHECKOUT {
+        for file in WalkDir::new(checkout.join(start)).sort_by_file_name() {
+            let path: PathBuf = file?.into_path();
+            archive.append_path_with_name(&path, top.join(path.strip_prefix(checkout)?))?;
+        }
+    }
+    for (shell, file) in COMPLETIONS {
+        let (script, mut header) = (completions::script(shell), tar::Header::new_gnu());
+        header.set_size(script.len() as u64);
+        header.set_mode(0o644);
+        header.set_mtime(tar::DETERMINISTIC_TIMESTAMP);
+        archive.append_data(&mut header, top.join("completions").join(file), script.as_bytes())?;
+    }
+    Ok(archive.into_inner()?.finish()?)
+}
