@@ -12,6 +12,7 @@ mod plausibility;
 mod prose;
 mod row;
 mod shards;
+mod steps;
 mod study;
 mod tables;
 mod warning;
@@ -59,6 +60,8 @@ pub struct Report {
     /// The noisiest, when the rows come from several runs.
     control: Option<Control>,
     study: Study,
+    #[serde(skip)]
+    shares: Vec<steps::Share>,
     /// What a reader must know about the rows taken together.
     notes: Vec<String>,
     workload: Workload,
@@ -185,6 +188,7 @@ impl Report {
             families: families.collect(),
             left_out: left_out.collect(),
             study: Study::new(&rows, &parts),
+            shares: steps::shares(&rows, &parts),
             notes: identical_variants(&rows),
             workload: manifest.workload.clone(),
             runs: parts.iter().flat_map(|part| &part.shards).map(Source::of).collect(),

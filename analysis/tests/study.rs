@@ -216,3 +216,12 @@ fn runs_that_are_not_comparable_do_not_join() {
     let rebuilt = joined(|plan| plan.manifest.rows[FIRST].module_sha256.push('2')).unwrap();
     assert!(rebuilt.warnings()[0].contains("different builds of baseline"));
 }
+
+#[test]
+fn a_step_s_share_is_the_time_without_it_over_the_time_with_it() {
+    let rows =
+        [("wasm2c-tuned@1/baseline", 2.0), ("wasm2c-tuned@1/wide", 1.5), ("wasm2c-no-loops@1/wide", 1.8)];
+    let run = sweep(&rows).measured_with(3, |_| 1.0).run("run");
+    let markdown = Report::new(&run).document(false, StudyView::IfSeveralYears).to_markdown();
+    assert!(markdown.contains("\n| loops | 1.200 | "), "{markdown}");
+}

@@ -27,6 +27,11 @@ pub(super) fn plain(table: &Table) -> Markup {
     }
 }
 
+/// A row's id may take several lines, but a version should stay on one.
+fn breakable(name: &str) -> Markup {
+    html! { @for part in printable(name).split_inclusive(['@', '/']) { (part) wbr; } }
+}
+
 /// The first column names the lines, and the rest are slowdowns. `page.mjs` sorts and filters it.
 pub(super) fn heat_map(table: &Table) -> Markup {
     let shade = |slowdown: f64| format!("shade{}", SHADES.iter().filter(|&&from| slowdown >= from).count());
@@ -41,7 +46,7 @@ pub(super) fn heat_map(table: &Table) -> Markup {
                 @for from in SHADES { span class=(shade(from)) { "from " (from) } }
             }
             div.scroll tabindex="0" { table {
-                thead { tr { @for name in &table.header { th scope="col" { button { (printable(name)) } } } } }
+                thead { tr { @for name in &table.header { th scope="col" { button { (breakable(name)) } } } } }
                 tbody { @for cells in &table.rows { tr {
                     th scope="row" { (printable(&cells[0])) }
                     @for cell in &cells[1..] { td class=[cell.parse().ok().map(shade)] { (printable(cell)) } }

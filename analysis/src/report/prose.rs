@@ -53,6 +53,12 @@ impl Report {
             self.gap_table(),
         );
         document.charts(self.gap_chart());
+        section(
+            &mut document,
+            "Each step of the tuning",
+            "The time of wasm2c-tuned without the step, over its time with it.",
+            self.step_table(),
+        );
         match medium {
             Medium::Text => section(&mut document, "Slowdown by family", FAMILY_NOTE, self.family_table()),
             Medium::Page => self.add_what_only_a_page_shows(&mut document),

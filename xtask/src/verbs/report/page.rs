@@ -24,7 +24,7 @@ pub(crate) fn of_ffi(report: &ffi::Report, run: &ffi::Run) -> Document {
 
 fn with_ending(mut document: Document, commands: impl IntoIterator<Item = String>) -> Document {
     document.heading("How to reproduce it");
-    document.note("In a checkout of wasmgap, write `cargo xtask` for `wasmgap`. Another machine will give other figures.");
+    document.note("In a checkout of wasmgap, start with \"cargo xtask\" instead. Another machine will give other figures.");
     commands.into_iter().for_each(|command| document.command(command));
     document
 }
