@@ -11,6 +11,10 @@ const CONFORMING: [&str; 2] = ["-fno-optimize-sibling-calls", "-frounding-math"]
 /// Zig keeps a frame pointer by default. Native is built without one, too.
 const NO_FRAME_POINTER: &str = "-fomit-frame-pointer";
 
+/// The module's own compiler has vectorised what pays. Once loads no longer stop ours, it tries the rest,
+/// and a loop of strided stores takes half as long again.
+const NO_LOOP_VECTORISER: &str = "-fno-vectorize";
+
 /// Segue for the accesses that WABT writes.
 const WABT_SEGUE: [&str; 3] = ["-DWASM_RT_ALLOW_SEGUE=1", "-DWASM_RT_SEGUE_FREE_SEGMENT=1", "-mfsgsbase"];
 
@@ -76,6 +80,7 @@ impl Tuning {
             flags.extend(if guest.is_streamlined() { &["-DGUEST_SEGUE"][..] } else { &WABT_SEGUE });
         }
         flags.extend((self.takes(Step::HugePages) && guest.is_streamlined()).then_some("-DGUEST_HUGE_PAGES"));
+        flags.extend(guest.is_streamlined().then_some(NO_LOOP_VECTORISER));
         flags.extend(EXPLICIT_CHECKS.iter().filter(|_| guest.has_moving_memory()));
         flags.into_iter().map(str::to_owned).chain(cpu.system_flags()).collect()
     }

@@ -112,8 +112,10 @@ impl<'c, 'a> CountedLoop<'c, 'a> {
             exit = Exit::new(comparison, is_wide, &[machine.stack.pop()?, Sum::default()], &steps);
         }
 
+        // A copy gains by freeing or hoisting loads. A loop with none would only pay for the checks.
+        let has_load = !pinned.is_empty() || others.iter().any(|seen| !seen.access.is_store());
         let streams = streams(others, &steps, &mut roles)?;
-        let is_worthwhile = streams.iter().any(|stream| stream.stride != 0);
+        let is_worthwhile = has_load && streams.iter().any(|stream| stream.stride != 0);
         let is_small = streams.len() <= MOST_STREAMS && pinned.len() <= MOST_PINNED;
         (is_worthwhile && is_small).then_some(Self { body, exit: exit?, pinned, streams, roles })
     }

@@ -1,4 +1,4 @@
-//! A counted loop twice: a copy that a compiler can vectorise, behind checks, and the loop as it was.
+//! A counted loop twice: a copy that a compiler is free to optimise, behind checks, and the loop as it was.
 //!
 //! The copy takes its addresses and its count from the very locals that were checked against the memory's
 //! size. So it stays within the memory even if the analysis is wrong.
@@ -15,7 +15,7 @@ use super::{
 };
 
 /// Fewer rounds gain less than the checks cost.
-const FEWEST_ROUNDS: i64 = 4;
+const FEWEST_ROUNDS: u64 = 4;
 
 const TO_THE_OLD_LOOP: Operator<'static> = BrIf { relative_depth: 0 };
 
@@ -61,19 +61,20 @@ impl Guarded<'_, '_, '_> {
     /// Returns the local with the number of the last round, which is below 2³¹.
     fn count(&mut self) -> u32 {
         let exit = &self.counted.exit;
+        self.evaluate(&exit.distance);
+        self.writer.add([I32WrapI64, I64ExtendI32U].into_iter().filter(|_| !exit.is_wide));
+        let (distance, step) = (self.keep(), constant(exit.step));
+        // First, so that a short loop pays for this check alone.
+        let shortest = constant(exit.step.saturating_mul(FEWEST_ROUNDS - 1));
+        self.writer.add([get(distance), shortest, I64LtU, TO_THE_OLD_LOOP]);
         for side in [&exit.left, &exit.right] {
             self.evaluate(side);
             self.writer.add((!exit.is_wide).then_some(I32WrapI64));
         }
         self.writer.add([exit.comparison.clone(), I32Eqz, TO_THE_OLD_LOOP]);
-
-        self.evaluate(&exit.distance);
-        self.writer.add([I32WrapI64, I64ExtendI32U].into_iter().filter(|_| !exit.is_wide));
-        let (distance, step) = (self.keep(), constant(exit.step));
         self.writer.add([get(distance), step.clone(), I64RemU, I64Eqz, I32Eqz, TO_THE_OLD_LOOP]);
         self.writer.add([get(distance), step, I64DivU]);
         let last_round = self.keep();
-        self.writer.add([get(last_round), I64Const { value: FEWEST_ROUNDS - 1 }, I64LtU, TO_THE_OLD_LOOP]);
         self.writer.add([get(last_round), constant(1 << 31), I64GeU, TO_THE_OLD_LOOP]);
         last_round
     }
