@@ -66,7 +66,21 @@ impl Workload for Libsodium {
                     .to_owned(),
             );
         }
-        if self.cases.iter().any(|case| case.name == "ipcrypt") && !self.source.init_mentions("ipcrypt") {
+        let has_case = |name: &str| self.cases.iter().any(|case| case.name == name);
+        let checks_order =
+            |file| self.source.mentions(&format!("crypto_scalarmult/curve25519/{file}"), "has_small_order");
+        if has_case("box")
+            && checks_order("ref10/x25519_ref10.c")
+            && !checks_order("sandy2x/curve25519_sandy2x.c")
+        {
+            notes.push(
+                "box, box2, scalarmult and xchacha20 try keys of small order. The C rejects those at once, but \
+                 the x86-64 assembly multiplies first, so those cases flatter every row but native."
+                    .to_owned(),
+            );
+        }
+        // `sodium_init` picks each primitive's fastest code.
+        if has_case("ipcrypt") && !self.source.mentions("sodium/core.c", "ipcrypt") {
             notes.push(
                 "This libsodium never switches ipcrypt to AES instructions. Native runs it on constant-time \
                  software AES and WebAssembly on faster tables, so that case flatters WebAssembly."

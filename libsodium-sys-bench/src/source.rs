@@ -55,10 +55,9 @@ impl Source {
         })
     }
 
-    /// Whether the file of `sodium_init`, which picks each primitive's fastest code, has this word.
-    pub(crate) fn init_mentions(&self, word: &str) -> bool {
-        fs::read_to_string(self.root.join(LIBRARY).join("sodium/core.c"))
-            .is_ok_and(|text| text.contains(word))
+    /// Whether a file of the library has this word.
+    pub(crate) fn mentions(&self, file: &str, word: &str) -> bool {
+        fs::read_to_string(self.root.join(LIBRARY).join(file)).is_ok_and(|text| text.contains(word))
     }
 
     /// The files in a folder of the tree, in order of name and relative to the root.

@@ -28,6 +28,7 @@ fn libsodium_verifies_on_native_wasm2c_and_wasmtime() {
     assert_eq!(sandbox.json("report latest", 0), report);
     let table = String::from_utf8(sandbox.run("report latest", 0).stdout).unwrap();
     assert!(table.contains("AES-GCM is unavailable in WebAssembly") && table.contains("key exchange"));
+    assert!(table.contains("keys of small order"));
 }
 
 #[test]
