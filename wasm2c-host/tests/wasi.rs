@@ -42,7 +42,7 @@ fn run_checks(arguments: &[&str], folder: &Path) {
     let invocation = Invocation {
         arguments: arguments.iter().map(|&argument| argument.to_owned()).collect(),
         environment: vec![("NAME".to_owned(), "value".to_owned())],
-        grants: vec![grant("granted", "/work")],
+        grants: vec![grant("granted", "/data")],
         ..Invocation::default()
     };
     let line = format!("ulimit -n 256; {} <.", prepare(invocation).launch);

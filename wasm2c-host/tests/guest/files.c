@@ -9,9 +9,9 @@ static void check_contents(void)
 {
     char text[16] = "";
     struct stat status;
-    int fd = open("/work/a", O_RDWR | O_CREAT | O_EXCL, 0666);
+    int fd = open("/data/a", O_RDWR | O_CREAT | O_EXCL, 0666);
 
-    FAILS(open("/work/a", O_RDWR | O_CREAT | O_EXCL, 0666), EEXIST);
+    FAILS(open("/data/a", O_RDWR | O_CREAT | O_EXCL, 0666), EEXIST);
     EXPECT(write(fd, "hello world", 11), 11);
     EXPECT(pwrite(fd, "W", 1, 6), 1);
     EXPECT(lseek(fd, 0, SEEK_CUR), 11);
@@ -28,10 +28,10 @@ static void check_contents(void)
     EXPECT(write(fd, "!", 1), 1);
     EXPECT(futimens(fd, (struct timespec[]) { { 1, 2 }, { 3, 4 } }), 0);
     EXPECT(__wasi_path_filestat_set_times(ROOT, 0, "a", 0, 5000000006, __WASI_FSTFLAGS_MTIM), 0);
-    CHECK(stat("/work/a", &status) == 0 && status.st_atim.tv_sec == 1 && status.st_mtim.tv_sec == 5);
+    CHECK(stat("/data/a", &status) == 0 && status.st_atim.tv_sec == 1 && status.st_mtim.tv_sec == 5);
     EXPECT(__wasi_fd_filestat_set_times(fd, 0, 0, __WASI_FSTFLAGS_MTIM | __WASI_FSTFLAGS_MTIM_NOW), EINVAL);
 
-    int reader = open("/work/a", O_RDONLY);
+    int reader = open("/data/a", O_RDONLY);
     EXPECT(__wasi_fd_renumber(reader, fd), 0);
     FAILS(write(fd, "x", 1), EBADF);
     FAILS(close(reader), EBADF);
@@ -44,23 +44,23 @@ static void check_names(void)
     char target[8] = "";
     struct stat status;
 
-    EXPECT(mkdir("/work/d/", 0777) | rename("/work/a", "/work/d/é b"), 0);
-    EXPECT(symlink("d/é b", "/work/soft") | link("/work/d/é b", "/work/hard"), 0);
-    EXPECT(readlink("/work/soft", target, 2), 2);
+    EXPECT(mkdir("/data/d/", 0777) | rename("/data/a", "/data/d/é b"), 0);
+    EXPECT(symlink("d/é b", "/data/soft") | link("/data/d/é b", "/data/hard"), 0);
+    EXPECT(readlink("/data/soft", target, 2), 2);
     EXPECT(strcmp(target, "d/"), 0);
-    CHECK(stat("/work/d/../soft", &status) == 0 && status.st_nlink == 2 && status.st_size == 8);
-    CHECK(lstat("/work/soft", &status) == 0 && S_ISLNK(status.st_mode));
-    FAILS(open("/work/a", O_RDONLY), ENOENT);
-    FAILS(open("/work/hard/", O_RDONLY), ENOTDIR);
-    FAILS(open("/work/d", O_WRONLY), EISDIR);
-    FAILS(unlink("/work/hard/"), ENOTDIR);
-    FAILS(rmdir("/work/d"), ENOTEMPTY);
-    EXPECT(unlink("/work/hard"), 0);
+    CHECK(stat("/data/d/../soft", &status) == 0 && status.st_nlink == 2 && status.st_size == 8);
+    CHECK(lstat("/data/soft", &status) == 0 && S_ISLNK(status.st_mode));
+    FAILS(open("/data/a", O_RDONLY), ENOENT);
+    FAILS(open("/data/hard/", O_RDONLY), ENOTDIR);
+    FAILS(open("/data/d", O_WRONLY), EISDIR);
+    FAILS(unlink("/data/hard/"), ENOTDIR);
+    FAILS(rmdir("/data/d"), ENOTEMPTY);
+    EXPECT(unlink("/data/hard"), 0);
 
     /* More than a process may have open, so a leak shows. */
     for (int round = 0; round < 1500; round++) {
-        EXPECT(close(open("/work/d/../d/../soft", O_RDONLY)), 0);
-        FAILS(stat("/work/d/missing/x", &status), ENOENT);
+        EXPECT(close(open("/data/d/../d/../soft", O_RDONLY)), 0);
+        FAILS(stat("/data/d/missing/x", &status), ENOENT);
     }
 }
 
@@ -70,17 +70,17 @@ static void check_listing(void)
     char name[64];
     int removed = 0;
 
-    EXPECT(mkdir("/work/many", 0777), 0);
+    EXPECT(mkdir("/data/many", 0777), 0);
     for (int index = 0; index < MANY; index++) {
-        snprintf(name, sizeof name, "/work/many/a file with the number %d", index);
+        snprintf(name, sizeof name, "/data/many/a file with the number %d", index);
         EXPECT(close(creat(name, 0666)), 0);
     }
-    DIR *folder = opendir("/work/many");
+    DIR *folder = opendir("/data/many");
     for (struct dirent *entry; (entry = readdir(folder)) != NULL;) {
         removed += entry->d_type == DT_REG && unlinkat(dirfd(folder), entry->d_name, 0) == 0;
     }
     EXPECT(removed, MANY);
-    EXPECT(closedir(folder) | rmdir("/work/many"), 0);
+    EXPECT(closedir(folder) | rmdir("/data/many"), 0);
 }
 
 void check_files(void)
