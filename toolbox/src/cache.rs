@@ -16,7 +16,8 @@ use anyhow::{Context, Result};
 
 use crate::{Key, progress};
 
-const READY: &str = "ready";
+pub(crate) const READY: &str = "ready";
+pub(crate) const LOCK: &str = "lock";
 const ATTEMPT: &str = "files-";
 
 /// The folder that holds installed tools and finished builds.
@@ -148,7 +149,7 @@ fn unwritable(folder: &Path) -> String {
 
 fn lock(entry: &Path, doing: &str) -> Result<File> {
     fs::create_dir_all(entry)?;
-    let file = File::create(entry.join("lock"))?;
+    let file = File::create(entry.join(LOCK))?;
     match file.try_lock() {
         Ok(()) => {}
         Err(TryLockError::WouldBlock) => {

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use walkdir::{WalkDir, os::unix::MetadataExt};
 
-use crate::Cache;
+use crate::cache::{Cache, LOCK, READY};
 
 /// All that wasmgap puts under `scratch/`.
 const SCRATCH: [&str; 7] = ["cargo", "conda", "go", "npm", "stages", "wasmer", "zig"];
@@ -57,7 +57,7 @@ impl Cache {
                 let is_ours = if kind == Shelf::Scratch {
                     SCRATCH.contains(&&*name)
                 } else {
-                    path.join("lock").is_file()
+                    path.join(LOCK).is_file()
                 };
                 let files = WalkDir::new(&path).into_iter().flatten().filter_map(|file| file.metadata().ok());
                 is_ours.then(|| Stored {
@@ -86,7 +86,7 @@ impl Cache {
         let contents = self.contents(shelves);
         for Stored { path, .. } in &contents {
             // If we are stopped halfway, what is left must not pass for a whole entry.
-            let _ = fs::remove_file(path.join("ready"));
+            let _ = fs::remove_file(path.join(READY));
             fs::remove_dir_all(path)
                 .with_context(|| format!("cannot remove {}; delete it by hand", path.display()))?;
         }

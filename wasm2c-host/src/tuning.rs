@@ -38,9 +38,9 @@ pub enum Tuning {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Step {
     Raise,
-    /// The last three steps build on this one.
-    Streamline,
     Segue,
+    /// The next three steps build on this one.
+    Streamline,
     Proofs,
     Loops,
     HugePages,

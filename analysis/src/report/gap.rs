@@ -21,8 +21,8 @@ pub(super) fn portable(rows: &[RowReport]) -> Option<&RowReport> {
 pub(super) fn measure(rows: &mut [RowReport], parts: &[Samples]) {
     let Some(portable) = portable(rows) else { return };
     let over_portable = |row: &RowReport| {
-        let ratio = contrast::ratio(row, portable, &contrast::common_cases(&[row, portable]), parts);
-        (row.is_wasm() && row.rank.is_some()).then(|| Slowdown::of(ratio))
+        let ratio = || contrast::ratio(row, portable, &contrast::common_cases(&[row, portable]), parts);
+        (row.is_wasm() && row.rank.is_some()).then(|| Slowdown::of(ratio()))
     };
     let ratios: Vec<_> = rows.iter().map(over_portable).collect();
     rows.iter_mut().zip(ratios).for_each(|(row, ratio)| row.over_portable = ratio);
