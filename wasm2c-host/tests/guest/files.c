@@ -1,4 +1,4 @@
-/* Ordinary work through the C library, in an empty folder that is granted as /work. */
+/* Ordinary work through the C library, in an empty folder that is granted as /data. */
 #include <dirent.h>
 
 #include "checks.h"
