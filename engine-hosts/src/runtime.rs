@@ -9,6 +9,9 @@ use wasm_artifacts::Feature;
 
 use crate::{Files, installation::Installation};
 
+/// The mode that is not warmed. Only an engine that compiles in tiers has it.
+pub(crate) const COLD: &str = "cold";
+
 pub(crate) trait Runtime: Sync {
     fn name(&self) -> &'static str;
 
@@ -36,8 +39,12 @@ pub(crate) trait Runtime: Sync {
     /// Probes find out which one a build needs, if any.
     fn switches(&self, feature: Feature) -> &'static [&'static str];
 
-    fn warmth(&self, _mode: &str) -> Warmth {
-        Warmth::Precompiled
+    fn warmth(&self, mode: &str) -> Warmth {
+        match mode {
+            COLD => Warmth::Cold,
+            _ if self.modes().contains(&COLD) => Warmth::Tiering,
+            _ => Warmth::Precompiled,
+        }
     }
 
     /// A known fault of this version, and the way round it.

@@ -18,6 +18,8 @@ use crate::{Key, progress};
 
 pub(crate) const READY: &str = "ready";
 pub(crate) const LOCK: &str = "lock";
+/// All that wasmgap puts under `scratch/`.
+pub(crate) const SCRATCH: [&str; 7] = ["cargo", "conda", "go", "npm", "stages", "wasmer", "zig"];
 const ATTEMPT: &str = "files-";
 
 /// The folder that holds installed tools and finished builds.
@@ -100,9 +102,10 @@ impl Cache {
         write().with_context(|| unwritable(folder))
     }
 
-    /// A folder for another program's own cache, which that program keeps consistent. `clean` has their names.
-    pub(crate) fn scratch(&self, program: &str) -> PathBuf {
-        self.root.join("scratch").join(program)
+    /// A folder that its user, such as another program with a cache of its own, keeps consistent.
+    pub fn scratch(&self, user: &str) -> PathBuf {
+        debug_assert!(SCRATCH.contains(&user), "`cache clean` would not know {user}");
+        self.root.join("scratch").join(user)
     }
 
     /// A folder that cannot be made or locked is reported when it is written to, if it ever is.

@@ -10,10 +10,7 @@ use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use walkdir::{WalkDir, os::unix::MetadataExt};
 
-use crate::cache::{Cache, LOCK, READY};
-
-/// All that wasmgap puts under `scratch/`.
-const SCRATCH: [&str; 7] = ["cargo", "conda", "go", "npm", "stages", "wasmer", "zig"];
+use crate::cache::{Cache, LOCK, READY, SCRATCH};
 
 /// A part of the cache that can be made again.
 #[derive(Debug, Serialize)]

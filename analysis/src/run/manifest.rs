@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Failure, Programs};
+use crate::words;
 
 /// Everything about a run that is known before its first sample.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -79,6 +80,13 @@ pub struct Request {
     pub config: Option<String>,
     /// Seeds the shuffling of slices.
     pub seed: u64,
+}
+
+impl Request {
+    /// As `--precision` takes it: `0.7%`.
+    pub fn precision_in_percent(&self) -> Option<String> {
+        self.precision.map(words::given_percent)
+    }
 }
 
 /// Part `index` (from 1) of a run that was split `count` ways.

@@ -28,10 +28,6 @@ impl Runtime for Bun {
         javascript::MODES
     }
 
-    fn warmth(&self, mode: &str) -> Warmth {
-        javascript::warmth(mode)
-    }
-
     fn switches(&self, feature: Feature) -> &'static [&'static str] {
         match feature {
             Feature::WideArithmetic => &["BUN_JSC_useWasmWideArithmetic=1"],

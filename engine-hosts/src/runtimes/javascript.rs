@@ -3,20 +3,16 @@
 use std::{ffi::OsString, fs, path::PathBuf};
 
 use anyhow::Result;
-use harness::{Invocation, Warmth};
+use harness::Invocation;
 use serde_json::json;
 use toolbox::{Cache, Key, progress};
 
-use crate::runtime::Job;
+use crate::runtime::{COLD, Job};
 
 const RUNNER: &str = include_str!("../../runners/wasi.mjs");
 
 /// Warmed and top-tier, or as a short-lived process finds the engine.
-pub(super) const MODES: &[&str] = &["", "cold"];
-
-pub(super) fn warmth(mode: &str) -> Warmth {
-    if mode == "cold" { Warmth::Cold } else { Warmth::Tiering }
-}
+pub(super) const MODES: &[&str] = &["", COLD];
 
 /// The script that runs a WASI command, and its arguments. The invocation goes as JSON, because the
 /// engines take some arguments for their own.

@@ -22,10 +22,6 @@ impl Runtime for Node {
         javascript::MODES
     }
 
-    fn warmth(&self, mode: &str) -> Warmth {
-        javascript::warmth(mode)
-    }
-
     fn switches(&self, feature: Feature) -> &'static [&'static str] {
         match feature {
             Feature::WideArithmetic => &["--experimental-wasm-wide-arithmetic"],

@@ -57,7 +57,7 @@ impl Runtime for Wasmer {
         let (wasmer, module) = if rejects_own_artifacts(&job.installation.version) {
             // With nowhere to keep a cache, every start costs the same.
             let wasmer = job.runner().env("WASMER_CACHE_DIR", "/dev/null");
-            (wasmer.env("WASMER_DIR", job.cache.root().join("scratch/wasmer")), job.module.to_owned())
+            (wasmer.env("WASMER_DIR", job.cache.scratch("wasmer")), job.module.to_owned())
         } else {
             (job.runner().env("WASMER_DIR", job.folder), job.folder.join("module.wasmu"))
         };

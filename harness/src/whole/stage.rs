@@ -42,7 +42,7 @@ pub(crate) struct Stage {
 
 impl Stages {
     pub(crate) fn new(cases: &[&Case], user_folder: &Path, cache: &Cache) -> Result<Self> {
-        let parent = cache.root().join("scratch/stages");
+        let parent = cache.scratch("stages");
         let unwritable =
             || format!("cannot write to {}; free some space, or move WASMGAP_CACHE", parent.display());
         let (scratch, in_use) = claim(&parent).with_context(unwritable)?;

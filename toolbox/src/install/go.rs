@@ -16,8 +16,8 @@ pub(super) fn install(sh: &Shell, folder: &Path, package: &Package, cache: &Cach
     // Without -modcacherw, the cache could not be deleted with a plain `rm -r`.
     let install = cmd!(sh, "{go} install -modcacherw {spec}")
         .env("GOBIN", folder.join("bin"))
-        .env("GOMODCACHE", cache.scratch("go/modules"))
-        .env("GOCACHE", cache.scratch("go/build"))
+        .env("GOMODCACHE", cache.scratch("go").join("modules"))
+        .env("GOCACHE", cache.scratch("go").join("build"))
         .env("CGO_ENABLED", "0");
     run(install).map(drop)
 }

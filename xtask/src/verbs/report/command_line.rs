@@ -26,10 +26,7 @@ pub(crate) fn of_bench(protocol: Protocol, request: &Request) -> String {
     words.option("--iterations", request.iterations);
     words.option("--max-memory", request.max_memory_pages);
     words.switch("--raise-wide", request.raise_wide);
-    words.option(
-        "--precision",
-        request.precision.map(|fraction| format!("{}%", (fraction * 1e8).round() / 1e6)),
-    );
+    words.option("--precision", request.precision_in_percent());
     words.option("--time-budget", request.time_budget_seconds.map(milliseconds));
     words.option("--shard", request.shard.map(|shard| format!("{}/{}", shard.index, shard.count)));
     words.option("--config", request.config.as_deref().map(last_name));
