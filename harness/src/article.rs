@@ -1,7 +1,7 @@
 //! The published study's protocol: each case is an executable that times itself. Nothing is
 //! pinned, warmed or verified.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::time::Duration;
 
 use analysis::run::{Failure, Record, Slice, Status};
 use anyhow::Result;
@@ -10,30 +10,28 @@ use crate::{Finished, Launch, host::one_line, ledger::Ledger, passes::Protocol, 
 
 /// For each iteration. The slowest case takes about a second natively.
 const PATIENCE: Duration = Duration::from_secs(120);
-/// For the first estimate only.
+/// For the estimate of the time left.
 const TYPICAL_SECONDS: f64 = 0.25;
 
 pub(crate) struct Article<'a> {
     /// By row, then by case.
     launches: &'a [Vec<Result<Launch, Failure>>],
     iterations: u32,
-    /// How long each case last took, over all rows.
-    seconds: BTreeMap<usize, f64>,
 }
 
 impl<'a> Article<'a> {
     pub(crate) fn new(launches: &'a [Vec<Result<Launch, Failure>>], iterations: u32) -> Self {
-        Self { launches, iterations, seconds: BTreeMap::new() }
+        Self { launches, iterations }
     }
 }
 
 impl Protocol for Article<'_> {
     fn seconds_for(&self, case: usize, ledger: &Ledger) -> f64 {
-        self.seconds.get(&case).copied().unwrap_or(TYPICAL_SECONDS * ledger.live_rows(case).len() as f64)
+        TYPICAL_SECONDS * ledger.live_rows(case).len() as f64
     }
 
     fn measure(&mut self, case: usize, ledger: &mut Ledger) -> Result<()> {
-        let (started, iterations) = (std::time::Instant::now(), self.iterations);
+        let iterations = self.iterations;
         let mut slices = Vec::new();
         for row in ledger.live_rows(case) {
             let finished = self.launches[row][case]
@@ -44,7 +42,6 @@ impl Protocol for Article<'_> {
                 Err(failure) => ledger.fail(row, case, failure)?,
             }
         }
-        self.seconds.insert(case, started.elapsed().as_secs_f64());
         if slices.is_empty() {
             return Ok(());
         }
@@ -77,6 +74,18 @@ mod tests {
     fn picoseconds_for_one_iteration_become_nanoseconds_for_all() {
         assert_eq!(time_of("echo 2333333"), Ok(7000));
         assert_eq!(time_of("echo 0"), Ok(0));
+    }
+
+    #[test]
+    fn measuring_a_case_leaves_its_guess_alone() {
+        let (folder, manifest) = (tempfile::tempdir().unwrap(), crate::paired::tests::manifest());
+        let launches = vec![vec![Ok(Launch::new("echo").args(["1000"]))]; manifest.rows.len()];
+        let mut ledger = Ledger::new(analysis::run::Writer::create(folder.path(), manifest).unwrap());
+        let mut article = Article::new(&launches, 3);
+        let guess = article.seconds_for(0, &ledger);
+        article.measure(0, &mut ledger).unwrap();
+        assert!(ledger.is_done(0));
+        assert_eq!(article.seconds_for(0, &ledger), guess);
     }
 
     #[test]

@@ -3,7 +3,7 @@
 mod cell;
 mod crew;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use std::collections::BTreeMap;
 

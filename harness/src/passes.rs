@@ -19,7 +19,8 @@ const RANKING_INTERVAL: Duration = Duration::from_secs(30);
 
 /// A way to take times.
 pub(crate) trait Protocol {
-    /// A guess at how long one pass spends on the case.
+    /// A guess at how long one pass spends on the case. It must not learn from the passes:
+    /// `Progress` scales every guess by how far off they have been, and would correct it twice.
     fn seconds_for(&self, case: usize, ledger: &Ledger) -> f64;
 
     /// Does what the current pass has left to do for the case.

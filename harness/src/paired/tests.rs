@@ -94,7 +94,7 @@ impl Outcome {
     }
 }
 
-fn manifest() -> Manifest {
+pub(crate) fn manifest() -> Manifest {
     Manifest {
         format_version: run::FORMAT_VERSION,
         wasmgap_version: String::new(),
