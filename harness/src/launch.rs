@@ -51,9 +51,10 @@ impl Launch {
         Self { program: launcher.to_owned(), arguments, ..self.clone() }
     }
 
-    /// The variables and arguments, less those that are paths of this machine.
+    /// The variables and arguments, less paths of this machine and the flags that only introduce one.
     pub fn settings(&self) -> String {
-        let is_setting = |word: &OsStr| !Path::new(word).is_absolute() && word != "-o";
+        let is_setting =
+            |word: &OsStr| !Path::new(word).is_absolute() && word != "-o" && word != "--library-path";
         let variables = self.environment.iter().filter(|(_, value)| is_setting(value));
         let variables = variables.map(|(name, value)| format!("{name}={}", value.display()));
         let arguments =
@@ -93,6 +94,12 @@ pub(crate) fn quoted(word: &OsStr) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn settings_hold_nothing_of_the_loader_or_the_files() {
+        let words = ["--library-path", "/lib", "/bin/engine", "compile", "-O3", "-o", "/out", "/in.wasm"];
+        assert_eq!(Launch::new("/lib/ld.so").args(words).settings(), "compile -O3");
+    }
 
     #[test]
     fn the_shell_line_keeps_text_as_text() {
