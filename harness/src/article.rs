@@ -1,7 +1,7 @@
 //! The published study's protocol: each case is an executable that times itself. Nothing is
 //! pinned, warmed or verified.
 
-use std::time::Duration;
+use std::{fs::File, io, time::Duration};
 
 use analysis::run::{Failure, Record, Slice, Status};
 use anyhow::Result;
@@ -36,6 +36,7 @@ impl Protocol for Article<'_> {
         for row in ledger.live_rows(case) {
             let finished = self.launches[row][case]
                 .clone()
+                .inspect(read_into_memory)
                 .and_then(|launch| run_to_end(&launch, PATIENCE * iterations));
             match finished.and_then(|finished| nanoseconds(&finished, iterations)) {
                 Ok(ns) => slices.push(Slice { row, iterations, ns }),
@@ -46,6 +47,15 @@ impl Protocol for Article<'_> {
             return Ok(());
         }
         ledger.append(Record::Round { case, process: ledger.process(), round: 0, rounds: 1, slices })
+    }
+}
+
+/// Some machines drop idle files from memory. One page of code fetched from disk inside the program's
+/// clock takes longer than many cases do.
+fn read_into_memory(launch: &Launch) {
+    for path in launch.files() {
+        // A file that cannot be read is for the launch to report.
+        let _ = File::open(path).and_then(|mut file| io::copy(&mut file, &mut io::sink()));
     }
 }
 

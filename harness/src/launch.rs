@@ -62,6 +62,12 @@ impl Launch {
         variables.chain(arguments).collect::<Vec<_>>().join(" ")
     }
 
+    /// The ordinary files that it names by their full paths.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
+        let words = self.arguments.iter().map(Path::new).chain([self.program.as_path()]);
+        words.filter(|path| path.is_absolute() && path.is_file())
+    }
+
     /// The command, with none of the user's variables but those that find programs and libraries.
     /// Others, such as `NODE_OPTIONS` or `LD_PRELOAD`, would change a result and leave no record.
     pub fn command(&self) -> Command {
@@ -99,6 +105,13 @@ mod tests {
     fn settings_hold_nothing_of_the_loader_or_the_files() {
         let words = ["--library-path", "/lib", "/bin/engine", "compile", "-O3", "-o", "/out", "/in.wasm"];
         assert_eq!(Launch::new("/lib/ld.so").args(words).settings(), "compile -O3");
+    }
+
+    #[test]
+    fn its_files_are_the_program_and_module_but_no_device_or_folder() {
+        let module = tempfile::NamedTempFile::new().unwrap();
+        let launch = Launch::new("/bin/sh").args(["run", "/dev/zero", "/", module.path().to_str().unwrap()]);
+        assert_eq!(launch.files().collect::<Vec<_>>(), [module.path(), Path::new("/bin/sh")]);
     }
 
     #[test]
