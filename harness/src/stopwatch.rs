@@ -44,6 +44,7 @@ pub(crate) struct Reading {
     pub(crate) status: ExitStatus,
     pub(crate) ns: u64,
     pub(crate) peak_bytes: u64,
+    pub(crate) read_from_disk: bool,
 }
 
 impl Stopwatch {
@@ -84,9 +85,12 @@ fn read(answer: &str, setting: &Setting) -> Result<Reading, Failure> {
     let (word, rest) = answer.split_once(' ').unwrap_or((answer, ""));
     let numbers: Vec<u64> = rest.split(' ').filter_map(|number| number.parse().ok()).collect();
     match (word, numbers.as_slice()) {
-        ("ended", &[status, ns, peak_bytes]) => {
-            Ok(Reading { status: ExitStatus::from_raw(status as i32), ns, peak_bytes })
-        }
+        ("ended", &[status, ns, peak_bytes, disk_reads]) => Ok(Reading {
+            status: ExitStatus::from_raw(status as i32),
+            ns,
+            peak_bytes,
+            read_from_disk: disk_reads > 0,
+        }),
         ("time", _) => Err(Failure {
             status: Status::Timeout,
             reason: format!(

@@ -126,6 +126,14 @@ impl<'a> Whole<'a> {
         }
         Ok(None)
     }
+
+    /// Some machines drop idle files from memory. A run that fetched them timed the disk, so the next counts.
+    fn timed_run(&self, row: usize, case: usize, ledger: &mut Ledger) -> Result<Option<Outcome>> {
+        match self.verified_run(row, case, ledger)? {
+            Some(outcome) if outcome.read_from_disk => self.verified_run(row, case, ledger),
+            outcome => Ok(outcome),
+        }
+    }
 }
 
 impl Survey {
@@ -151,7 +159,7 @@ impl Protocol for Whole<'_> {
                 if !ledger.is_live(case) {
                     return Ok(());
                 }
-                let outcome = self.verified_run(row, case, ledger)?;
+                let outcome = self.timed_run(row, case, ledger)?;
                 outcomes.extend(outcome.map(|outcome| (row, outcome.ns, outcome.execution)));
             }
             for &(row, _, execution) in &outcomes {

@@ -2,9 +2,9 @@
  *
  *     stopwatch FOLDER STDIN STDOUT STDERR TIME_MS MEMORY OUTPUT MOUNTS [COPY PLACE].. PROGRAM [ARGUMENT..]
  *
- * It starts on a line of input, and answers `ended WAIT_STATUS NS PEAK_BYTES`, `time`, `memory`,
- * `output`, `mount WHY` or `error WHY`. It is a program of its own because a child's peak memory
- * starts at the size of the process that forked it. */
+ * It starts on a line of input, and answers `ended WAIT_STATUS NS PEAK_BYTES DISK_READS`, `time`,
+ * `memory`, `output`, `mount WHY` or `error WHY`. It is a program of its own because a child's peak
+ * memory starts at the size of the process that forked it. */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
@@ -159,7 +159,9 @@ int main(int argc, char **argv)
             return dprintf(answers, "%s\n", limit) < 0;
         }
         if (has_ended) {
-            return dprintf(answers, "ended %d %" PRIu64 " %" PRIu64 "\n", status, ns, memory) < 0;
+            long disk_reads = usage.ru_majflt + usage.ru_inblock;
+
+            return dprintf(answers, "ended %d %" PRIu64 " %" PRIu64 " %ld\n", status, ns, memory, disk_reads) < 0;
         }
     }
 }

@@ -2,7 +2,7 @@
 
 mod support;
 
-use std::{fs, os::unix::fs::symlink, path::Path};
+use std::{fs, os::unix::fs::symlink, path::Path, process::Command};
 
 use serde_json::Value;
 use support::{Sandbox, expect_status, rows, texts};
@@ -219,6 +219,41 @@ fn a_users_command_passes_on_variables_and_folders_or_is_unsupported() {
     let report = sandbox.json(&format!("{ON_GUEST} {words}"), 0);
     assert_eq!(texts(rows(&report), "status"), ["ok", "ok", "unsupported"]);
     assert!(!report["warnings"].to_string().contains("exited with status"));
+}
+
+#[test]
+fn a_run_that_read_from_disk_is_made_once_more() {
+    let sandbox = with_guest();
+    let read_disk = shlex::try_join([
+        "dd",
+        concat!("if=", env!("CARGO_BIN_EXE_wasmgap")),
+        "of=/dev/null",
+        "iflag=direct",
+        "count=1",
+        "bs=4096",
+        "status=none",
+    ])
+    .unwrap();
+    let is_counted = format!("{read_disk} && grep -q '^read_bytes: [1-9]' /proc/$$/io");
+    if !Command::new("sh").args(["-c", &is_counted]).status().unwrap().success() {
+        return eprintln!("skipped: this machine does not count reads from its disk");
+    }
+    let wasmtime = wasmtime_command(&sandbox);
+    let host = |name: &str, first: &str| {
+        let script =
+            format!("echo \"$@\" >> \"$0\"; {first}; exec {wasmtime} run --allow-precompiled \"$@\"");
+        let compile = format!("{wasmtime} compile -o {{compiled}} {{module}}");
+        let log = sandbox.path(name);
+        format!(
+            "[hosts.{name}]\ncompile = {compile:?}\nrun = ['sh', '-c', {script:?}, {log:?}, '{{compiled}}']\n"
+        )
+    };
+    fs::write(sandbox.path("wasmgap.toml"), host("cold", &read_disk) + &host("warm", "true")).unwrap();
+    sandbox.run(&format!("{ON_GUEST} --hosts cold,warm --out run -- marker"), 0);
+    let rounds = sandbox.records("run").iter().filter(|record| record["kind"] == "round").count();
+    let starts = |name| fs::read_to_string(sandbox.path(name)).unwrap().matches("marker").count();
+    assert_eq!(starts("cold"), 1 + 2 * rounds);
+    assert!(starts("warm") < starts("cold"));
 }
 
 #[test]

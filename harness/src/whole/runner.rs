@@ -28,6 +28,7 @@ pub(super) struct Outcome {
     pub(super) ns: u64,
     pub(super) execution: Execution,
     pub(super) output: Output,
+    pub(super) read_from_disk: bool,
 }
 
 impl Runner<'_> {
@@ -94,6 +95,7 @@ fn outcome(
         ns,
         execution,
         output: Output { exit_status, stdout: stdout.to_vec(), stderr: stderr.to_vec() },
+        read_from_disk: reading.read_from_disk,
     })
 }
 
