@@ -114,9 +114,10 @@ fn row(host: &dyn Host, identity: &Result<Identity, Failure>, programs: &[Progra
 
 /// A host that is not installed has no version, so its year tells it from its other releases.
 fn host_id(host: &dyn Host, version: &str) -> String {
-    match host.release().and_then(|release| release.year) {
+    match host.release().map(|release| release.year) {
         _ if !version.is_empty() => format!("{}@{version}", host.name()),
-        Some(year) => format!("{}@{year}", host.name()),
+        Some(Some(year)) => format!("{}@{year}", host.name()),
+        Some(None) => format!("{}@newest", host.name()),
         None => host.name(),
     }
 }

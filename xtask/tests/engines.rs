@@ -87,6 +87,9 @@ fn an_absent_runtime_says_how_to_get_it_and_fails_only_when_named() {
     assert_eq!(report["rows"][1]["status"], "not-installed");
     assert!(report["rows"][1]["reason"].as_str().unwrap().contains("[hosts.mine]"));
 
+    let report = sandbox.json(&format!("{ON_TINY} --hosts wasmer-llvm@2024,wasmer-llvm@newest"), 1);
+    assert_eq!(texts(rows(&report), "id")[1..], ["wasmer-llvm@2024/baseline", "wasmer-llvm@newest/baseline"]);
+
     let mut list = sandbox.command("engines --format json");
     let listed: Value =
         serde_json::from_slice(&list.env("WASMGAP_CACHE", "empty").output().unwrap().stdout).unwrap();
