@@ -87,7 +87,7 @@ impl Route {
         match (self, release.minutes) {
             (Self::Registry(_), None) => None,
             (Self::Registry(_), Some(minutes)) => Some(format!(
-                "run `{install}`, which builds it from source in about {minutes} minutes, or use your own as {}@path",
+                "run `{install}`, which builds it from source in {minutes} minutes or more, or use your own as {}@path",
                 release.runtime
             )),
             _ => Some(format!(

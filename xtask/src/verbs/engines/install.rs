@@ -44,7 +44,7 @@ pub(super) fn run(
         {
             let version = route.version(cache).unwrap_or_default();
             progress::say(&format!(
-                "{} {version} is built from source: about {minutes} minutes on two cores",
+                "{} {version} is built from source: {minutes} minutes or more on two cores",
                 release.runtime
             ));
         }
