@@ -57,4 +57,8 @@ fn the_archive_holds_a_program_that_runs_anywhere() {
     let unpack = "sha256sum --check *.sha256 && tar -xf *.tar.gz --strip-components 1 && ls docs/method.md completions/_wasmgap \
                   && echo '(module (func (drop (v128.const i64x2 0 0))))' | ./wasmgap features - --require simd128";
     expect_status(Command::new("sh").args(["-c", unpack]).current_dir(sandbox.path("")), 0);
+    let notices = fs::read_to_string(sandbox.path("NOTICES")).unwrap();
+    let of = |name: &str| notices.split("\n==== ").find(|notice| notice.starts_with(&format!("{name} ")));
+    assert!(of("anyhow").unwrap().contains("Permission is hereby granted"));
+    assert_eq!([of("insta"), of("toolbox")], [None, None]);
 }

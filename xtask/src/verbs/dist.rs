@@ -1,5 +1,7 @@
 //! `dist`: pack the running program into an archive to install from.
 
+mod notices;
+
 use std::{
     env, fs,
     path::{Path, PathBuf},
@@ -53,12 +55,14 @@ fn pack(checkout: &Path, top: &Path) -> Result<Vec<u8>> {
             archive.append_path_with_name(&path, top.join(path.strip_prefix(checkout)?))?;
         }
     }
-    for (shell, file) in COMPLETIONS {
-        let (script, mut header) = (completions::script(shell), tar::Header::new_gnu());
-        header.set_size(script.len() as u64);
+    let scripts =
+        COMPLETIONS.map(|(shell, file)| (format!("completions/{file}"), completions::script(shell)));
+    for (file, text) in scripts.into_iter().chain([("NOTICES".to_owned(), notices::text(checkout)?)]) {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(text.len() as u64);
         header.set_mode(0o644);
         header.set_mtime(tar::DETERMINISTIC_TIMESTAMP);
-        archive.append_data(&mut header, top.join("completions").join(file), script.as_bytes())?;
+        archive.append_data(&mut header, top.join(file), text.as_bytes())?;
     }
     Ok(archive.into_inner()?.finish()?)
 }
