@@ -56,7 +56,7 @@ impl Zig {
     }
 
     /// A command that calls Zig, with our cache and without the user's compiler settings.
-    pub fn isolated(&self, mut command: Command) -> Command {
+    fn isolated(&self, mut command: Command) -> Command {
         command.envs(self.environment());
         for name in OUTSIDE_SETTINGS {
             command.env_remove(name);
