@@ -3,19 +3,25 @@
 mod arity;
 mod custom;
 mod edit;
-mod helpers;
 mod lower;
 mod max_memory;
 mod parsed;
 mod raise;
+mod rebuild;
+#[doc(hidden)]
+pub mod repair;
 mod rewritten;
+mod scope;
 mod streamline;
 pub mod timer;
 mod wide_to_imports;
+mod writer;
 
 pub use lower::lower_wide;
 pub use max_memory::declare_max_memory;
 pub use raise::raise_wide;
 pub use rewritten::{Change, Rewritten};
+#[doc(hidden)]
+pub use streamline::fence_loops;
 pub use streamline::{Streamlined, Streamlining, streamline};
 pub use wide_to_imports::wide_to_imports;

@@ -42,6 +42,7 @@ fn help(
     *host.uses.entry(kind.to_owned()).or_default() += 1;
     match (kind, &numbers[..]) {
         ("bytes", _) => results[0] = Val::I64(host.bytes as i64),
+        ("fence", _) => {}
         ("resized", [pages]) => host.bytes = pages << 16,
         ("fill", &[to, byte, length]) => data[span(to, length)?].fill(byte as u8),
         ("copy", &[to, from, length]) => data.copy_within(span(from, length)?, span(to, length)?.start),

@@ -13,7 +13,6 @@ void guest_run(void)
 #if GUEST_CALLS_WASI
     wasi_use_memory(&w2c_guest_memory(&guest)->data, &w2c_guest_memory(&guest)->size);
 #endif
-    TRAP_ON_UNCAUGHT_EXCEPTION();
-    instantiate();
+    wasm2c_guest_instantiate(&guest);
     w2c_guest_0x5Fstart(&guest);
 }

@@ -52,6 +52,15 @@ static void report_unfit_cpu(int signal)
                 guest_cpu, "); build it again with `wasmgap wasm2c --cpu baseline`, or with this CPU's name\n");
 }
 
+/* For a module whose every access is checked, so that only a full stack can fault. */
+void catch_stack_overflow(void (*report)(int signal))
+{
+    static char handler_stack[1 << 16];
+
+    sigaltstack(&(stack_t) { .ss_sp = handler_stack, .ss_size = sizeof handler_stack }, NULL);
+    sigaction(SIGSEGV, &(struct sigaction) { .sa_handler = report, .sa_flags = SA_ONSTACK }, NULL);
+}
+
 #ifdef __x86_64__
 /* WABT's own Segue sets the base again. Without FSGSBASE it makes this same call, so this one tells if it can. */
 void start_segue(const uint8_t *base)

@@ -32,8 +32,7 @@ ACCESSES(u32, u32)
 ACCESSES(u64, u64)
 ACCESSES(f32, f32)
 ACCESSES(f64, f64)
-/* module.h has the type only if an import or an export uses it. */
-#ifdef WASM_RT_SIMD_TYPE_DEFINED
+#if GUEST_HAS_SIMD
 ACCESSES(v128, v128)
 #endif
 

@@ -9,6 +9,7 @@ void guest_run(void);
 
 _Noreturn void exit_with_trap(const char *reason);
 _Noreturn void refuse_to_start(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void catch_stack_overflow(void (*report)(int signal));
 void start_segue(const uint8_t *base);
 
 /* The size of a streamlined module's memory. The module keeps it up to date. */

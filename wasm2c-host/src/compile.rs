@@ -14,7 +14,6 @@ use toolbox::{Cache, pinned, progress};
 use wasm_artifacts::Feature;
 
 use crate::{
-    Tuning,
     compiler::Compiler,
     cpu::Cpu,
     guest::Guest,
@@ -22,51 +21,46 @@ use crate::{
     wabt::Wabt,
 };
 
-const PROGRAM: &str = "program";
+const OUTPUT: &str = "program";
+/// `runtime/repair/data.c` includes this file.
+const DATA_FILE: &str = "data.bin";
 
-pub(crate) struct Executable {
+/// An executable or a shared library.
+pub(crate) struct Built {
     pub(crate) path: PathBuf,
-    /// The compiler and the flags that bear on speed.
-    pub(crate) flags: String,
+    /// The compiler's flags that bear on speed.
+    pub(crate) flags: Vec<String>,
     pub(crate) compilation: Compilation,
     pub(crate) notes: Vec<String>,
 }
 
-pub(crate) fn executable(
-    guest: &Guest,
-    tuning: Tuning,
-    cpu: &Cpu,
-    wabt: &Wabt,
-    purpose: &str,
-    cache: &Cache,
-) -> Result<Executable> {
-    let flags = tuning.flags(cpu, guest);
-    let runtime = Runtime { compiler: &Compiler::install(cache)?, wabt, cpu, flags: &flags };
+pub(crate) fn build(guest: &Guest, cpu: &Cpu, wabt: &Wabt, purpose: &str, cache: &Cache) -> Result<Built> {
+    let flags = guest.pipeline.flags(cpu, guest);
+    let runtime = Runtime::new(Compiler::install(cache)?, wabt, cpu, guest.product, &flags);
+    let configuration = guest.configuration()?;
+    let own_files = [
+        ("module.wasm", guest.module.as_slice()),
+        ("instance.c", guest.entry.as_bytes()),
+        ("config.h", configuration.as_bytes()),
+        (DATA_FILE, guest.data.as_ref().map_or(&[], |data| &data.bytes)),
+    ];
     let inputs = runtime
         .inputs()
-        .with(&guest.module)
+        .all(own_files.map(|(_, bytes)| bytes))
         .with(guest.pieces.to_string())
-        .with(guest.entry.as_bytes())
-        .all(guest.defines())
         .all(GLUE.iter().map(|(_, text)| text));
-    let folder = cache.build(tuning.host_name(), purpose, &inputs, |folder| {
+    let folder = cache.build(guest.pipeline.host_name(), purpose, &inputs, |folder| {
         write_files(GLUE, folder)?;
-        fs::write(folder.join("instance.c"), guest.entry.as_bytes())?;
-        fs::write(folder.join("module.wasm"), &guest.module)?;
+        own_files.iter().try_for_each(|(name, bytes)| fs::write(folder.join(name), bytes))?;
         let shared_objects = runtime.objects(cache)?;
         let (sources, translating) = wabt.translate(folder, guest)?;
         let (objects, compiling) = compile(guest, &sources, &runtime, folder, cache)?;
-        let linking = link(&[objects.as_slice(), &shared_objects].concat(), &runtime, folder)?;
-        objects.iter().try_for_each(fs::remove_file)?;
-        let bytes = fs::metadata(folder.join(PROGRAM))?.len();
+        let linking = runtime.link(&[objects.as_slice(), &shared_objects].concat(), OUTPUT, folder)?;
+        objects.iter().chain([&folder.join(DATA_FILE)]).try_for_each(fs::remove_file)?;
+        let bytes = fs::metadata(folder.join(OUTPUT))?.len();
         compilation::record(folder, translating + compiling + linking, bytes)
     })?;
-    Ok(Executable {
-        path: folder.join(PROGRAM),
-        flags: format!("zig cc {}", flags.join(" ")),
-        compilation: compilation::recorded(&folder)?,
-        notes: notes(guest, tuning, cpu),
-    })
+    Ok(Built { path: folder.join(OUTPUT), flags, compilation: compilation::recorded(&folder)?, notes: notes(guest, cpu) })
 }
 
 /// Compiles the translated `sources` and the code that instantiates them.
@@ -86,7 +80,7 @@ fn compile(
             for include in &includes {
                 command.arg("-I").arg(include);
             }
-            command.args(runtime.flags).args(guest.defines()).arg(define);
+            command.args(&runtime.flags).arg(define);
             command.args(["-c", source, "-o"]).arg(object)
         })
     };
@@ -101,25 +95,14 @@ fn compile(
         Ok((object, time))
     });
     let (mut objects, times): (Vec<_>, Vec<_>) = pieces.into_iter().collect::<Result<_>>()?;
-    let instance = folder.join("instance.o");
-    let time = compile("instance.c", format!("-DGUEST_CPU=\"{}\"", runtime.cpu.name()), &instance)?;
+    let instance = folder.join("entry.o");
+    let time = compile("entry.c", format!("-DGUEST_CPU=\"{}\"", runtime.cpu.name()), &instance)?;
     objects.push(instance);
     Ok((objects, time + times.iter().sum()))
 }
 
-fn link(objects: &[PathBuf], runtime: &Runtime<'_>, folder: &Path) -> Result<Duration> {
-    let link = || {
-        runtime
-            .compiler
-            .run(folder, |command| command.args(runtime.flags).args(objects).args(["-lm", "-o", PROGRAM]))
-    };
-    // Zig builds its own libraries during its first link for a target, which is no cost of this module's.
-    link()?;
-    link()
-}
-
-fn notes(guest: &Guest, tuning: Tuning, cpu: &Cpu) -> Vec<String> {
-    let mut notes = Vec::from_iter(tuning.shortfall(cpu, guest).map(str::to_owned));
+fn notes(guest: &Guest, cpu: &Cpu) -> Vec<String> {
+    let mut notes = Vec::from_iter(guest.pipeline.shortfall(cpu, guest).map(str::to_owned));
     if guest.has_wide_imports() {
         notes.push(
             "WABT cannot translate wide arithmetic, so it was lowered to inlined 128-bit C.".to_owned(),

@@ -5,15 +5,19 @@ use std::{borrow::Cow, collections::BTreeSet};
 use anyhow::{Result, bail};
 use harness::Refusal;
 use wasm_artifacts::{
-    Feature, FeatureSet, analyze, check_command, imports,
-    rewrite::{self, Streamlining},
+    Analysis, Feature, FeatureSet, analyze, check_command, imports,
+    rewrite::{
+        self, Streamlining,
+        repair::{self, DataFile, MoveData},
+    },
 };
 use wasmparser::{Parser, Payload};
 
-use crate::{Step, Tuning, wabt::SWITCHES};
+use crate::{Pipeline, TuningStep, wabt::SWITCHES};
 
-/// What wasm2c translates unasked, and wide arithmetic, which we lower for it.
-const TRANSLATED: [Feature; 8] = [
+/// What wasm2c translates unasked, and what we lower for it.
+const TRANSLATED: [Feature; 9] = [
+    Feature::TailCall,
     Feature::MutableGlobals,
     Feature::SignExt,
     Feature::NontrappingFptoint,
@@ -30,57 +34,100 @@ const MOST_CODE_IN_ONE_UNIT: usize = 2 << 20;
 /// Fixed, so that the executable does not depend on the number of cores.
 const CODE_PER_PIECE: usize = 512 << 10;
 
+const WASI: &str = "wasi_snapshot_preview1";
+/// The modules from which the helpers of `runtime/memory.h` and `runtime/wide.h` are imported.
+const MEMORY_HELPERS: &str = "memory";
+const WIDE_HELPERS: &str = "wide";
+
+/// What a module is built into.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Product {
+    /// With one instance, our WASI, and traps that end the process.
+    Executable,
+    /// With any number of instances, and its embedder's imports.
+    Library,
+}
+
 pub(crate) struct Guest {
     pub(crate) module: Vec<u8>,
+    pub(crate) pipeline: Pipeline,
+    pub(crate) product: Product,
     pub(crate) features: FeatureSet,
     /// How many translation units it is compiled in.
     pub(crate) pieces: usize,
     /// The C that instantiates and runs it.
     pub(crate) entry: Cow<'static, str>,
     pub(crate) rewrites: Vec<String>,
+    pub(crate) data: Option<DataFile>,
     /// The initial size of its memory, if it was streamlined.
     streamlined_bytes: Option<u64>,
-    calls_wasi: bool,
-    /// How many modules it imports from.
-    import_modules: usize,
+    /// The size of its largest exception, if it uses exceptions.
+    payload_bytes: Option<u32>,
 }
 
 impl Guest {
-    pub(crate) fn of_command(module: Vec<u8>, tuning: Tuning) -> Result<Self> {
-        check_command(&module, &[]).map_err(|error| Refusal::Unsupported(error.to_string()))?;
-        Self::new(module, tuning)
+    pub(crate) fn of_command(module: &[u8], pipeline: Pipeline) -> Result<Self> {
+        check_command(module, &[]).map_err(unsupported)?;
+        Self::new(module, pipeline, Product::Executable, MoveData::IfLarge)
     }
 
-    /// Any module, with the rewrites that wasm2c needs and those that the tuning asks for.
-    pub(crate) fn new(mut module: Vec<u8>, tuning: Tuning) -> Result<Self> {
-        let mut features = translatable_features(&module)?;
-        let calls_wasi = !imports(&module)?.is_empty();
-        let code = code_size(&module)?;
+    /// The data stays in the module, as our helpers track dropped segments for one instance only.
+    pub(crate) fn of_library(module: &[u8], embedding: &str, pipeline: Pipeline) -> Result<Self> {
+        let guest = Self::new(module, pipeline, Product::Library, MoveData::Never)?;
+        Ok(Self { entry: embedding.to_owned().into(), ..guest })
+    }
+
+    /// Any module, with the repairs that wasm2c needs and the rewrites that the pipeline asks for.
+    pub(crate) fn new(module: &[u8], pipeline: Pipeline, product: Product, move_data: MoveData) -> Result<Self> {
+        let mut features = translatable_features(module)?;
+        let code = code_size(module)?;
         let pieces = if code > MOST_CODE_IN_ONE_UNIT { code.div_ceil(CODE_PER_PIECE) } else { 1 };
-        let (mut rewrites, mut streamlined_bytes) = (Vec::new(), None);
+        let mut module = repair::tidy(module).map_err(unsupported)?;
+        let mut rewrites = Vec::new();
         // Raising can take a function beyond the engines' limits, which is no fault of the module's.
-        if tuning.takes(Step::Raise)
+        if pipeline.takes(TuningStep::Raise)
             && let Ok(raised) = rewrite::raise_wide(&module)
             && !raised.changes.is_empty()
         {
             (module, features) = (raised.module, features.iter().chain([Feature::WideArithmetic]).collect());
-            rewrites.push("raise-wide".to_owned());
+            rewrites.push("raise-wide");
         }
-        let steps = Streamlining { proofs: tuning.takes(Step::Proofs), loops: tuning.takes(Step::Loops) };
-        if tuning.takes(Step::Streamline)
-            && let Some(streamlined) = rewrite::streamline(&module, "memory", steps)?
+        let repaired = repair::repair(module, move_data).map_err(unsupported)?;
+        rewrites.extend(repaired.repairs);
+        let mut guest = Self {
+            module: repaired.module,
+            pipeline,
+            product,
+            features,
+            pieces,
+            entry: include_str!("../runtime/instance.c").into(),
+            rewrites: rewrites.into_iter().map(str::to_owned).collect(),
+            data: repaired.data,
+            streamlined_bytes: None,
+            payload_bytes: repaired.payload_bytes,
+        };
+        guest.rewrite_accesses()?;
+        if guest.has_wide_imports() {
+            guest.module = rewrite::wide_to_imports(&guest.module, WIDE_HELPERS)?;
+            guest.rewrites.push("lower-wide".to_owned());
+        }
+        Ok(guest)
+    }
+
+    fn rewrite_accesses(&mut self) -> Result<()> {
+        let takes = |step| self.pipeline.takes(step);
+        let steps = Streamlining { proofs: takes(TuningStep::Proofs), loops: takes(TuningStep::Loops) };
+        if takes(TuningStep::Streamline)
+            && self.product == Product::Executable
+            && let Some(streamlined) = rewrite::streamline(&self.module, MEMORY_HELPERS, steps)?
         {
-            (module, streamlined_bytes) = (streamlined.module, Some(streamlined.initial_bytes));
-            rewrites.push("streamline".to_owned());
+            (self.module, self.streamlined_bytes) = (streamlined.module, Some(streamlined.initial_bytes));
+            self.rewrites.push("streamline".to_owned());
+        } else if takes(TuningStep::Segue) {
+            // With Segue, WABT's own stores too are ones that the compiler may move.
+            self.module = rewrite::fence_loops(&self.module, MEMORY_HELPERS)?;
         }
-        if features.contains(Feature::WideArithmetic) {
-            module = rewrite::wide_to_imports(&module, "wide")?;
-            rewrites.push("lower-wide".to_owned());
-        }
-        let import_modules =
-            imports(&module)?.into_iter().map(|import| import.module).collect::<BTreeSet<_>>().len();
-        let entry = include_str!("../runtime/instance.c").into();
-        Ok(Self { module, features, pieces, entry, rewrites, streamlined_bytes, calls_wasi, import_modules })
+        Ok(())
     }
 
     pub(crate) fn is_streamlined(&self) -> bool {
@@ -96,26 +143,51 @@ impl Guest {
         self.features.contains(Feature::Memory64) || self.features.contains(Feature::CustomPageSizes)
     }
 
-    /// What the C around the module must know.
-    pub(crate) fn defines(&self) -> Vec<String> {
-        let has_exceptions = self.features.contains(Feature::ExceptionHandling)
-            || self.features.contains(Feature::LegacyExceptions);
-        let mut defines = vec![
-            format!("-DGUEST_HAS_WIDE_IMPORTS={}", u8::from(self.has_wide_imports())),
-            format!("-DGUEST_HAS_EXCEPTIONS={}", u8::from(has_exceptions)),
-            format!("-DGUEST_CALLS_WASI={}", u8::from(self.calls_wasi)),
-            format!("-DGUEST_IMPORT_ARGUMENTS={}", ",0".repeat(self.import_modules)),
+    /// The text of `config.h`: what the C around the module must know.
+    pub(crate) fn configuration(&self) -> Result<String> {
+        let modules: BTreeSet<String> = imports(&self.module)?.into_iter().map(|import| import.module).collect();
+        let switches = [
+            ("HAS_WIDE_IMPORTS", self.has_wide_imports()),
+            ("HAS_SIMD", self.features.contains(Feature::Simd128)),
+            ("CALLS_WASI", modules.contains(WASI)),
+            ("IS_LIBRARY", self.product == Product::Library),
         ];
-        defines.extend(self.streamlined_bytes.map(|bytes| format!("-DGUEST_STREAMLINED_BYTES={bytes}")));
-        defines
+        let mut macros = Vec::from(switches.map(|(name, is_on)| format!("{name} {}", u8::from(is_on))));
+        macros.push(self.instantiate_arguments(&modules));
+        macros.extend(self.streamlined_bytes.map(|bytes| format!("STREAMLINED_BYTES {bytes}")));
+        macros.extend(self.payload_bytes.map(|bytes| format!("PAYLOAD_BYTES {bytes}")));
+        if let Some(data) = &self.data {
+            let memories = (0..data.memories).map(|index| format!("w2c_guest_{}{index},", repair::MEMORY_EXPORT));
+            macros.push(format!("MEMORIES {}", memories.collect::<String>()));
+            macros.push(format!("DATA_SEGMENTS {}", data.segments));
+        }
+        Ok(macros.iter().map(|definition| format!("#define GUEST_{definition}\n")).collect())
     }
+
+    /// wasm2c's function takes one argument for each import module, in the order of their names. Our own
+    /// modules get the instance.
+    fn instantiate_arguments(&self, modules: &BTreeSet<String>) -> String {
+        let (mut parameters, mut arguments) = ("instance".to_owned(), "instance".to_owned());
+        for (index, module) in modules.iter().enumerate() {
+            let is_helpers = [MEMORY_HELPERS, WIDE_HELPERS, repair::IMPORT_MODULE].contains(&module.as_str());
+            if is_helpers || self.product == Product::Executable {
+                arguments += ", (void *) (instance)";
+            } else {
+                [&mut parameters, &mut arguments].into_iter().for_each(|list| *list += &format!(", import{index}"));
+            }
+        }
+        format!("INSTANTIATE_ARGUMENTS({parameters}) {arguments}")
+    }
+}
+
+fn unsupported(error: anyhow::Error) -> Refusal {
+    Refusal::Unsupported(format!("{error:#}"))
 }
 
 /// The module's features, unless there is one at which WABT would fail, often without a word.
 fn translatable_features(module: &[u8]) -> Result<FeatureSet> {
     let analysis = analyze(module)?;
-    let lacking =
-        analysis.beyond(TRANSLATED.into_iter().chain(SWITCHES.map(|(feature, _)| feature)).collect());
+    let lacking = untranslatable(&analysis);
     if lacking.is_empty() {
         return Ok(analysis.required.with_implied());
     }
@@ -127,6 +199,10 @@ fn translatable_features(module: &[u8]) -> Result<FeatureSet> {
         false => "wasm2c cannot translate the module",
     };
     bail!(Refusal::Unsupported(format!("{cause}: it uses {}; build it without that", uses.join(" and "))))
+}
+
+pub(crate) fn untranslatable(analysis: &Analysis) -> FeatureSet {
+    analysis.beyond(TRANSLATED.into_iter().chain(SWITCHES.map(|(feature, _)| feature)).collect())
 }
 
 fn code_size(module: &[u8]) -> Result<usize> {

@@ -1,5 +1,6 @@
 //! Module → WABT's wasm2c → C → executable, with the in-tree WASI.
 
+mod compat;
 mod compile;
 mod compiler;
 mod cpu;
@@ -20,33 +21,39 @@ use engine_hosts::Route;
 use harness::{Host, Identity, Invocation, Launch, Prepared, Program};
 use toolbox::Cache;
 
+pub use compat::{Step, Tuning};
 use cpu::Cpu;
 use guest::Guest;
 pub use library::Library;
 pub use standalone::Standalone;
-pub use tuning::{Step, Tuning};
+pub use tuning::{Pipeline, TuningStep};
 use wabt::Wabt;
 
 /// wasm2c as a host.
 #[derive(Debug, Clone)]
 pub struct Wasm2c {
-    tuning: Tuning,
+    pipeline: Pipeline,
     route: Route,
 }
 
 impl Wasm2c {
     pub fn new(tuning: Tuning, route: Route) -> Self {
-        Self { tuning, route }
+        Self::with_pipeline(tuning.into(), route)
+    }
+
+    #[doc(hidden)]
+    pub fn with_pipeline(pipeline: Pipeline, route: Route) -> Self {
+        Self { pipeline, route }
     }
 }
 
 impl Host for Wasm2c {
     fn name(&self) -> String {
-        self.tuning.host_name().to_owned()
+        self.pipeline.host_name().to_owned()
     }
 
     fn release(&self) -> Option<Release> {
-        self.route.release().filter(|_| self.tuning == Tuning::Stock)?.place()
+        self.route.release().filter(|_| self.pipeline == Pipeline::Stock)?.place()
     }
 
     fn install(&self, cache: &Cache) -> Result<Identity> {
@@ -54,14 +61,14 @@ impl Host for Wasm2c {
     }
 
     fn prepare(&self, program: &Program, cache: &Cache) -> Result<Prepared> {
-        let guest = Guest::of_command(fs::read(&program.path)?, self.tuning)?;
+        let guest = Guest::of_command(&fs::read(&program.path)?, self.pipeline)?;
         let wabt = Wabt::install(&self.route, cache)?;
-        let built = compile::executable(&guest, self.tuning, &Cpu::Native, &wabt, &program.name, cache)?;
+        let built = compile::build(&guest, &Cpu::Native, &wabt, &program.name, cache)?;
         Ok(Prepared {
             launch: launch(built.path, &program.invocation),
             compilation: Some(built.compilation),
             rewrites: guest.rewrites,
-            flags: vec![built.flags],
+            flags: vec![format!("zig cc {}", built.flags.join(" "))],
             notes: built.notes,
             ..Prepared::default()
         })

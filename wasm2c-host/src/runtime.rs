@@ -1,8 +1,9 @@
-//! The C that every executable is linked with. It is compiled once, not for each module.
+//! The C that every module is linked with. It is compiled once, not for each module.
 
 use std::{
     fs,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use anyhow::Result;
@@ -12,6 +13,7 @@ use toolbox::{Cache, Key};
 use crate::{
     compiler::{Compiler, QUIET},
     cpu::Cpu,
+    guest::Product,
     wabt::Wabt,
 };
 
@@ -23,11 +25,18 @@ macro_rules! files {
 
 /// What is compiled with each module.
 pub(crate) const GLUE: &[(&str, &str)] = files![
+    "runtime" / "entry.c",
     "runtime" / "guest.c",
+    "runtime" / "guest.h",
     "runtime" / "instantiate.h",
     "runtime" / "memory.h",
     "runtime" / "process.h",
     "runtime" / "wide.h",
+    "runtime/repair" / "data.c",
+    "runtime/repair" / "exceptions.c",
+    "runtime/repair" / "exceptions.h",
+    "runtime/repair" / "exnref.h",
+    "runtime/repair" / "simd.h",
 ];
 
 const WASI: &[(&str, &str)] = files![
@@ -54,34 +63,52 @@ const WASI: &[(&str, &str)] = files![
 /// The guest may pass overlapping pointers of different types.
 const WASI_FLAGS: [&str; 4] = ["-O2", "-mcpu=baseline", "-fno-strict-aliasing", "-D_GNU_SOURCE"];
 
-/// These lead WABT's runtime to `instance.c`, `main.c` and `reserve.c`.
-const WABT_HOOKS: [&str; 4] = [
-    "-DWASM_RT_TRAP_HANDLER=guest_trapped",
-    "-Dcalloc=guest_calloc",
-    "-Drealloc=guest_realloc",
-    "-Dmmap=guest_mmap",
-];
+/// This leads WABT's runtime to the function of that name in `instance.c`, or in a library's embedding.
+const TRAP_HOOK: &str = "-DWASM_RT_TRAP_HANDLER=guest_trapped";
+/// These lead it to `main.c` and `reserve.c`.
+const EXECUTABLE_HOOKS: [&str; 3] = ["-Dcalloc=guest_calloc", "-Drealloc=guest_realloc", "-Dmmap=guest_mmap"];
 
-/// The object files of our WASI and of WABT's runtime, for a module that is compiled with `flags`.
+/// With the last two, calls and thread-local variables cost what they do in an executable.
+const LIBRARY_FLAGS: [&str; 3] = ["-fPIC", "-fvisibility=hidden", "-ftls-model=initial-exec"];
+
+/// The object files of WABT's runtime and, for an executable, of our WASI.
 pub(crate) struct Runtime<'a> {
-    pub(crate) compiler: &'a Compiler,
+    pub(crate) compiler: Compiler,
     pub(crate) wabt: &'a Wabt,
     pub(crate) cpu: &'a Cpu,
-    pub(crate) flags: &'a [String],
+    /// For the module and for WABT's runtime, which must agree.
+    pub(crate) flags: Vec<String>,
+    product: Product,
 }
 
-impl Runtime<'_> {
+impl<'a> Runtime<'a> {
+    pub(crate) fn new(compiler: Compiler, wabt: &'a Wabt, cpu: &'a Cpu, product: Product, flags: &[String]) -> Self {
+        let library_flags = LIBRARY_FLAGS.iter().filter(|_| product == Product::Library).map(ToString::to_string);
+        Self { compiler, wabt, cpu, flags: flags.iter().cloned().chain(library_flags).collect(), product }
+    }
+
     /// All that the objects depend on.
     pub(crate) fn inputs(&self) -> Key {
         self.wasi_inputs()
             .with(machine::cpu_fingerprint())
             .all(self.wabt.identity.tools.values())
-            .all(self.flags)
-            .all(WABT_HOOKS)
+            .all(&self.flags)
+            .all(self.hooks())
     }
 
     pub(crate) fn objects(&self, cache: &Cache) -> Result<Vec<PathBuf>> {
-        Ok([self.wasi_objects(cache)?, self.wabt_objects(cache)?].concat())
+        let wasi = (self.product == Product::Executable).then(|| self.wasi_objects(cache)).transpose()?;
+        Ok([wasi.unwrap_or_default(), self.wabt_objects(cache)?].concat())
+    }
+
+    /// Returns the CPU time taken.
+    pub(crate) fn link(&self, inputs: &[PathBuf], output: &str, folder: &Path) -> Result<Duration> {
+        let shared = (self.product == Product::Library).then_some("-shared");
+        self.compiler.run(folder, |command| command.args(&self.flags).args(shared).args(inputs).args(["-lm", "-o", output]))
+    }
+
+    fn hooks(&self) -> impl Iterator<Item = &'static str> {
+        EXECUTABLE_HOOKS.into_iter().filter(|_| self.product == Product::Executable).chain([TRAP_HOOK])
     }
 
     fn wasi_inputs(&self) -> Key {
@@ -111,17 +138,19 @@ impl Runtime<'_> {
 
     fn wabt_objects(&self, cache: &Cache) -> Result<Vec<PathBuf>> {
         let folder = cache.build("WABT's runtime", "wasm2c", &self.inputs(), |folder| {
-            self.compiler.check(self.flags, folder)?;
+            self.compiler.check(&self.flags, folder)?;
             for source in self.wabt.runtime_sources() {
                 self.compiler.run(folder, |command| {
                     for include in self.wabt.include_folders() {
                         command.arg("-I").arg(include);
                     }
-                    command.args(self.flags).args(WABT_HOOKS);
+                    command.args(&self.flags).args(self.hooks());
                     command.arg("-c").arg(&source).arg("-o").arg(object_of(&source, folder))
                 })?;
             }
-            Ok(())
+            // Zig builds its own libraries during its first link for a target, which is no module's cost.
+            fs::write(folder.join("empty.c"), "int main(void) { return 0; }")?;
+            self.link(&["empty.c".into()], "empty", folder).map(drop)
         })?;
         Ok(self.wabt.runtime_sources().map(|source| object_of(&source, &folder)).collect())
     }

@@ -2,9 +2,12 @@
 //!
 //! It lives in the crate because it puts its own C in the place of `instance.c`. All else is as for any module.
 
+mod differential;
 mod generated;
 mod instance;
+mod link;
 mod script;
+mod simd;
 mod value;
 
 use std::{
@@ -14,18 +17,31 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use engine_hosts::{Route, releases};
-use harness::{Refusal, in_parallel};
-use toolbox::Cache;
+use harness::in_parallel;
+use toolbox::{Cache, Zig};
 
-use crate::{Tuning, wabt::Wabt};
+use crate::{Pipeline, cpu::Cpu, wabt::Wabt};
 use script::{Script, Session};
 
 /// A script, or a folder of them, to run in place of [`QUICK`].
 const CHOICE: &str = "WASMGAP_SPEC_TESTS";
-/// Those that bear most on the tuning, among the ones with few modules.
-const QUICK: [&str; 6] = ["address", "endianness", "fac", "memory_trap", "traps", "wide-arithmetic"];
+/// The CPU to build for, as `--cpu` takes it.
+const CPU: &str = "WASMGAP_SPEC_CPU";
+/// Those that bear most on the tuning and the repairs, among the ones with few modules.
+const QUICK: [&str; 10] = [
+    "address",
+    "endianness",
+    "fac",
+    "legacy_try_delegate",
+    "memory_trap",
+    "memory_trap64",
+    "return_call_indirect",
+    "traps",
+    "try_table",
+    "wide-arithmetic",
+];
 
 #[derive(Debug, Default)]
 struct Tally {
@@ -36,17 +52,10 @@ struct Tally {
 }
 
 impl Tally {
-    fn skip(&mut self, reason: &str, count: usize) {
-        *self.skipped.entry(reason.to_owned()).or_default() += count;
-    }
-
     fn add(&mut self, name: &str, session: &Session, answers: Result<Vec<String>>) {
         let answers = match answers {
             Ok(answers) => answers,
-            Err(error) => match error.downcast_ref::<Refusal>() {
-                Some(refusal) => return self.skip(&refusal.to_string(), session.assertions()),
-                None => return self.failures.push(format!("{name}:{}: {error:#}", session.line)),
-            },
+            Err(error) => return self.failures.push(format!("{name}:{}: {error:#}", session.steps[0].line)),
         };
         for (index, step) in session.steps.iter().enumerate() {
             let answer = answers.get(index).map_or("no answer", String::as_str);
@@ -59,16 +68,28 @@ impl Tally {
         }
     }
 
-    fn run(&mut self, name: &str, text: &str, tuning: Tuning) -> Result<()> {
+    /// Runs each script, given as its name and its text.
+    fn run(&mut self, scripts: &[(String, String)], pipeline: Pipeline) -> Result<()> {
         let cache = Cache::from_env()?;
-        let wabt = Wabt::install(&Route::to(releases("wasm2c").last().unwrap(), &cache), &cache)?;
-        let script = Script::parse(text)?;
-        script.skipped.iter().for_each(|reason| self.skip(reason, 1));
-        let answers =
-            in_parallel(&script.sessions, |session| instance::answers(session, tuning, &wabt, &cache));
-        script.sessions.iter().zip(answers).for_each(|(session, answers)| self.add(name, session, answers));
+        let (wabt, cpu) = (wabt(&cache)?, cpu(&env::var(CPU).unwrap_or("native".to_owned()), &cache)?);
+        let mut sessions = Vec::new();
+        for (name, text) in scripts {
+            let script = Script::parse(text).with_context(|| name.clone())?;
+            script.skipped.iter().for_each(|reason| *self.skipped.entry(reason.clone()).or_default() += 1);
+            sessions.extend(script.into_sessions().into_iter().map(|session| (name, session)));
+        }
+        let answers = in_parallel(&sessions, |(_, session)| instance::answers(session, pipeline, &cpu, &wabt, &cache));
+        sessions.iter().zip(answers).for_each(|((name, session), answers)| self.add(name, session, answers));
         Ok(())
     }
+}
+
+fn wabt(cache: &Cache) -> Result<Wabt> {
+    Wabt::install(&Route::to(releases("wasm2c").last().unwrap(), cache), cache)
+}
+
+fn cpu(name: &str, cache: &Cache) -> Result<Cpu> {
+    Cpu::named(name, &Zig::install(cache)?)
 }
 
 /// Past the test runner, which shows only what a failing test prints.
@@ -94,21 +115,17 @@ fn scripts() -> Vec<PathBuf> {
 
 #[test]
 fn the_suite_passes() {
-    let scripts = scripts();
+    let read = |path: PathBuf| (path.file_name().unwrap().display().to_string(), fs::read_to_string(path).unwrap());
+    let scripts: Vec<_> = scripts().into_iter().map(read).collect();
     if scripts.is_empty() {
         return say("skipped the spec tests: ../shared/spec-tests is absent");
     }
     let mut failures = Vec::new();
-    for tuning in Tuning::ALL {
+    for pipeline in Pipeline::WHOLE {
         let mut tally = Tally::default();
-        for path in &scripts {
-            let name = path.file_name().unwrap().to_string_lossy();
-            if let Err(error) = tally.run(&name, &fs::read_to_string(path).unwrap(), tuning) {
-                tally.failures.push(format!("{name}: {error:#}"));
-            }
-        }
+        tally.run(&scripts, pipeline).unwrap();
         let Tally { passed, failures: failed, skipped } = tally;
-        let host = tuning.host_name();
+        let host = pipeline.host_name();
         say(&format!(
             "{host}: {} scripts, {passed} assertions passed, {} failed",
             scripts.len(),
@@ -128,10 +145,10 @@ fn a_wrong_result_and_a_wrong_trap_are_noticed() {
         (assert_return (invoke "divide" (i32.const 2)) (i32.const 4))
         (assert_trap (invoke "divide" (i32.const 0)) "unreachable")
         (assert_trap (invoke "divide" (i32.const 1)) "integer divide by zero")
-        (module (import "spectest" "print" (func)) (func (export "nothing")))
+        (module (type (struct)) (func (export "nothing")))
         (assert_return (invoke "nothing"))"#;
     let mut tally = Tally::default();
-    tally.run("own", script, Tuning::Stock).unwrap();
+    tally.run(&[("own".to_owned(), script.to_owned())], Pipeline::Stock).unwrap();
     let lines: Vec<&str> = tally.failures.iter().map(|failure| &failure[..5]).collect();
     assert_eq!((tally.passed, lines, tally.skipped.values().sum()), (2, vec!["own:4", "own:5", "own:6"], 1));
 }

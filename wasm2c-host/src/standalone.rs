@@ -27,13 +27,13 @@ impl Standalone<'_> {
     pub fn write(&self, module: &Path, output: &Path, cache: &Cache) -> Result<Vec<String>> {
         let name = module.display().to_string();
         let bytes = fs::read(module).with_context(|| format!("cannot read {name}"))?;
-        let guest = Guest::of_command(bytes, self.tuning).with_context(|| name.clone())?;
+        let guest = Guest::of_command(&bytes, self.tuning.into()).with_context(|| name.clone())?;
         let unwritable = || format!("cannot write {}; choose another file with -o", output.display());
         let folder = folder_for(output, module).with_context(unwritable)?;
 
         let cpu = Cpu::named(self.cpu, &Zig::install(cache)?)?;
         let wabt = Wabt::install(&self.route, cache)?;
-        let built = compile::executable(&guest, self.tuning, &cpu, &wabt, &name, cache)?;
+        let built = compile::build(&guest, &cpu, &wabt, &name, cache)?;
         replace(output, &built.path, folder).with_context(unwritable)?;
         Ok(built.notes)
     }

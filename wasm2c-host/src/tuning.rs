@@ -2,11 +2,14 @@
 
 use wasm_artifacts::Feature;
 
-use crate::{cpu::Cpu, guest::Guest};
+use crate::{
+    cpu::Cpu,
+    guest::{Guest, Product},
+};
 
-/// WABT's manual asks for these: a tail call would turn a stack overflow into an endless
-/// loop, and folding would quieten a signalling NaN.
-const CONFORMING: [&str; 2] = ["-fno-optimize-sibling-calls", "-frounding-math"];
+/// WABT's manual asks for the first two: a tail call would turn a stack overflow into an endless loop, and
+/// folding would quieten a signalling NaN. Without the third, a very large frame could step over the stack's guard.
+const CONFORMING: [&str; 3] = ["-fno-optimize-sibling-calls", "-frounding-math", "-fstack-clash-protection"];
 
 /// Zig keeps a frame pointer by default. Native is built without one, too.
 const NO_FRAME_POINTER: &str = "-fomit-frame-pointer";
@@ -18,27 +21,34 @@ const NO_LOOP_VECTORISER: &str = "-fno-vectorize";
 /// Segue for the accesses that WABT writes.
 const WABT_SEGUE: [&str; 3] = ["-DWASM_RT_ALLOW_SEGUE=1", "-DWASM_RT_SEGUE_FREE_SEGMENT=1", "-mfsgsbase"];
 
-/// Guard pages cover only a 32-bit memory with pages of 64 KiB. With any other, each access is checked,
-/// and calls are counted, as there is then no signal handler to report an exhausted stack.
-const EXPLICIT_CHECKS: [&str; 3] =
-    ["-DWASM_RT_USE_MMAP=0", "-DSUPPORT_MEMORY64", "-DWASM_RT_MAX_CALL_STACK_DEPTH=10000"];
+/// Guard pages cover only a 32-bit memory with pages of 64 KiB. With any other, each access is checked.
+const EXPLICIT_CHECKS: [&str; 2] = ["-DWASM_RT_USE_MMAP=0", "-DSUPPORT_MEMORY64"];
+/// WABT then installs no signal handler that could report an exhausted stack. `main.c` installs its own,
+const OWN_STACK_HANDLER: &str = "-DWASM_RT_NONCONFORMING_UNCHECKED_STACK_EXHAUSTION=1";
+/// and a library, which does not own the process, counts its calls.
+const COUNTED_CALLS: &str = "-DWASM_RT_MAX_CALL_STACK_DEPTH=10000";
 
 /// How wasm2c's output is made and compiled.
+#[doc(hidden)]
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Tuning {
+#[non_exhaustive]
+pub enum Pipeline {
     /// As WABT's manual says.
     Stock,
     /// As fast as we can make it with the sandbox intact.
     Tuned,
     /// Tuned but for one step, to measure that step's share.
-    Without(Step),
+    Without(TuningStep),
 }
 
-/// A step of the tuning. `docs/tuning.md` describes each.
+/// `docs/tuning.md` describes each.
+#[doc(hidden)]
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Step {
+#[non_exhaustive]
+pub enum TuningStep {
     Raise,
     Segue,
+    OmitFramePointer,
     /// The next three steps build on this one.
     Streamline,
     Proofs,
@@ -46,28 +56,29 @@ pub enum Step {
     HugePages,
 }
 
-impl Tuning {
-    pub const ALL: [Self; 2] = [Self::Stock, Self::Tuned];
+impl Pipeline {
+    pub const WHOLE: [Self; 2] = [Self::Stock, Self::Tuned];
 
-    pub fn each_without_a_step() -> [Self; 6] {
-        [Step::Raise, Step::Streamline, Step::Segue, Step::Proofs, Step::Loops, Step::HugePages]
-            .map(Self::Without)
+    pub fn each_without_a_step() -> impl Iterator<Item = Self> {
+        use TuningStep::{HugePages, Loops, OmitFramePointer, Proofs, Raise, Segue, Streamline};
+        [Raise, Streamline, Segue, Proofs, Loops, HugePages, OmitFramePointer].into_iter().map(Self::Without)
     }
 
     pub fn host_name(self) -> &'static str {
         match self {
             Self::Stock => "wasm2c",
             Self::Tuned => "wasm2c-tuned",
-            Self::Without(Step::Raise) => "wasm2c-no-raise",
-            Self::Without(Step::Streamline) => "wasm2c-no-streamline",
-            Self::Without(Step::Segue) => "wasm2c-no-segue",
-            Self::Without(Step::Proofs) => "wasm2c-no-proofs",
-            Self::Without(Step::Loops) => "wasm2c-no-loops",
-            Self::Without(Step::HugePages) => "wasm2c-no-huge-pages",
+            Self::Without(TuningStep::Raise) => "wasm2c-no-raise",
+            Self::Without(TuningStep::Streamline) => "wasm2c-no-streamline",
+            Self::Without(TuningStep::Segue) => "wasm2c-no-segue",
+            Self::Without(TuningStep::OmitFramePointer) => "wasm2c-no-omit-frame-pointer",
+            Self::Without(TuningStep::Proofs) => "wasm2c-no-proofs",
+            Self::Without(TuningStep::Loops) => "wasm2c-no-loops",
+            Self::Without(TuningStep::HugePages) => "wasm2c-no-huge-pages",
         }
     }
 
-    pub(crate) fn takes(self, step: Step) -> bool {
+    pub(crate) fn takes(self, step: TuningStep) -> bool {
         self != Self::Stock && self != Self::Without(step)
     }
 
@@ -75,13 +86,17 @@ impl Tuning {
         let cpu_flag = cpu.flag();
         let mut flags = vec!["-O3", &cpu_flag];
         flags.extend(CONFORMING);
-        flags.extend((self != Self::Stock).then_some(NO_FRAME_POINTER));
-        if self.takes(Step::Segue) && self.shortfall(cpu, guest).is_none() {
+        flags.extend(self.takes(TuningStep::OmitFramePointer).then_some(NO_FRAME_POINTER));
+        if self.takes(TuningStep::Segue) && self.shortfall(cpu, guest).is_none() {
             flags.extend(if guest.is_streamlined() { &["-DGUEST_SEGUE"][..] } else { &WABT_SEGUE });
         }
-        flags.extend((self.takes(Step::HugePages) && guest.is_streamlined()).then_some("-DGUEST_HUGE_PAGES"));
+        let has_huge_pages = self.takes(TuningStep::HugePages) && guest.is_streamlined();
+        flags.extend(has_huge_pages.then_some("-DGUEST_HUGE_PAGES"));
         flags.extend(guest.is_streamlined().then_some(NO_LOOP_VECTORISER));
-        flags.extend(EXPLICIT_CHECKS.iter().filter(|_| guest.has_moving_memory()));
+        if guest.has_moving_memory() {
+            flags.extend(EXPLICIT_CHECKS);
+            flags.push(if guest.product == Product::Library { COUNTED_CALLS } else { OWN_STACK_HANDLER });
+        }
         flags.into_iter().map(str::to_owned).chain(cpu.system_flags()).collect()
     }
 

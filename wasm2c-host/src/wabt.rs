@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    os::unix::process::CommandExt,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -9,15 +10,15 @@ use std::{
 use anyhow::{Context, Result};
 use engine_hosts::{Files, Route};
 use harness::{Identity, Launch, Refusal};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use toolbox::{Cache, Registry, pinned};
 use wasm_artifacts::Feature;
 
 use crate::guest::Guest;
 
-/// What wasm2c translates only when told to.
-pub(crate) const SWITCHES: [(Feature, &str); 8] = [
+/// What wasm2c translates only when told to. Of exceptions, it sees only the type `exnref`.
+pub(crate) const SWITCHES: [(Feature, &str); 7] = [
     (Feature::ExtendedConst, "--enable-extended-const"),
-    (Feature::TailCall, "--enable-tail-call"),
     (Feature::Memory64, "--enable-memory64"),
     (Feature::Multimemory, "--enable-multi-memory"),
     (Feature::LegacyExceptions, "--enable-exceptions"),
@@ -25,6 +26,9 @@ pub(crate) const SWITCHES: [(Feature, &str); 8] = [
     (Feature::CustomPageSizes, "--enable-custom-page-sizes"),
     (Feature::CompactImports, "--enable-compact-imports"),
 ];
+
+/// WABT recurses on nested blocks, and a large `switch` is as deep as it has cases.
+const STACK_BYTES: u64 = 512 << 20;
 
 pub(crate) struct Wabt {
     pub(crate) identity: Identity,
@@ -80,7 +84,14 @@ impl Wabt {
             command.arg(format!("--num-outputs={}", guest.pieces));
             sources = (0..guest.pieces).map(|piece| format!("module_{piece}.c")).collect();
         }
-        Ok((sources, toolbox::run_timed(command)?))
+        // SAFETY: the closure makes only system calls, and allocates nothing.
+        unsafe {
+            command.pre_exec(|| {
+                let (_, most) = getrlimit(Resource::RLIMIT_STACK)?;
+                Ok(setrlimit(Resource::RLIMIT_STACK, STACK_BYTES.min(most), most)?)
+            });
+        }
+        Ok((sources, toolbox::run_timed(command).context("WABT cannot translate the module")?))
     }
 
     pub(crate) fn include_folders(&self) -> [PathBuf; 2] {
@@ -88,7 +99,7 @@ impl Wabt {
     }
 
     pub(crate) fn runtime_sources(&self) -> impl Iterator<Item = PathBuf> {
-        let names = ["wasm-rt-impl.c", "wasm-rt-mem-impl.c", "wasm-rt-exceptions-impl.c"];
+        let names = ["wasm-rt-impl.c", "wasm-rt-mem-impl.c"];
         names.map(|name| self.runtime.join(name)).into_iter().filter(|path| path.exists())
     }
 }

@@ -11,7 +11,7 @@ use engine_hosts::{Config, Engine, Kind, OwnHost, Release, Route, kinds, release
 use harness::{Host, spelling};
 use native_host::Native;
 use toolbox::Cache;
-use wasm2c_host::{Tuning, Wasm2c};
+use wasm2c_host::{Pipeline, Wasm2c};
 
 use crate::output;
 
@@ -38,7 +38,7 @@ pub(crate) enum Choice {
 /// A runtime of the catalog in one of its modes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Family {
-    Wasm2c(Tuning),
+    Wasm2c(Pipeline),
     Engine(Kind),
 }
 
@@ -52,8 +52,8 @@ impl Choice {
             |engine: Engine| Box::new(if protocol == Protocol::Article { engine.unwarmed() } else { engine });
         match self {
             Self::Native(native) => Box::new(*native),
-            Self::Catalogued(Family::Wasm2c(tuning), route, _) => {
-                Box::new(Wasm2c::new(*tuning, route.clone()))
+            Self::Catalogued(Family::Wasm2c(pipeline), route, _) => {
+                Box::new(Wasm2c::with_pipeline(*pipeline, route.clone()))
             }
             Self::Catalogued(Family::Engine(kind), route, _) => engine(Engine::new(*kind, route.clone())),
             Self::Own(host) => engine(Engine::of_user(host)),
@@ -63,12 +63,12 @@ impl Choice {
 
 impl Family {
     pub(crate) fn all() -> impl Iterator<Item = Self> {
-        Tuning::ALL.into_iter().map(Self::Wasm2c).chain(kinds().map(Self::Engine))
+        Pipeline::WHOLE.into_iter().map(Self::Wasm2c).chain(kinds().map(Self::Engine))
     }
 
     pub(crate) fn name(self) -> String {
         match self {
-            Self::Wasm2c(tuning) => tuning.host_name().to_owned(),
+            Self::Wasm2c(pipeline) => pipeline.host_name().to_owned(),
             Self::Engine(kind) => kind.name(),
         }
     }
@@ -83,10 +83,10 @@ impl Family {
     /// `all` is each runtime at its best. Our own tuning is for today's WABT alone.
     fn is_in_all(self, route: &Route) -> bool {
         match self {
-            Self::Wasm2c(Tuning::Tuned) => {
+            Self::Wasm2c(Pipeline::Tuned) => {
                 route.release().is_some_and(|release| release.selector() == DEFAULT_YEAR)
             }
-            Self::Wasm2c(tuning) => tuning == Tuning::Stock,
+            Self::Wasm2c(pipeline) => pipeline == Pipeline::Stock,
             Self::Engine(kind) => !kind.is_cold(),
         }
     }
@@ -99,7 +99,7 @@ pub(crate) fn config_file(named: Option<&Path>) -> Option<PathBuf> {
 
 pub(crate) fn read_config(file: Option<&Path>) -> Result<Config> {
     let mut taken = built_in_names();
-    let stepless = Tuning::each_without_a_step().map(Tuning::host_name);
+    let stepless = Pipeline::each_without_a_step().map(Pipeline::host_name);
     taken.extend(["all", "wasmer"].into_iter().chain(stepless).map(str::to_owned));
     file.map_or_else(|| Ok(Config::default()), |file| Config::read(file, &taken))
 }
@@ -148,7 +148,7 @@ fn built_in_names() -> Vec<String> {
 
 fn catalogued(name: &str, selector: &str, cache: &Cache) -> Result<Option<Vec<Choice>>> {
     if name != "all" {
-        let mut families = Family::all().chain(Tuning::each_without_a_step().map(Family::Wasm2c));
+        let mut families = Family::all().chain(Pipeline::each_without_a_step().map(Family::Wasm2c));
         let Some(family) = families.find(|family| family.name() == name || family.runtime() == name) else {
             return Ok(None);
         };

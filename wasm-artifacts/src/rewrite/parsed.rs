@@ -1,11 +1,13 @@
 //! A valid core module, with what rewrites look up in it.
 
 use anyhow::{Result, bail, ensure};
-use wasmparser::{Export, FuncType, FunctionBody, Import, Parser, Payload, TypeRef, Validator, types::Types};
+use wasmparser::{Export, FuncType, FunctionBody, Import, Operator, Parser, Payload, TypeRef, Validator, types::Types};
 
 use crate::{FeatureSet, analysis::explain, file::ensure_binary};
 
 pub(super) struct Parsed<'a> {
+    pub(super) bytes: &'a [u8],
+    pub(super) start: Option<u32>,
     pub(super) types: Types,
     pub(super) imports: Vec<Import<'a>>,
     pub(super) exports: Vec<Export<'a>>,
@@ -20,13 +22,14 @@ impl<'a> Parsed<'a> {
         );
         ensure_binary(bytes)?;
         let types = validate(bytes).map_err(|error| explain(&error))?;
-        let mut parsed = Self { types, imports: Vec::new(), exports: Vec::new(), bodies: Vec::new() };
+        let mut parsed = Self { bytes, start: None, types, imports: Vec::new(), exports: Vec::new(), bodies: Vec::new() };
         for payload in parser().parse_all(bytes) {
             match payload? {
                 Payload::ImportSection(all) => {
                     parsed.imports = all.into_imports().collect::<Result<_, _>>()?
                 }
                 Payload::ExportSection(all) => parsed.exports = all.into_iter().collect::<Result<_, _>>()?,
+                Payload::StartSection { func, .. } => parsed.start = Some(func),
                 Payload::CodeSectionEntry(body) => parsed.bodies.push(body),
                 _ => {}
             }
@@ -50,6 +53,26 @@ impl<'a> Parsed<'a> {
 
     pub(super) fn signature(&self, function: u32) -> &FuncType {
         self.types[self.types.as_ref().core_function_at(function)].unwrap_func()
+    }
+
+    pub(super) fn function_type(&self, type_index: u32) -> &FuncType {
+        self.types[self.types.as_ref().core_type_at_in_module(type_index)].unwrap_func()
+    }
+
+    /// Calls `visit` with every instruction, and the index of its function.
+    pub(super) fn visit_operators(&self, mut visit: impl FnMut(u32, &Operator<'a>)) -> Result<()> {
+        for (function, body) in self.bodies() {
+            for operator in body.get_operators_reader()? {
+                visit(function, &operator?);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn has_operator(&self, is_sought: impl Fn(&Operator<'a>) -> bool) -> Result<bool> {
+        let mut is_found = false;
+        self.visit_operators(|_, operator| is_found |= is_sought(operator))?;
+        Ok(is_found)
     }
 }
 

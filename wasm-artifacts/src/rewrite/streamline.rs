@@ -1,6 +1,6 @@
 //! Memory accesses as calls to helpers, with what can be proved of each. `docs/tuning.md` has the argument.
 
-mod access;
+pub(super) mod access;
 mod counted;
 mod guarded;
 mod machine;
@@ -9,18 +9,17 @@ mod sum;
 mod writer;
 
 use anyhow::Result;
-use wasm_encoder::ValType::{self, I32, I64};
-use wasmparser::{MemoryType, Operator, TypeRef};
+use wasmparser::{MemoryType, Operator, TypeRef, ValType::{I32, I64}};
 
 use super::{
     declare_max_memory,
-    helpers::{Helper, NewBody, with_helpers},
     parsed::Parsed,
+    rebuild::Rebuild,
+    writer::{Helper, Writer},
 };
 use access::{Access, Bounds, Cell};
 use counted::CountedLoop;
 use proof::Proof;
-use writer::Writer;
 
 const PAGE_BYTES: u64 = 1 << 16;
 /// One page short of 4 GiB, so that an address in the memory plus less than a page cannot wrap.
@@ -30,6 +29,9 @@ const COPY: Helper = Helper { name: "copy", parameters: &[I32; 3], results: &[] 
 const FILL: Helper = Helper { name: "fill", ..COPY };
 const BYTES: Helper = Helper { name: "bytes", parameters: &[], results: &[I64] };
 const RESIZED: Helper = Helper { name: "resized", parameters: &[I32], results: &[] };
+/// Makes the compiler finish every earlier store. It may otherwise move a store, and so its trap, past a loop
+/// that never ends.
+const FENCE: Helper = Helper { name: "fence", parameters: &[], results: &[] };
 
 /// The steps that can be left out.
 #[derive(Debug, Clone, Copy)]
@@ -58,19 +60,35 @@ pub fn streamline(module: &[u8], import_module: &str, steps: Streamlining) -> Re
     let Some(memory) = only_memory(&parsed) else { return Ok(None) };
     let initial_bytes = memory.initial * PAGE_BYTES;
 
-    let mut helpers = vec![COPY, FILL, BYTES, RESIZED];
-    let has_vectors = has_vector_access(&parsed)?;
+    let mut helpers = vec![COPY, FILL, BYTES, RESIZED, FENCE];
+    let has_vectors = parsed.has_operator(|operator| Access::of(operator).is_some_and(|access| access.cell == Cell::V128))?;
     helpers.extend(
         Cell::ALL.into_iter().filter(|&cell| has_vectors || cell != Cell::V128).flat_map(Cell::helpers),
     );
-    let module = with_helpers(module, import_module, &helpers, &|body| {
-        // Only integers are ever read as sums, so a reference may stand as anything else.
-        let parameters = parsed.signature(body.function).params().iter();
-        let parameters = parameters.map(|&ty| ty.try_into().unwrap_or(ValType::FUNCREF));
-        rewrite(&body.code, parameters.chain(body.locals).collect(), initial_bytes, steps)
+    let mut rebuild = Rebuild::new(&parsed, import_module, &helpers);
+    rebuild.rewrite_bodies(|_, _, code, writer| {
+        rewrite(writer, code, initial_bytes, steps);
+        Ok(())
     })?;
+    let module = rebuild.finish()?;
     let most_pages = memory.maximum.unwrap_or(u64::MAX).min(MOST_PAGES);
     Ok(Some(Streamlined { module: declare_max_memory(&module, most_pages as u32)?, initial_bytes }))
+}
+
+/// Starts each loop with a call of the import `fence`, as [`streamline`] does, and changes nothing else.
+pub fn fence_loops(module: &[u8], import_module: &str) -> Result<Vec<u8>> {
+    let parsed = Parsed::new(module)?;
+    let mut rebuild = Rebuild::new(&parsed, import_module, &[FENCE]);
+    rebuild.rewrite_bodies(|_, _, code, writer| {
+        for operator in code {
+            writer.add([operator.clone()]);
+            if matches!(operator, Operator::Loop { .. }) {
+                writer.call(FENCE);
+            }
+        }
+        Ok(())
+    })?;
+    rebuild.finish()
 }
 
 fn only_memory(parsed: &Parsed<'_>) -> Option<MemoryType> {
@@ -81,46 +99,28 @@ fn only_memory(parsed: &Parsed<'_>) -> Option<MemoryType> {
     (is_plain && memory.initial <= MOST_PAGES).then_some(memory)
 }
 
-fn has_vector_access(parsed: &Parsed<'_>) -> Result<bool> {
-    for (_, body) in parsed.bodies() {
-        for operator in body.get_operators_reader()? {
-            if Access::of(&operator?).is_some_and(|access| access.cell == Cell::V128) {
-                return Ok(true);
-            }
-        }
-    }
-    Ok(false)
-}
-
-fn rewrite<'a>(
-    code: &[Operator<'a>],
-    locals: Vec<ValType>,
-    initial_bytes: u64,
-    steps: Streamlining,
-) -> NewBody<'a> {
+fn rewrite<'a>(writer: &mut Writer<'a>, code: &[Operator<'a>], initial_bytes: u64, steps: Streamlining) {
     let proofs = if steps.proofs {
         proof::of_function(code, initial_bytes)
     } else {
         vec![Proof::default(); code.len()]
     };
-    let mut writer = Writer::new(locals);
     let mut at = 0;
     while at < code.len() {
         let counted = steps.loops.then(|| CountedLoop::starting(&code[at..])).flatten();
         let end = at + counted.as_ref().map_or(1, CountedLoop::length);
         let as_it_is = |writer: &mut _| (at..end).for_each(|at| write(writer, &code[at], proofs[at]));
         match counted {
-            Some(counted) => guarded::write(&mut writer, &counted, as_it_is),
-            None => as_it_is(&mut writer),
+            Some(counted) => guarded::write(writer, &counted, as_it_is),
+            None => as_it_is(writer),
         }
         at = end;
     }
-    writer.finish()
 }
 
 fn write<'a>(writer: &mut Writer<'a>, operator: &Operator<'a>, proof: Proof) {
     if let Some(access) = Access::of(operator) {
-        let offset = (access.offset + u64::from(proof.shift)).cast_signed();
+        let offset = (access.memarg.offset + u64::from(proof.shift)).cast_signed();
         let lower = [Operator::I32Const { value: proof.shift.cast_signed() }, Operator::I32Sub];
         let lower = if proof.shift == 0 { &[][..] } else { &lower };
         let bounds = if proof.is_covered { Bounds::Covered } else { Bounds::Unknown };
@@ -132,6 +132,10 @@ fn write<'a>(writer: &mut Writer<'a>, operator: &Operator<'a>, proof: Proof) {
         Operator::MemoryGrow { mem } => {
             writer.add([operator.clone(), Operator::MemorySize { mem: *mem }]);
             writer.call(RESIZED);
+        }
+        Operator::Loop { .. } => {
+            writer.add([operator.clone()]);
+            writer.call(FENCE);
         }
         _ => writer.add([operator.clone()]),
     }

@@ -1,10 +1,9 @@
 //! Wide arithmetic as calls to the host.
 
 use anyhow::Result;
-use wasm_encoder::ValType::I64;
-use wasmparser::Operator;
+use wasmparser::{Operator, ValType::I64};
 
-use super::helpers::{Helper, NewBody, Step, with_helpers};
+use super::{parsed::Parsed, rebuild::replace_with_calls, writer::Helper};
 
 const ADD: Helper = Helper { name: "add128", parameters: &[I64; 4], results: &[I64; 2] };
 const SUBTRACT: Helper = Helper { name: "sub128", ..ADD };
@@ -15,14 +14,12 @@ const UNSIGNED_PRODUCT: Helper = Helper { name: "mul_wide_u", ..SIGNED_PRODUCT }
 /// `sub128`, `mul_wide_s` and `mul_wide_u`, imported from `import_module`. Each has the type of its
 /// instruction.
 pub fn wide_to_imports(module: &[u8], import_module: &str) -> Result<Vec<u8>> {
-    with_helpers(module, import_module, &[ADD, SUBTRACT, SIGNED_PRODUCT, UNSIGNED_PRODUCT], &|body| {
-        let steps = body.code.into_iter().map(|operator| match operator {
-            Operator::I64Add128 => Step::Call(ADD),
-            Operator::I64Sub128 => Step::Call(SUBTRACT),
-            Operator::I64MulWideS => Step::Call(SIGNED_PRODUCT),
-            Operator::I64MulWideU => Step::Call(UNSIGNED_PRODUCT),
-            other => Step::Wasm(other),
-        });
-        NewBody { added_locals: Vec::new(), steps: steps.collect() }
+    let helpers = [ADD, SUBTRACT, SIGNED_PRODUCT, UNSIGNED_PRODUCT];
+    replace_with_calls(&Parsed::new(module)?, import_module, &helpers, |operator| match operator {
+        Operator::I64Add128 => Some(ADD),
+        Operator::I64Sub128 => Some(SUBTRACT),
+        Operator::I64MulWideS => Some(SIGNED_PRODUCT),
+        Operator::I64MulWideU => Some(UNSIGNED_PRODUCT),
+        _ => None,
     })
 }

@@ -39,7 +39,7 @@ PASS_AS_BITS(u32)
 PASS_AS_BITS(u64)
 PASS_AS_BITS(f32)
 PASS_AS_BITS(f64)
-#ifdef WASM_RT_SIMD_TYPE_DEFINED
+#if GUEST_HAS_SIMD
 PASS_AS_BITS(v128)
 #endif
 
@@ -64,6 +64,18 @@ static void give_wasm_rt_funcref_t(wasm_rt_funcref_t reference)
     results[result_count++] = reference.func == NULL ? 0 : NOT_NULL;
 }
 
+#ifdef GUEST_PAYLOAD_BYTES
+static wasm_rt_exnref_t take_wasm_rt_exnref_t(slot bits)
+{
+    return wasm_rt_exnref_null_value;
+}
+
+static void give_wasm_rt_exnref_t(wasm_rt_exnref_t reference)
+{
+    results[result_count++] = reference.tag == NULL ? 0 : NOT_NULL;
+}
+#endif
+
 /* Written for each module, and put after this file. */
 static void call(size_t export);
 
@@ -80,7 +92,6 @@ static void answer(void (*act)(size_t), size_t export)
         printf("trap %s\n", wasm_rt_strerror(trap));
         return;
     }
-    TRAP_ON_UNCAUGHT_EXCEPTION();
     result_count = 0;
     act(export);
     printf("ok");
@@ -92,7 +103,7 @@ static void answer(void (*act)(size_t), size_t export)
 
 static void start(size_t unused)
 {
-    instantiate();
+    wasm2c_guest_instantiate(&guest);
 }
 
 void guest_run(void)

@@ -9,7 +9,7 @@ use programs::Programs;
 use wasmi::{Config, Engine, Instance, Module, Store, TrapCode};
 
 use super::Tally;
-use crate::{Step, Tuning};
+use crate::{Pipeline, TuningStep};
 
 const FUNCTIONS: usize = 200;
 
@@ -56,9 +56,9 @@ fn script(seed: u64) -> String {
 
 #[test]
 fn compiled_functions_return_and_trap_as_interpreted_ones_do() {
-    for (seed, tuning) in [(1, Tuning::Tuned), (2, Tuning::Without(Step::Segue))] {
+    for (seed, pipeline) in [(1, Pipeline::Tuned), (2, Pipeline::Without(TuningStep::Segue))] {
         let mut tally = Tally::default();
-        tally.run("generated", &script(seed), tuning).unwrap();
-        assert!(tally.passed > 2000 && tally.failures.is_empty(), "{tuning:?}: {tally:#?}");
+        tally.run(&[("generated".to_owned(), script(seed))], pipeline).unwrap();
+        assert!(tally.passed > 2000 && tally.failures.is_empty(), "{pipeline:?}: {tally:#?}");
     }
 }

@@ -1,73 +1,61 @@
-//! A script's module as an executable that calls whichever export it is asked to.
+//! A script's modules as an executable that calls whichever export it is asked to.
 
 use std::io::{Seek, Write};
 
-use anyhow::{Context, Result, bail, ensure};
-use harness::{Launch, Refusal};
+use anyhow::{Result, ensure};
+use harness::Launch;
 use toolbox::Cache;
-use wasm_encoder::{ExportSection, Module, RawSection};
-use wasmparser::{Export, ExternalKind, Parser, Payload, ValType, Validator, WasmFeatures, types::Types};
+use wasm_artifacts::rewrite::repair::MoveData;
+use wasmparser::{ExternalKind, RefType, ValType, Validator, WasmFeatures, types::Types};
 
-use super::script::Session;
-use crate::{Tuning, compile, cpu::Cpu, guest::Guest, wabt::Wabt};
+use super::{link::Linked, script::Session};
+use crate::{
+    Pipeline, compile,
+    cpu::Cpu,
+    guest::{Guest, Product},
+    wabt::Wabt,
+};
 
 const ENTRY: &str = include_str!("entry.c");
 
 /// One line for each step, unless the process died.
-pub(super) fn answers(session: &Session, tuning: Tuning, wabt: &Wabt, cache: &Cache) -> Result<Vec<String>> {
-    if !wasm_artifacts::imports(&session.module)?.is_empty() {
-        bail!(Refusal::Unsupported("its module has imports, and an executable offers only WASI".to_owned()));
-    }
-    let (module, exports) = with_numbered_exports(&session.module)?;
-    let mut guest = Guest::new(module, tuning)?;
-    let types = Validator::new_with_features(WasmFeatures::all()).validate_all(&session.module)?;
-    let thunks: String =
-        exports.iter().enumerate().map(|(index, export)| thunk(index, export, &types)).collect();
-    guest.entry =
-        format!("{ENTRY}\nstatic void call(size_t export) {{ switch (export) {{\n{thunks}}} }}\n").into();
-    let built = compile::executable(&guest, tuning, &Cpu::Native, wabt, "a spec test", cache)?;
-
-    let mut requests = tempfile::tempfile()?;
-    for call in session.steps.iter().filter_map(|step| step.call.as_ref()) {
-        let export =
-            exports.iter().position(|export| export.name == call.export).context("no such export")?;
-        for slot in [export as u128, call.arguments.len() as u128].iter().chain(&call.arguments) {
+pub(super) fn answers(session: &Session, pipeline: Pipeline, cpu: &Cpu, wabt: &Wabt, cache: &Cache) -> Result<Vec<String>> {
+    let linked = Linked::new(&session.parts)?;
+    // With names such as `e7`, we need not know how wasm2c mangles the rest.
+    let (mut exports, mut requests) = (Vec::new(), tempfile::tempfile()?);
+    for step in &session.steps[1..] {
+        let (item, arguments) = match &step.call {
+            Some(call) => (linked.export(step.part, &call.export)?, call.arguments.as_slice()),
+            None => (linked.instantiation(step.part), &[][..]),
+        };
+        let number = exports.iter().position(|&(_, known)| known == item).unwrap_or(exports.len());
+        exports.extend((number == exports.len()).then(|| (format!("e{number}"), item)));
+        for slot in [number as u128, arguments.len() as u128].iter().chain(arguments) {
             requests.write_all(&slot.to_le_bytes())?;
         }
     }
     requests.rewind()?;
+    let module = linked.finish(&exports);
+    // The scripts' data is small, so one pipeline is made to take the way of large data.
+    let move_data = if pipeline == Pipeline::Stock { MoveData::IfLarge } else { MoveData::Always };
+    let mut guest = Guest::new(&module, pipeline, Product::Executable, move_data)?;
+    let types = Validator::new_with_features(WasmFeatures::all()).validate_all(&module)?;
+    let thunks: String = exports.iter().enumerate().map(|(number, &(_, item))| thunk(number, item, &types)).collect();
+    guest.entry = format!("{ENTRY}\nstatic void call(size_t export) {{ switch (export) {{\n{thunks}}} }}\n").into();
+    let built = compile::build(&guest, cpu, wabt, "a spec test", cache)?;
     let output = Launch::new(built.path).command().stdin(requests).output()?;
     ensure!(output.status.success(), "{}: {}", output.status, String::from_utf8_lossy(&output.stderr));
     Ok(String::from_utf8(output.stdout)?.lines().map(str::to_owned).collect())
 }
 
-/// With names such as `e7`, we need not know how wasm2c mangles the rest.
-fn with_numbered_exports(module: &[u8]) -> Result<(Vec<u8>, Vec<Export<'_>>)> {
-    let (mut renamed, mut exports) = (Module::new(), Vec::new());
-    for payload in Parser::new(0).parse_all(module) {
-        let payload = payload?;
-        if let Payload::ExportSection(all) = payload {
-            exports = all.into_iter().collect::<Result<Vec<_>, _>>()?;
-            let mut section = ExportSection::new();
-            for (index, export) in exports.iter().enumerate() {
-                section.export(&format!("e{index}"), export.kind.into(), export.index);
-            }
-            renamed.section(&section);
-        } else if let Some((id, range)) = payload.as_section() {
-            renamed.section(&RawSection { id, data: &module[range.start as usize..range.end as usize] });
-        }
-    }
-    Ok((renamed.finish(), exports))
-}
-
-fn thunk(index: usize, export: &Export<'_>, types: &Types) -> String {
-    let (expression, results) = match export.kind {
+fn thunk(index: usize, (kind, item): (ExternalKind, u32), types: &Types) -> String {
+    let (expression, results) = match kind {
         ExternalKind::Global => (
             format!("*w2c_guest_e{index}(&guest)"),
-            vec![types.as_ref().global_at(export.index).content_type],
+            vec![types.as_ref().global_at(item).content_type],
         ),
         ExternalKind::Func => {
-            let signature = types[types.as_ref().core_function_at(export.index)].unwrap_func();
+            let signature = types[types.as_ref().core_function_at(item)].unwrap_func();
             let arguments = each(signature.params(), |index, ty| format!(", take_{ty}(arguments[{index}])"));
             (format!("w2c_guest_e{index}(&guest{arguments})"), signature.results().to_vec())
         }
@@ -90,6 +78,7 @@ fn each(types: &[ValType], text: impl Fn(usize, &str) -> String) -> String {
         ValType::F64 => "f64",
         ValType::V128 => "v128",
         ValType::Ref(reference) if reference.is_extern_ref() => "wasm_rt_externref_t",
+        ValType::Ref(reference) if *reference == RefType::EXNREF => "wasm_rt_exnref_t",
         ValType::Ref(_) => "wasm_rt_funcref_t",
     };
     types.iter().enumerate().map(|(index, ty)| text(index, name(ty))).collect()

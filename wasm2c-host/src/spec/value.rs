@@ -12,7 +12,8 @@ use wast::{
 const NOT_NULL: u128 = 1 << 64;
 
 /// The start of a script's words for a trap, and a part of WABT's.
-const TRAPS: [(&str, &str); 9] = [
+const TRAPS: [(&str, &str); 10] = [
+    ("null", "Null reference"),
     ("out of bounds", "Out-of-bounds"),
     ("undefined", "call_indirect"),
     ("uninitialized", "call_indirect"),

@@ -1,9 +1,8 @@
 //! Every load and store, as a plain one with other instructions around it.
 
-use wasm_encoder::ValType::{self, F32, F64, I32, I64, V128};
-use wasmparser::{MemArg, Operator};
+use wasmparser::{MemArg, Operator, ValType::{self, F32, F64, I32, I64, V128}};
 
-use crate::rewrite::helpers::Helper;
+use crate::rewrite::writer::Helper;
 
 /// What a helper moves. A narrow one is widened with zeros.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,9 +16,9 @@ pub(super) enum Cell {
     V128,
 }
 
-pub(super) struct Access {
+pub(in crate::rewrite) struct Access {
     pub(super) cell: Cell,
-    pub(super) offset: u64,
+    pub(in crate::rewrite) memarg: MemArg,
     pub(super) kind: Kind,
 }
 
@@ -89,10 +88,10 @@ impl Cell {
 }
 
 impl Access {
-    pub(super) fn of(operator: &Operator<'_>) -> Option<Self> {
+    pub(in crate::rewrite) fn of(operator: &Operator<'_>) -> Option<Self> {
         use Cell::{U8, U16, U32, U64};
         use Operator::*;
-        let new = |cell, memarg: MemArg, kind| Self { cell, offset: memarg.offset, kind };
+        let new = |cell, memarg: MemArg, kind| Self { cell, memarg, kind };
         let load = |cell, memarg, after: &[Operator<'static>]| new(cell, memarg, Kind::Load(after.to_vec()));
         let lane =
             |cell, memarg, insert, has_operand| new(cell, memarg, Kind::LoadLane { insert, has_operand });
@@ -163,12 +162,12 @@ impl Access {
     }
 
     /// Whether a value lies on the stack above the address.
-    pub(super) fn has_operand(&self) -> bool {
+    pub(in crate::rewrite) fn has_operand(&self) -> bool {
         matches!(self.kind, Kind::Store(_) | Kind::LoadLane { has_operand: true, .. })
     }
 
     /// How far past its address operand it reaches.
     pub(super) fn end(&self) -> u64 {
-        self.offset + self.cell.bytes()
+        self.memarg.offset + self.cell.bytes()
     }
 }

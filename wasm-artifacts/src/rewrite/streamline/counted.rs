@@ -98,7 +98,7 @@ impl<'c, 'a> CountedLoop<'c, 'a> {
             }
             let is_same = |other: &Pinned| {
                 other.address == address
-                    && (other.access.offset, other.access.cell) == (access.offset, access.cell)
+                    && (other.access.memarg.offset, other.access.cell) == (access.memarg.offset, access.cell)
             };
             let index = pinned.iter().position(is_same).unwrap_or_else(|| {
                 pinned.push(Pinned { atom: Atom::Made { at, nth: 0 }, address: address.clone(), access });
@@ -217,7 +217,7 @@ impl Steps {
     /// A load that the loop plainly overwrites would only ever fail its check.
     fn is_pinned(&self, operator: &Operator<'_>, load: &Access, address: &Sum) -> bool {
         let span = |access: &Access, address: &Sum| {
-            [access.offset, access.end()].map(|bytes| signed_half(address.constant) + bytes.cast_signed())
+            [access.memarg.offset, access.end()].map(|bytes| signed_half(address.constant) + bytes.cast_signed())
         };
         let [start, end] = span(load, address);
         let overlaps = |store: &Seen| {
@@ -248,7 +248,7 @@ fn streams(mut accesses: Vec<Seen>, steps: &Steps, roles: &mut BTreeMap<usize, R
             streams.len() - 1
         });
         let stream = &mut streams[index];
-        let (start, end) = (past(stream)? + access.offset, past(stream)? + access.end());
+        let (start, end) = (past(stream)? + access.memarg.offset, past(stream)? + access.end());
         stream.bytes = stream.bytes.max(end);
         if access.is_store() {
             stream.written =

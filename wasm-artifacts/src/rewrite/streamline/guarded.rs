@@ -3,16 +3,15 @@
 //! The copy takes its addresses and its count from the very locals that were checked against the memory's
 //! size. So it stays within the memory even if the analysis is wrong.
 
-use wasm_encoder::ValType;
-use wasmparser::{BlockType, Operator, Operator::*};
+use wasmparser::{BlockType, Operator, Operator::*, ValType};
 
 use super::{
     BYTES,
     access::{Access, Bounds},
     counted::{CountedLoop, Role, Stream},
     sum::{Atom, Sum},
-    writer::Writer,
 };
+use crate::rewrite::writer::Writer;
 
 /// Fewer rounds gain less than the checks cost.
 const FEWEST_ROUNDS: u64 = 4;
@@ -51,7 +50,7 @@ impl Guarded<'_, '_, '_> {
             self.writer.add(plus(address, pinned.access.end()));
             self.leave_if_beyond_memory();
             self.writer.add([get(address), I32WrapI64]);
-            self.writer.access(&pinned.access, Bounds::Covered, &[], &[constant(pinned.access.offset)]);
+            self.writer.access(&pinned.access, Bounds::Covered, &[], &[constant(pinned.access.memarg.offset)]);
             self.writer.add((!pinned.is_wide()).then_some(I64ExtendI32U));
             let value = self.keep();
             self.pinned.push((address, value));
@@ -92,7 +91,7 @@ impl Guarded<'_, '_, '_> {
         if let Some((start, end)) = stream.written {
             for (pinned, &(address, _)) in self.counted.pinned.iter().zip(&self.pinned) {
                 let is_above_start = [plus(lowest, start), plus(address, pinned.access.end())].concat();
-                let is_below_end = [plus(address, pinned.access.offset), plus(highest, end)].concat();
+                let is_below_end = [plus(address, pinned.access.memarg.offset), plus(highest, end)].concat();
                 self.writer.add(is_above_start.into_iter().chain([I64LtU]));
                 self.writer.add(is_below_end.into_iter().chain([I64LtU, I32And, TO_THE_OLD_LOOP]));
             }

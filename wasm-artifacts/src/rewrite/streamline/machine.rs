@@ -8,7 +8,7 @@ use super::{
     access::Access,
     sum::{Atom, Sum},
 };
-use crate::rewrite::arity::fixed_arity;
+use crate::rewrite::{arity::fixed_arity, scope::opens_scope};
 
 /// A longer sum is data, not an address.
 const MOST_TERMS: usize = 4;
@@ -91,9 +91,4 @@ pub(super) fn is_control(operator: &Operator<'_>) -> bool {
         || opens_scope(operator)
         || matches!(operator, Else | End | Catch { .. } | CatchAll | Delegate { .. })
         || matches!(operator, Unreachable | Rethrow { .. } | ThrowRef)
-}
-
-pub(super) fn opens_scope(operator: &Operator<'_>) -> bool {
-    use Operator::{Block, If, Loop, Try, TryTable};
-    matches!(operator, Block { .. } | Loop { .. } | If { .. } | Try { .. } | TryTable { .. })
 }

@@ -14,9 +14,10 @@ use wasmparser::Operator;
 use super::{
     PAGE_BYTES,
     access::Access,
-    machine::{Machine, is_control, opens_scope},
+    machine::{Machine, is_control},
     sum::{Sum, Terms, signed_half},
 };
+use crate::rewrite::scope::{closes_scope, opens_scope};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Proof {
@@ -79,7 +80,7 @@ impl Walk {
     fn note(&mut self, at: usize, access: Access, address: Sum, initial_bytes: u64) {
         if let Some(address) = address.as_constant() {
             self.proofs[at].is_covered = u64::from(address as u32) + access.end() <= initial_bytes;
-        } else if access.offset < PAGE_BYTES {
+        } else if access.memarg.offset < PAGE_BYTES {
             let constant = signed_half(address.constant);
             self.stretch.entry(address.terms).or_default().push(Pending { at, constant, access });
         }
@@ -172,10 +173,6 @@ fn scope_at<'c, 'a>(code: &'c [Operator<'a>]) -> &'c [Operator<'a>] {
         depth == 0
     });
     &code[..end.unwrap_or(code.len())]
-}
-
-fn closes_scope(operator: &Operator<'_>) -> bool {
-    matches!(operator, Operator::End | Operator::Delegate { .. })
 }
 
 fn assigned_by(operator: &Operator<'_>) -> Option<u32> {
