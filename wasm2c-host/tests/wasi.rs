@@ -21,7 +21,7 @@ static GUEST: LazyLock<Program> = LazyLock::new(|| {
     let mut command = zig.command("build-exe", &Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/guest"));
     // The settings of libsodium's baseline, so that Zig builds its C library once for both.
     command.args("-O ReleaseFast -fno-lto -lc -fstrip -target wasm32-wasi -mcpu baseline".split(' '));
-    command.args(["main.c", "escapes.c", "files.c", "pointers.c", "waiting.c"]);
+    command.args(["main.c", "escapes.c", "files.c", "pointers.c", "rights.c", "waiting.c"]);
     command.arg(format!("-femit-bin={}", module.display()));
     toolbox::run(command).unwrap();
     Program::new("the WASI checks".into(), Target::Wasm(Variant::Baseline), module).unwrap()
@@ -100,6 +100,14 @@ fn file_work_reaches_the_disk() {
     run_checks(&["files"], folder.path());
     assert_eq!(names(&granted), ["d", "soft"]);
     assert_eq!(fs::read(granted.join("d/é b")).unwrap(), b"hello W!");
+}
+
+#[test]
+fn a_dropped_right_is_refused_and_never_comes_back() {
+    let folder = furnished();
+    run_checks(&["rights"], folder.path());
+    assert_eq!(names(&folder.path().join("granted")), ["absolute", "file", "sub", "up"]);
+    assert_eq!(fs::read(folder.path().join("granted/file")).unwrap(), b"whole");
 }
 
 #[test]

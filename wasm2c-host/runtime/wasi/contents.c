@@ -8,6 +8,7 @@
 #include "wasi.h"
 
 enum direction { READING, WRITING };
+enum { FROM_HERE = 1 };
 
 struct vectors {
     struct iovec items[IOV_MAX];
@@ -41,7 +42,8 @@ static u32 transfer(enum direction direction, u32 fd, u32 list_address, u32 coun
 {
     struct vectors vectors;
     ssize_t moved;
-    DESCRIPTOR(descriptor, fd, offset == NULL ? ANY_KIND : FILE_KIND | FOLDER);
+    u64 rights = (direction == READING ? RIGHT_TO_READ : RIGHT_TO_WRITE) | (offset == NULL ? NO_RIGHTS : RIGHT_TO_SEEK);
+    DESCRIPTOR(descriptor, fd, offset == NULL ? ANY_KIND : FILE_KIND | FOLDER, rights);
     BORROW(u32, result, result_address, 1);
     TRY(gather(list_address, count, &vectors));
 
@@ -83,9 +85,14 @@ u32 WASI(fd_pwrite, u32 fd, u32 list_address, u32 count, u64 offset, u32 result_
 u32 WASI(fd_seek, u32 fd, u64 offset, u32 whence, u32 result_address)
 {
     static const int origins[] = { SEEK_SET, SEEK_CUR, SEEK_END };
-    DESCRIPTOR(file, fd, FILE_KIND);
+    bool stays = offset == 0 && whence == FROM_HERE;
+    DESCRIPTOR(file, fd, FILE_KIND, stays ? NO_RIGHTS : RIGHT_TO_SEEK);
     BORROW(u64, result, result_address, 1);
 
+    /* The right to seek includes the right to tell. */
+    if (file->dropped_rights & RIGHT_TO_SEEK && file->dropped_rights & RIGHT_TO_TELL) {
+        return NOTCAPABLE;
+    }
     if (whence >= sizeof origins / sizeof *origins) {
         return INVAL;
     }
@@ -97,21 +104,19 @@ u32 WASI(fd_seek, u32 fd, u64 offset, u32 whence, u32 result_address)
 
 u32 WASI(fd_tell, u32 fd, u32 result_address)
 {
-    enum { FROM_HERE = 1 };
-
     return w2c_wasi__snapshot__preview1_fd_seek(unused, fd, 0, FROM_HERE, result_address);
 }
 
 u32 WASI(fd_sync, u32 fd)
 {
-    DESCRIPTOR(descriptor, fd, ANY_KIND);
+    DESCRIPTOR(descriptor, fd, ANY_KIND, RIGHT_TO_SYNC);
 
     return outcome_of(fsync(descriptor->host));
 }
 
 u32 WASI(fd_datasync, u32 fd)
 {
-    DESCRIPTOR(descriptor, fd, ANY_KIND);
+    DESCRIPTOR(descriptor, fd, ANY_KIND, RIGHT_TO_SYNC_DATA);
 
     return outcome_of(fdatasync(descriptor->host));
 }
@@ -122,7 +127,7 @@ u32 WASI(fd_advise, u32 fd, u64 offset, u64 length, u32 advice)
         POSIX_FADV_NORMAL, POSIX_FADV_SEQUENTIAL, POSIX_FADV_RANDOM, POSIX_FADV_WILLNEED, POSIX_FADV_DONTNEED,
         POSIX_FADV_NOREUSE,
     };
-    DESCRIPTOR(file, fd, FILE_KIND);
+    DESCRIPTOR(file, fd, FILE_KIND, RIGHT_TO_ADVISE);
 
     if (advice >= sizeof advices / sizeof *advices) {
         return INVAL;
@@ -132,14 +137,14 @@ u32 WASI(fd_advise, u32 fd, u64 offset, u64 length, u32 advice)
 
 u32 WASI(fd_allocate, u32 fd, u64 offset, u64 length)
 {
-    DESCRIPTOR(file, fd, FILE_KIND);
+    DESCRIPTOR(file, fd, FILE_KIND, RIGHT_TO_ALLOCATE);
 
     return error_from(posix_fallocate(file->host, (off_t) offset, (off_t) length));
 }
 
 u32 WASI(fd_filestat_set_size, u32 fd, u64 size)
 {
-    DESCRIPTOR(file, fd, FILE_KIND);
+    DESCRIPTOR(file, fd, FILE_KIND, RIGHT_TO_SET_SIZE);
 
     return outcome_of(ftruncate(file->host, (off_t) size));
 }

@@ -29,13 +29,16 @@ u32 add_descriptor(struct descriptor descriptor, u32 *fd)
     return SUCCESS;
 }
 
-u32 find_descriptor(u32 fd, enum kind kinds, struct descriptor **descriptor)
+u32 find_descriptor(u32 fd, enum kind kinds, u64 rights, struct descriptor **descriptor)
 {
     if (fd >= table_size || table[fd].kind == 0) {
         return BADF;
     }
     if (!(table[fd].kind & kinds)) {
         return kinds == FOLDER ? NOTDIR : table[fd].kind == STREAM ? SPIPE : BADF;
+    }
+    if (table[fd].dropped_rights & rights) {
+        return NOTCAPABLE;
     }
     *descriptor = &table[fd];
     return SUCCESS;
@@ -53,15 +56,15 @@ static u32 release(struct descriptor *descriptor)
 
 u32 WASI(fd_close, u32 fd)
 {
-    DESCRIPTOR(descriptor, fd, ANY_KIND);
+    DESCRIPTOR(descriptor, fd, ANY_KIND, NO_RIGHTS);
 
     return release(descriptor);
 }
 
 u32 WASI(fd_renumber, u32 from_fd, u32 to_fd)
 {
-    DESCRIPTOR(from, from_fd, ANY_KIND);
-    DESCRIPTOR(to, to_fd, ANY_KIND);
+    DESCRIPTOR(from, from_fd, ANY_KIND, NO_RIGHTS);
+    DESCRIPTOR(to, to_fd, ANY_KIND, NO_RIGHTS);
 
     if (from != to) {
         release(to);
@@ -71,37 +74,51 @@ u32 WASI(fd_renumber, u32 from_fd, u32 to_fd)
     return SUCCESS;
 }
 
-/* Rights describe a descriptor. What is enforced is its kind, and whether it was opened to read or to write. */
+/*
+ * A descriptor has every right that fits its kind and the way that it was opened, less those that were dropped.
+ * A call that does not fit fails with the error that POSIX has for it, and one whose right was dropped with NOTCAPABLE.
+ */
 static u64 rights_of(const struct descriptor *descriptor)
 {
-    u64 writing = RIGHT_TO_WRITE | RIGHTS_TO_RESIZE;
-    u64 denied = (descriptor->can_read ? 0 : RIGHT_TO_READ) | (descriptor->can_write ? 0 : writing);
+    const u64 writing = RIGHT_TO_WRITE | RIGHT_TO_ALLOCATE | RIGHT_TO_SET_SIZE;
+    const u64 of_stream = RIGHT_TO_READ | RIGHT_TO_WRITE | RIGHT_TO_STAT | RIGHT_TO_POLL | RIGHT_TO_SET_FLAGS
+                        | RIGHT_TO_SYNC | RIGHT_TO_SYNC_DATA;
+    u64 denied = descriptor->dropped_rights | (descriptor->can_read ? 0 : RIGHT_TO_READ) | (descriptor->can_write ? 0 : writing);
 
     switch (descriptor->kind) {
-    case STREAM: return (RIGHT_TO_READ | RIGHT_TO_WRITE | RIGHT_TO_STAT | RIGHT_TO_POLL) & ~denied;
-    case FOLDER: return ALL_RIGHTS & ~(RIGHT_TO_READ | RIGHTS_TO_SEEK | writing);
+    case STREAM: return of_stream & ~denied;
+    case FOLDER: return ALL_RIGHTS & ~(RIGHT_TO_READ | RIGHT_TO_SEEK | RIGHT_TO_TELL | writing | denied);
     default: return ALL_RIGHTS & ~(RIGHTS_TO_PATHS | denied);
     }
 }
 
+static u64 inherited_rights_of(const struct descriptor *descriptor)
+{
+    return descriptor->kind == FOLDER ? ALL_RIGHTS & ~descriptor->dropped_inherited_rights : NO_RIGHTS;
+}
+
 u32 WASI(fd_fdstat_get, u32 fd, u32 result_address)
 {
-    DESCRIPTOR(descriptor, fd, ANY_KIND);
+    DESCRIPTOR(descriptor, fd, ANY_KIND, NO_RIGHTS);
     BORROW(struct fdstat, result, result_address, 1);
 
     *result = (struct fdstat) {
         .type = descriptor->type, .flags = descriptor->flags, .rights = rights_of(descriptor),
-        .inherited_rights = descriptor->kind == FOLDER ? ALL_RIGHTS : 0,
+        .inherited_rights = inherited_rights_of(descriptor),
     };
     return SUCCESS;
 }
 
-/* To report success would promise a limit that nothing enforces. Wasmtime answers the same. */
 u32 WASI(fd_fdstat_set_rights, u32 fd, u64 rights, u64 inherited_rights)
 {
-    DESCRIPTOR(descriptor, fd, ANY_KIND);
+    DESCRIPTOR(descriptor, fd, ANY_KIND, NO_RIGHTS);
 
-    return NOTSUP;
+    if (rights & ~rights_of(descriptor) || inherited_rights & ~inherited_rights_of(descriptor)) {
+        return NOTCAPABLE;
+    }
+    descriptor->dropped_rights |= rights_of(descriptor) & ~rights;
+    descriptor->dropped_inherited_rights |= inherited_rights_of(descriptor) & ~inherited_rights;
+    return SUCCESS;
 }
 
 int host_flags(u32 fd_flags)
@@ -113,7 +130,7 @@ int host_flags(u32 fd_flags)
 u32 WASI(fd_fdstat_set_flags, u32 fd, u32 flags)
 {
     const u32 changeable = FD_APPEND | FD_NONBLOCK;
-    DESCRIPTOR(descriptor, fd, ANY_KIND);
+    DESCRIPTOR(descriptor, fd, ANY_KIND, RIGHT_TO_SET_FLAGS);
 
     if (flags & ~ALL_FD_FLAGS) {
         return INVAL;

@@ -119,7 +119,7 @@ void wasi_init(int argc, char **argv)
 
 static u32 find_grant(u32 fd, const char **name)
 {
-    DESCRIPTOR(descriptor, fd, ANY_KIND);
+    DESCRIPTOR(descriptor, fd, ANY_KIND, NO_RIGHTS);
 
     *name = descriptor->grant;
     return *name == NULL ? BADF : SUCCESS;

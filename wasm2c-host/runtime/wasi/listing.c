@@ -69,7 +69,7 @@ static u32 read_listing(struct descriptor *descriptor)
 
 u32 WASI(fd_readdir, u32 fd, u32 buffer_address, u32 length, u64 cookie, u32 result_address)
 {
-    DESCRIPTOR(folder, fd, FOLDER);
+    DESCRIPTOR(folder, fd, FOLDER, RIGHT_TO_LIST);
     BORROW(u8, buffer, buffer_address, length);
     BORROW(u32, result, result_address, 1);
 

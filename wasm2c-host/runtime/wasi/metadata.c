@@ -29,7 +29,7 @@ static struct filestat filestat_from(const struct stat *status)
 u32 WASI(fd_filestat_get, u32 fd, u32 result_address)
 {
     struct stat status;
-    DESCRIPTOR(descriptor, fd, ANY_KIND);
+    DESCRIPTOR(descriptor, fd, ANY_KIND, RIGHT_TO_STAT);
     BORROW(struct filestat, result, result_address, 1);
 
     TRY(outcome_of(fstat(descriptor->host, &status)));
@@ -42,7 +42,7 @@ u32 WASI(path_filestat_get, u32 fd, u32 lookup, u32 path_address, u32 path_lengt
 {
     struct stat status;
     BORROW(struct filestat, result, result_address, 1);
-    PLACE(place, fd, path_address, path_length, LOOKUP(lookup));
+    PLACE(place, fd, RIGHT_TO_STAT_PATH, path_address, path_length, LOOKUP(lookup));
 
     TRY(outcome_of(fstatat(place.folder, place.name, &status, AT_SYMLINK_NOFOLLOW)));
     *result = filestat_from(&status);
@@ -66,7 +66,7 @@ static u32 choose_times(u64 accessed, u64 modified, u32 flags, struct timespec t
 u32 WASI(fd_filestat_set_times, u32 fd, u64 accessed, u64 modified, u32 flags)
 {
     struct timespec times[2];
-    DESCRIPTOR(descriptor, fd, FILE_KIND | FOLDER);
+    DESCRIPTOR(descriptor, fd, FILE_KIND | FOLDER, RIGHT_TO_SET_TIMES);
 
     TRY(choose_times(accessed, modified, flags, times));
     return outcome_of(futimens(descriptor->host, times));
@@ -75,7 +75,7 @@ u32 WASI(fd_filestat_set_times, u32 fd, u64 accessed, u64 modified, u32 flags)
 u32 WASI(path_filestat_set_times, u32 fd, u32 lookup, u32 path_address, u32 path_length, u64 accessed, u64 modified, u32 flags)
 {
     struct timespec times[2];
-    PLACE(place, fd, path_address, path_length, LOOKUP(lookup));
+    PLACE(place, fd, RIGHT_TO_SET_PATH_TIMES, path_address, path_length, LOOKUP(lookup));
 
     TRY(choose_times(accessed, modified, flags, times));
     return outcome_of(utimensat(place.folder, place.name, times, AT_SYMLINK_NOFOLLOW));

@@ -46,7 +46,7 @@ static u32 find_deadline(const struct subscription *subscription, u64 *deadline)
 static u32 watch(const struct subscription *subscription, struct pollfd *watched)
 {
     bool reads = subscription->kind == EVENT_READ;
-    DESCRIPTOR(descriptor, subscription->clock_or_fd, ANY_KIND);
+    DESCRIPTOR(descriptor, subscription->clock_or_fd, ANY_KIND, RIGHT_TO_POLL | (reads ? RIGHT_TO_READ : RIGHT_TO_WRITE));
 
     *watched = (struct pollfd) { .fd = descriptor->host, .events = reads ? POLLIN : POLLOUT };
     return descriptor->kind == STREAM && descriptor->can_read != reads ? BADF : SUCCESS;

@@ -110,10 +110,10 @@ static u32 walk_path(struct walk *walk, enum last_part last_part, char *name)
     }
 }
 
-u32 resolve(u32 fd, u32 path_address, u32 path_length, enum last_part last_part, struct place *place)
+u32 resolve(u32 fd, u64 rights, u32 path_address, u32 path_length, enum last_part last_part, struct place *place)
 {
     struct walk walk;
-    DESCRIPTOR(start, fd, FOLDER);
+    DESCRIPTOR(start, fd, FOLDER, rights);
     TRY(guest_path(path_address, path_length, walk.text));
 
     walk.folders[0] = start->host;

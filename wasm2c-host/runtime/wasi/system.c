@@ -35,7 +35,7 @@ u32 WASI(proc_raise, u32 signal)
 /* Preview 1 cannot open a socket, and none is granted. */
 static u32 refuse_socket(u32 fd)
 {
-    DESCRIPTOR(descriptor, fd, ANY_KIND);
+    DESCRIPTOR(descriptor, fd, ANY_KIND, NO_RIGHTS);
 
     return NOTSOCK;
 }

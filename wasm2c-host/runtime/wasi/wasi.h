@@ -49,6 +49,8 @@ struct descriptor {
     u8 type;
     u16 flags;
     bool can_read, can_write;
+    /* The rights that the guest has given up: for this descriptor, and for all that is opened through it. */
+    u64 dropped_rights, dropped_inherited_rights;
     /* The guest's name for a granted folder. */
     const char *grant;
     /* A folder's entries, as fd_readdir last read them. */
@@ -58,12 +60,13 @@ struct descriptor {
 
 /* Takes over `descriptor.host`. Pointers to other descriptors become invalid. */
 u32 add_descriptor(struct descriptor descriptor, u32 *fd);
-u32 find_descriptor(u32 fd, enum kind kinds, struct descriptor **descriptor);
+u32 find_descriptor(u32 fd, enum kind kinds, u64 rights, struct descriptor **descriptor);
 int host_flags(u32 fd_flags);
 
-#define DESCRIPTOR(name, fd, kinds) \
+/* Declares `name`, or returns an error if it is of another kind or has given up one of `rights`. */
+#define DESCRIPTOR(name, fd, kinds, rights) \
     struct descriptor *name; \
-    TRY(find_descriptor(fd, kinds, &name))
+    TRY(find_descriptor(fd, kinds, rights, &name))
 
 /* metadata.c. This returns a WASI file type. */
 u8 file_type(mode_t mode);
@@ -84,12 +87,12 @@ struct place {
     char name[NAME_MAX + sizeof "/"];
 };
 
-u32 resolve(u32 fd, u32 path_address, u32 path_length, enum last_part last_part, struct place *place);
+u32 resolve(u32 fd, u64 rights, u32 path_address, u32 path_length, enum last_part last_part, struct place *place);
 void leave_place(struct place *place);
 
-#define PLACE(name, fd, path_address, path_length, last_part) \
+#define PLACE(name, fd, rights, path_address, path_length, last_part) \
     __attribute__((cleanup(leave_place))) struct place name = { 0 }; \
-    TRY(resolve(fd, path_address, path_length, last_part, &name))
+    TRY(resolve(fd, rights, path_address, path_length, last_part, &name))
 
 #define LOOKUP(flags) ((flags) & LOOKUP_FOLLOW ? FOLLOW_SYMLINK : KEEP_SYMLINK)
 

@@ -20,4 +20,5 @@ void expect(long long found, long long expected, const char *text, const char *f
 void check_escapes(const char *secret);
 void check_files(void);
 void check_pointers(void);
+void check_rights(void);
 void check_waiting(void);

@@ -35,7 +35,6 @@ static void check_contents(void)
     EXPECT(__wasi_fd_renumber(reader, fd), 0);
     FAILS(write(fd, "x", 1), EBADF);
     FAILS(close(reader), EBADF);
-    EXPECT(__wasi_fd_fdstat_set_rights(fd, 0, 0), ENOTSUP);
     EXPECT(close(fd), 0);
 }
 

@@ -39,6 +39,8 @@ int main(int argc, char **argv)
         check_files();
     } else if (strcmp(argv[1], "pointers") == 0) {
         check_pointers();
+    } else if (strcmp(argv[1], "rights") == 0) {
+        check_rights();
     } else if (strcmp(argv[1], "waiting") == 0) {
         check_waiting();
     } else {
