@@ -4,7 +4,7 @@ use std::{
     fs,
     io::{self, Read, Write},
     os::{fd::AsFd, unix::process::CommandExt},
-    process::{self, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio},
+    process::{self, ChildStderr, ChildStdin, ChildStdout, ExitStatus, Stdio},
     thread,
     time::{Duration, Instant},
 };
@@ -22,6 +22,7 @@ use nix::{
     },
     unistd::Pid,
 };
+use toolbox::Watchdog;
 
 use crate::{Launch, host::one_line, interrupt, machine};
 
@@ -45,7 +46,7 @@ pub(crate) enum Cores {
 
 pub(crate) struct Child {
     process: process::Child,
-    watchdog: process::Child,
+    watchdog: Option<Watchdog>,
     stdin: ChildStdin,
     stdout: ChildStdout,
     stderr: Option<ChildStderr>,
@@ -78,7 +79,7 @@ impl Child {
         }
         let _not_interrupted = interrupt::hold_off();
         let mut process = command.spawn()?;
-        let watchdog = spawn_watchdog(process.id()).inspect_err(|_| {
+        let watchdog = Watchdog::of_group(process.id()).inspect_err(|_| {
             let _ = process.kill().and_then(|()| process.wait());
         })?;
         let piped = "the stream was asked for above";
@@ -87,7 +88,7 @@ impl Child {
             stdout: process.stdout.take().expect(piped),
             stderr: process.stderr.take(),
             process,
-            watchdog,
+            watchdog: Some(watchdog),
             unread: Vec::new(),
             stderr_start: Vec::new(),
             stderr_length: 0,
@@ -253,23 +254,12 @@ impl Child {
 impl Drop for Child {
     fn drop(&mut self) {
         let _ = killpg(self.pid(), Signal::SIGKILL);
-        let _ = self.watchdog.kill().and_then(|()| self.watchdog.wait());
+        // The watchdog goes first, because the group's number can be reused once the child is reaped.
+        drop(self.watchdog.take());
         let _ = self.process.wait();
     }
 }
 
 pub(crate) fn failed(reason: String) -> Failure {
     Failure { status: Status::Failed, reason }
-}
-
-/// After `kill -9` the kernel ends our child, but not what that child started. This shell sees our
-/// end of its pipe close, and kills the whole group.
-fn spawn_watchdog(group: u32) -> io::Result<process::Child> {
-    Command::new("/bin/sh")
-        .args(["-c", r#"read -r line; kill -s KILL -- "-$0""#, &group.to_string()])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .process_group(0)
-        .spawn()
 }

@@ -10,7 +10,7 @@ use std::{
 use anyhow::Result;
 use nix::{
     sys::{
-        signal::{Signal, kill},
+        signal::{Signal, kill, killpg},
         wait::waitpid,
     },
     unistd::Pid,
@@ -60,6 +60,8 @@ fn kill_descendants() {
             return;
         }
         for &pid in &doomed {
+            // A group also holds those whose parent has ended, which are no longer our descendants.
+            let _ = killpg(pid, Signal::SIGKILL);
             let _ = kill(pid, Signal::SIGKILL);
         }
         for &pid in &doomed {

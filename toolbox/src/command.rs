@@ -1,4 +1,4 @@
-//! Running a tool to its end.
+//! Running a tool to its end. Neither it nor its children outlive us.
 
 use std::{
     io::Read,
@@ -10,6 +10,8 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use wait4::Wait4;
+
+use crate::Watchdog;
 
 const LINES_QUOTED: usize = 15;
 const CHARACTERS_PER_LINE: usize = 300;
@@ -27,12 +29,9 @@ pub fn run_timed(command: impl Into<Command>) -> Result<Duration> {
 
 fn run_to_end(mut command: Command) -> Result<(String, Duration)> {
     let program = Path::new(command.get_program()).to_owned();
-    let mut child = command
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .with_context(|| format!("cannot start {}", program.display()))?;
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let (mut child, _watchdog) =
+        Watchdog::spawn(&mut command).with_context(|| format!("cannot start {}", program.display()))?;
     let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
     let (stdout, stderr) = thread::scope(|scope| {
         let stderr = scope.spawn(|| text_of(stderr));

@@ -16,6 +16,7 @@ pub mod pinned;
 pub mod progress;
 mod release;
 mod rust;
+mod watchdog;
 mod zig;
 
 pub use cache::Cache;
@@ -26,4 +27,6 @@ pub use install::{Client, loader};
 pub use package::{Package, Registry};
 pub use release::ReleaseArchives;
 pub use rust::{Crate, Rust};
+#[doc(hidden)]
+pub use watchdog::Watchdog;
 pub use zig::Zig;

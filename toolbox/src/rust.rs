@@ -11,7 +11,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{Cache, Client, install::path_with, pinned, progress, run, sha256};
+use crate::{Cache, Client, Watchdog, install::path_with, pinned, progress, run, sha256};
 
 const WASM32: &str = "wasm32-unknown-unknown";
 const LINES_QUOTED: usize = 25;
@@ -172,7 +172,7 @@ fn offline(program: &Path) -> Command {
 /// Shows the crate that cargo is at. If it fails, the error quotes its last words.
 fn run_with_progress(mut cargo: Command) -> Result<()> {
     cargo.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
-    let mut child = cargo.spawn().context("cannot start cargo")?;
+    let (mut child, _watchdog) = Watchdog::spawn(&mut cargo).context("cannot start cargo")?;
     let (mut status, mut crates, mut last_words) = (progress::Status::default(), 0, VecDeque::new());
     let lines = child.stderr.take().into_iter().flat_map(|stderr| BufReader::new(stderr).split(b'\n'));
     for line in lines.map_while(Result::ok) {

@@ -25,12 +25,12 @@ fn start(sandbox: &Sandbox, words: &str) -> Child {
     sandbox.command(words).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
 }
 
-fn children_of(parent: &Child) -> Vec<String> {
+fn children_of(parent: u32) -> Vec<String> {
     let stats = fs::read_dir("/proc")
         .unwrap()
         .filter_map(|entry| fs::read_to_string(entry.ok()?.path().join("stat")).ok());
     let is_child =
-        |stat: &String| stat.rsplit_once(") ").unwrap().1.split(' ').nth(1) == Some(&parent.id().to_string());
+        |stat: &String| stat.rsplit_once(") ").unwrap().1.split(' ').nth(1) == Some(&parent.to_string());
     stats.filter(is_child).map(|stat| stat.split(' ').next().unwrap().to_owned()).collect()
 }
 
@@ -61,7 +61,7 @@ fn a_run_killed_three_times_and_resumed_has_every_sample_once() {
     for records in [11, 47, 120] {
         let mut bench = start(&sandbox, &words);
         wait_until(|| sandbox.records("run").len() >= records);
-        let workers = children_of(&bench);
+        let workers = children_of(bench.id());
         bench.kill().unwrap();
         assert!(!bench.wait().unwrap().success(), "the run ended before it was killed");
         wait_until(|| workers.iter().all(is_gone));
@@ -84,7 +84,7 @@ fn ctrl_c_leaves_no_child_and_keeps_the_samples() {
             .any(|record| record["round"].as_u64().map(|n| n + 1) == record["rounds"].as_u64())
     });
     thread::sleep(Duration::from_millis(300));
-    let workers = children_of(&bench);
+    let workers = children_of(bench.id());
     Command::new("sh").args(["-c", "kill -s INT $0", &bench.id().to_string()]).status().unwrap();
     let output = bench.wait_with_output().unwrap();
     assert_eq!(output.status.code(), Some(130));
@@ -92,6 +92,36 @@ fn ctrl_c_leaves_no_child_and_keeps_the_samples() {
     assert!(!workers.is_empty() && workers.iter().all(is_gone));
     assert!(sandbox.records("run").iter().all(|record| record["kind"] != "failure"));
     assert_eq!(sandbox.json("report run", 0)["rows"][1]["per_case"]["good_mix"]["status"], "ok");
+}
+
+#[test]
+fn no_compiler_outlives_a_killed_wasmgap() {
+    for signal in ["KILL", "TERM", "INT"] {
+        let sandbox = Sandbox::new();
+        // Zig's clang waits for ever on this header, so it cannot end by itself.
+        let header = sandbox.path("never.h");
+        assert!(Command::new("mkfifo").arg(&header).status().unwrap().success());
+        fs::write(sandbox.path("app.c"), format!("__asm__(\".include \\\"{}\\\"\");", header.display()))
+            .unwrap();
+        let mut bench = start(&sandbox, "bench --source app.c --hosts native");
+        let is_clang = |pid: &String| {
+            let words = fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+            words.contains("\0clang\0") && words.contains("app.c")
+        };
+        let mut tree = Vec::new();
+        wait_until(|| {
+            assert!(bench.try_wait().unwrap().is_none(), "the build ended before it was killed");
+            tree = children_of(bench.id());
+            let grandchildren: Vec<String> =
+                tree.iter().flat_map(|pid| children_of(pid.parse().unwrap())).collect();
+            let has_clang = grandchildren.iter().any(is_clang);
+            tree.extend(grandchildren);
+            has_clang
+        });
+        Command::new("sh").args(["-c", "kill -s $0 $1", signal, &bench.id().to_string()]).status().unwrap();
+        assert!(!bench.wait().unwrap().success());
+        wait_until(|| tree.iter().all(is_gone));
+    }
 }
 
 #[test]
