@@ -4,20 +4,36 @@ use analysis::run::{self, Protocol, Request};
 use anyhow::{Context, Result, bail, ensure};
 use globset::GlobBuilder;
 
-use crate::Case;
+use crate::{Case, Workload, spelling};
 
 /// The selected cases, in the workload's order. Excluded ones stay, so that the report names them.
-pub(crate) fn select(cases: &[Case], request: &Request, protocol: Protocol) -> Result<Vec<run::Case>> {
-    // The article's rules drop a case only when it fails or takes no time.
-    let excluded = |case: &Case| case.excluded.clone().filter(|_| protocol != Protocol::Article);
-    let mut selected: Vec<&Case> = cases.iter().filter(|case| case.quick || !request.quick).collect();
+pub(crate) fn select(
+    workload: &dyn Workload,
+    request: &Request,
+    protocol: Protocol,
+) -> Result<Vec<run::Case>> {
+    // A glob that happens to match is no request for a case that would bend the mean.
+    let is_named = |case: &Case| {
+        workload.runs_when_named(&case.name)
+            && request.cases.iter().any(|typed| spelling(typed) == spelling(&case.name))
+    };
+    let excluded = |case: &Case| {
+        // The article's rules drop a case only when it fails or takes no time.
+        let reason = case.excluded.as_ref().filter(|_| protocol != Protocol::Article && !is_named(case))?;
+        let remedy =
+            if workload.runs_when_named(&case.name) { "; name it in --cases to measure it" } else { "" };
+        Some(format!("{reason}{remedy}"))
+    };
+    let cases = workload.cases().iter();
+    let mut selected: Vec<&Case> =
+        cases.filter(|case| case.quick || !request.quick || is_named(case)).collect();
     ensure!(!selected.is_empty(), "this workload has none of the cases that --quick runs; leave --quick out");
     if !request.cases.is_empty() {
         selected = matching(&selected, request)?;
     }
     let comparable = selected.iter().filter(|case| excluded(case).is_none()).count();
     if comparable == 0 {
-        let reason = |case: &&Case| Some(format!("\n  {}: {}", case.name, case.excluded.as_ref()?));
+        let reason = |case: &&Case| Some(format!("\n  {}: {}", case.name, excluded(case)?));
         let reasons: String = selected.iter().filter_map(reason).collect();
         bail!("none of the selected cases is comparable; choose others with --cases{reasons}");
     }
@@ -37,6 +53,19 @@ pub(crate) fn select(cases: &[Case], request: &Request, protocol: Protocol) -> R
         timed_region: case.script.timed_region,
     };
     Ok(selected.into_iter().map(describe).collect())
+}
+
+/// A note for each case that is measured only because it was named, or by the article's rules.
+pub(crate) fn notes(workload: &dyn Workload, selected: &[run::Case]) -> Vec<String> {
+    let is_measured =
+        |case: &&Case| selected.iter().any(|kept| kept.name == case.name && kept.excluded.is_none());
+    let cases =
+        workload.cases().iter().filter(|case| workload.runs_when_named(&case.name)).filter(is_measured);
+    cases
+        .filter_map(|case| {
+            Some(format!("{} is in these means, though it {}.", case.name, case.excluded.as_ref()?))
+        })
+        .collect()
 }
 
 fn matching<'a>(cases: &[&'a Case], request: &Request) -> Result<Vec<&'a Case>> {
@@ -68,15 +97,58 @@ mod tests {
 
     use super::*;
 
+    struct Four([Case; 4]);
+
+    impl Four {
+        fn new() -> Self {
+            let mut cases = ["auth", "auth2", "box_easy", "misuse"]
+                .map(|name| Case { name: name.into(), ..Case::default() });
+            cases[3].excluded = Some("does nothing".into());
+            Self(cases)
+        }
+    }
+
+    impl Workload for Four {
+        fn describe(&self) -> run::Workload {
+            run::Workload::default()
+        }
+
+        fn cases(&self) -> &[Case] {
+            &self.0
+        }
+
+        fn runs_when_named(&self, case: &str) -> bool {
+            case == "box_easy"
+        }
+
+        fn build(&self, _: &crate::Order, _: &toolbox::Cache) -> Result<Vec<crate::Program>> {
+            bail!("these cases have no program")
+        }
+    }
+
+    fn request(patterns: &[&str]) -> Request {
+        Request { cases: patterns.iter().map(|&p| p.into()).collect(), ..Request::default() }
+    }
+
     fn select_from_four(patterns: &[&str], shard: Option<Shard>) -> Result<Vec<run::Case>> {
-        let mut cases =
-            ["auth", "auth2", "box_easy", "misuse"].map(|name| Case { name: name.into(), ..Case::default() });
-        cases[3].excluded = Some("does nothing".into());
-        select(
-            &cases,
-            &Request { cases: patterns.iter().map(|&p| p.into()).collect(), shard, ..Request::default() },
-            Protocol::Paired,
-        )
+        select(&Four::new(), &Request { shard, ..request(patterns) }, Protocol::Paired)
+    }
+
+    #[test]
+    fn a_flattering_case_is_measured_only_by_its_full_name_and_then_with_a_note() {
+        let mut workload = Four::new();
+        workload.0[2].excluded = Some("flatters".into());
+        let outcome = |request: Request| {
+            let cases = select(&workload, &request, Protocol::Paired).unwrap();
+            let case = cases.iter().find(|case| case.name == "box_easy").unwrap();
+            (case.excluded.clone(), notes(&workload, &cases))
+        };
+        let left_out = (Some("flatters; name it in --cases to measure it".to_owned()), Vec::new());
+        assert_eq!(outcome(request(&[])), left_out);
+        assert_eq!(outcome(request(&["auth", "box*"])), left_out);
+        let measured = (None, vec!["box_easy is in these means, though it flatters.".to_owned()]);
+        assert_eq!(outcome(request(&["BOX-easy"])), measured);
+        assert_eq!(outcome(Request { quick: true, ..request(&["box_easy"]) }), measured);
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use analysis::run::{FORMAT_VERSION, Failure, Manifest, Protocol, Request, Run, Writer};
+use analysis::run::{self, FORMAT_VERSION, Failure, Manifest, Protocol, Request, Run, Writer};
 use anyhow::{Context, Result, bail};
 use toolbox::{Cache, progress};
 
@@ -52,7 +52,7 @@ impl<'a> Session<'a> {
         modules: &[Target],
         cache: &Cache,
     ) -> Result<Self> {
-        let selected = cases::select(workload.cases(), &request, protocol)?;
+        let selected = cases::select(workload, &request, protocol)?;
         let cases: Vec<&Case> =
             workload.cases().iter().filter(|case| selected.iter().any(|s| s.name == case.name)).collect();
         let names: Vec<&str> = selected.iter().map(|case| case.name.as_str()).collect();
@@ -82,7 +82,9 @@ impl<'a> Session<'a> {
         let warmths = rows.iter().map(|row| row.warmth).collect();
         let (rows, launches): (Vec<_>, Vec<_>) =
             rows.into_iter().map(|row| (row.stored, row.launches)).unzip();
+        let case_notes = cases::notes(workload, &selected);
         let mut workload = workload.describe();
+        workload.notes.extend(case_notes);
         if let Some((stages, folder)) = stages.as_ref().zip(user_folder) {
             workload.source_sha256 =
                 toolbox::sha256((workload.source_sha256 + &stages.sha256(folder)?).as_bytes());
@@ -181,14 +183,19 @@ fn first_change(old: &Manifest, new: &Manifest) -> Option<String> {
     if old.machine.cpu != new.machine.cpu {
         return Some(format!("the CPU changed from {} to {}", old.machine.cpu, new.machine.cpu));
     }
-    if old.workload.source_sha256 != new.workload.source_sha256 || old.cases != new.cases {
+    if old.workload.source_sha256 != new.workload.source_sha256 {
         return Some(format!("the source or input of {} changed", old.workload.name));
+    }
+    // The stored run decides which of its cases are left out, even if this release leaves out others.
+    let unplanned = |case: &run::Case| run::Case { excluded: None, shard: None, ..case.clone() };
+    if !old.cases.iter().map(unplanned).eq(new.cases.iter().map(unplanned)) {
+        return Some("the list of cases changed".to_owned());
     }
     if old.rows.len() != new.rows.len() {
         return Some("the list of hosts changed".to_owned());
     }
     old.rows.iter().zip(&new.rows).find_map(|(old, new)| {
-        let status = |row: &analysis::run::Row| row.unavailable.as_ref().map(|failure| failure.status);
+        let status = |row: &run::Row| row.unavailable.as_ref().map(|failure| failure.status);
         let changes = [
             (old.id != new.id || old.tools != new.tools, "tools"),
             (old.module_sha256 != new.module_sha256 || old.rewrites != new.rewrites, "module"),

@@ -16,6 +16,12 @@ pub trait Workload: Sync {
 
     fn cases(&self) -> &[Case];
 
+    /// Whether a request that names this case in full measures it, even if it is excluded.
+    #[doc(hidden)]
+    fn runs_when_named(&self, _case: &str) -> bool {
+        false
+    }
+
     /// Under the paired protocol, one program that answers the requests in `docs/method.md`. Under
     /// the others, one for each case of the order.
     fn build(&self, order: &Order, cache: &Cache) -> Result<Vec<Program>>;

@@ -36,13 +36,40 @@ const NOT_COMPARABLE: [(&str, &[&str]); 5] = [
     ("replaces the driver's random generator", &["randombytes"]),
 ];
 
+/// Cases that run correctly everywhere, but do more work in native with some trees.
+struct Flattering {
+    names: &'static [&'static str],
+    reason: &'static str,
+    applies_to: fn(&Source) -> bool,
+}
+
+const FLATTERING: [Flattering; 2] = [
+    Flattering {
+        names: &["box", "box2", "scalarmult", "xchacha20"],
+        reason: "tries keys of small order, which the C rejects at once but the x86-64 assembly multiplies first, \
+                 so it flatters every row but native",
+        applies_to: |source| {
+            let checks_order =
+                |file| source.mentions(&format!("crypto_scalarmult/curve25519/{file}"), "has_small_order");
+            checks_order("ref10/x25519_ref10.c") && !checks_order("sandy2x/curve25519_sandy2x.c")
+        },
+    },
+    Flattering {
+        names: &["ipcrypt"],
+        reason: "runs on constant-time software AES in native, which this libsodium never switches to AES \
+                 instructions, and on faster tables elsewhere, so it flatters every row but native",
+        // `sodium_init` picks each primitive's fastest code.
+        applies_to: |source| !source.mentions("sodium/core.c", "ipcrypt"),
+    },
+];
+
 /// Light cases from every family, in about the proportions of the whole suite.
 const QUICK: [&str; 20] = [
     "aead_aegis128l",
     "aead_chacha20poly1305",
     "auth",
     "auth6",
-    "box",
+    "box_easy",
     "box_seal",
     "codecs",
     "core4",
@@ -52,7 +79,7 @@ const QUICK: [&str; 20] = [
     "kem_mlkem768",
     "onetimeauth",
     "pwhash_argon2id2",
-    "scalarmult",
+    "scalarmult5",
     "scalarmult_ed25519",
     "secretbox_easy",
     "ed25519_convert",
@@ -76,18 +103,28 @@ pub(crate) fn discover(source: &Source) -> Result<Vec<Case>> {
         );
         let expected_output =
             fs::read(&expected).with_context(|| format!("cannot read {}", expected.display()))?;
-        cases.push(describe(name, expected_output));
+        cases.push(describe(name, expected_output, source));
     }
     ensure!(!cases.is_empty(), "{} has no case: a NAME.c with a NAME.exp", source.root.join(TESTS).display());
     Ok(cases)
 }
 
-fn describe(name: String, expected_output: Vec<u8>) -> Case {
+/// Whether the case has a time worth knowing, even where it is left out of the mean.
+pub(crate) fn runs_when_named(name: &str) -> bool {
+    flattering(name).is_some()
+}
+
+fn flattering(name: &str) -> Option<&'static Flattering> {
+    FLATTERING.iter().find(|cases| cases.names.contains(&name))
+}
+
+fn describe(name: String, expected_output: Vec<u8>, source: &Source) -> Case {
     let family = FAMILIES.iter().find(|(_, prefixes)| prefixes.iter().any(|prefix| name.starts_with(prefix)));
     let excluded = NOT_COMPARABLE.iter().find(|(_, names)| names.contains(&name.as_str()));
+    let flatters = flattering(&name).filter(|cases| (cases.applies_to)(source)).map(|cases| cases.reason);
     Case {
         family: Some(family.map_or("other", |(family, _)| family).to_owned()),
-        excluded: excluded.map(|(reason, _)| (*reason).to_owned()),
+        excluded: excluded.map(|&(reason, _)| reason).or(flatters).map(str::to_owned),
         quick: QUICK.contains(&name.as_str()),
         name,
         expected_output: Some(expected_output),

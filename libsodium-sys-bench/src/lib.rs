@@ -66,27 +66,6 @@ impl Workload for Libsodium {
                     .to_owned(),
             );
         }
-        let has_case = |name: &str| self.cases.iter().any(|case| case.name == name);
-        let checks_order =
-            |file| self.source.mentions(&format!("crypto_scalarmult/curve25519/{file}"), "has_small_order");
-        if has_case("box")
-            && checks_order("ref10/x25519_ref10.c")
-            && !checks_order("sandy2x/curve25519_sandy2x.c")
-        {
-            notes.push(
-                "box, box2, scalarmult and xchacha20 try keys of small order. The C rejects those at once, but \
-                 the x86-64 assembly multiplies first, so those cases flatter every row but native."
-                    .to_owned(),
-            );
-        }
-        // `sodium_init` picks each primitive's fastest code.
-        if has_case("ipcrypt") && !self.source.mentions("sodium/core.c", "ipcrypt") {
-            notes.push(
-                "This libsodium never switches ipcrypt to AES instructions. Native runs it on constant-time \
-                 software AES and WebAssembly on faster tables, so that case flatters WebAssembly."
-                    .to_owned(),
-            );
-        }
         if self.primitives.is_some() {
             notes.push(
                 "A number in a case's name is its message's size in bytes. AEADs encrypt, and Argon2id makes 2 \
@@ -116,6 +95,10 @@ impl Workload for Libsodium {
 
     fn cases(&self) -> &[Case] {
         &self.cases
+    }
+
+    fn runs_when_named(&self, case: &str) -> bool {
+        cases::runs_when_named(case)
     }
 
     fn build(&self, order: &Order, cache: &Cache) -> Result<Vec<Program>> {

@@ -98,7 +98,7 @@ pub(crate) struct Plan {
     /// baseline, lime1, simd, wide or all [default: baseline,wide].
     #[arg(long, value_name = "V,..", value_delimiter = ',')]
     pub(crate) variants: Vec<String>,
-    /// Run only the cases that match.
+    /// Run only the cases that match. Some that are left out of the mean run if named in full.
     #[arg(long, value_name = "GLOB,..", value_delimiter = ',')]
     pub(crate) cases: Vec<String>,
     /// How times are taken [default: paired].

@@ -28,7 +28,19 @@ fn libsodium_verifies_on_native_wasm2c_and_wasmtime() {
     assert_eq!(sandbox.json("report latest", 0), report);
     let table = String::from_utf8(sandbox.run("report latest", 0).stdout).unwrap();
     assert!(table.contains("AES-GCM is unavailable in WebAssembly") && table.contains("key exchange"));
-    assert!(table.contains("keys of small order"));
+    assert!(table.contains("scalarmult is in these means, though it tries keys of small order"));
+}
+
+#[test]
+fn cases_that_flatter_webassembly_are_left_out_unless_named() {
+    let sandbox = Sandbox::new();
+    let report = sandbox
+        .json("bench --hosts native --cases bo[x],box[2],scalarmul?,xchacha*,ipc*,hash3 --processes 3", 0);
+    let left_out = report["left_out"].as_array().unwrap();
+    assert_eq!(texts(left_out, "case"), ["box", "box2", "ipcrypt", "scalarmult", "xchacha20"]);
+    assert!(texts(left_out, "reason").iter().all(|reason| reason.contains("flatters every row but native")));
+    assert_eq!(report["rows"][0]["cases"], 1);
+    assert_eq!(sandbox.json("bench --hosts native --quick --processes 3", 0)["rows"][0]["cases"], 20);
 }
 
 #[test]

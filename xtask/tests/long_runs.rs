@@ -125,6 +125,19 @@ fn no_compiler_outlives_a_killed_wasmgap() {
 }
 
 #[test]
+fn a_resumed_run_keeps_its_own_choice_of_cases() {
+    let sandbox = Sandbox::new();
+    sandbox.run("bench --hosts native --cases hash3,ipc* --processes 3 --out run", 0);
+    // An earlier release began this run, and counted every case in it.
+    let mut manifest: Value =
+        serde_json::from_slice(&fs::read(sandbox.path("run/run.json")).unwrap()).unwrap();
+    assert!(manifest["cases"][1]["excluded"].take().is_string());
+    fs::write(sandbox.path("run/run.json"), manifest.to_string()).unwrap();
+    fs::write(sandbox.path("run/samples.jsonl"), "").unwrap();
+    assert_eq!(sandbox.json("bench --resume run", 0)["rows"][0]["cases"], 2);
+}
+
+#[test]
 fn a_run_is_neither_overwritten_nor_resumed_with_other_code() {
     let sandbox = Sandbox::new();
     Command::new("cp").arg("-r").arg(tiny_sodium()).arg(sandbox.path("tree")).status().unwrap();
