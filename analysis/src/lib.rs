@@ -9,6 +9,7 @@ mod page;
 mod report;
 pub mod run;
 mod samples;
+mod secrets;
 mod series;
 mod verdict;
 mod words;

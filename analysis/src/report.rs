@@ -26,7 +26,7 @@ use serde::Serialize;
 use crate::{
     run::{Ending, FORMAT_VERSION, Machine, Protocol, Request, Run, Workload},
     samples::{Progress, Samples},
-    words,
+    secrets, words,
 };
 use break_even::BreakEven;
 use noise::Control;
@@ -208,7 +208,7 @@ impl Source {
             created: manifest.created.clone(),
             wasmgap_version: manifest.wasmgap_version.clone(),
             machine: manifest.machine.clone(),
-            request: manifest.request.clone(),
+            request: secrets::without_values(&manifest.request),
             processes: progress.passes.len(),
             ending: progress.ending,
         }

@@ -7,6 +7,7 @@ use std::{
 
 use crate::{
     run::{Ending, Failure, Manifest, Protocol, Record, Run, Slice, Status},
+    secrets,
     series::{Cell, Series, median},
 };
 
@@ -275,7 +276,8 @@ fn sort_into(cases: &mut [CaseSamples], shard: usize, progress: &Progress) {
             }
             // Unlike a time, a failure counts in a partial pass too.
             Record::Failure { row, case, failure, .. } if is_measured_here[*case] => {
-                cases[*case].add_failure(*row, failure);
+                let reason = secrets::hide_in(&failure.reason, &progress.run.manifest.request);
+                cases[*case].add_failure(*row, &Failure { status: failure.status, reason });
             }
             Record::Excluded { case, reason } if is_measured_here[*case] => {
                 cases[*case].excluded.get_or_insert_with(|| reason.clone());
