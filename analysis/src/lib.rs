@@ -1,5 +1,6 @@
 //! The result format, statistics, tables and charts. This crate starts no process.
 
+mod caveat;
 mod chart;
 mod compare;
 pub mod document;
@@ -14,6 +15,8 @@ mod series;
 mod verdict;
 mod words;
 
+#[doc(hidden)]
+pub use caveat::Caveat;
 pub use compare::{Basis, Comparison, GateOutcome, Side};
 pub use page::Page;
 pub use report::{Report, StudyView};

@@ -3,9 +3,11 @@
 #[path = "support/plan.rs"]
 mod plan;
 
+use std::{collections::HashMap, path::Path};
+
 use analysis::{
-    Report, StudyView,
-    run::{Compilation, Execution, Programs, Protocol, Record, Status, Work},
+    Caveat, Comparison, Page, Report, Side, StudyView,
+    run::{Compilation, Execution, Programs, Protocol, Record, Run, Status, Work},
 };
 use plan::Plan;
 use serde_json::{Value, json};
@@ -114,5 +116,72 @@ fn throughput_counts_every_operation_of_an_iteration() {
     let text = Report::new(&plan.run("run")).document(false, StudyView::IfSeveralYears).to_text();
     for figure in ["640 MB/s", "320 MB/s", "5000 op/s", "2500 op/s"] {
         assert!(text.contains(figure), "{figure} in {text}");
+    }
+}
+
+fn noted(mut plan: Plan, row: usize, caveat: Caveat) -> Plan {
+    plan.manifest.rows[row].notes.push(caveat.note().to_owned());
+    plan
+}
+
+/// The Markdown, and the chart of each name.
+fn shown(plan: Plan) -> (String, HashMap<String, String>) {
+    let part = Report::new(&plan.run("run")).page_part(true, StudyView::IfSeveralYears);
+    (part.to_markdown(), Page(vec![part]).charts().into_iter().collect())
+}
+
+#[test]
+fn a_row_that_skips_a_trap_is_marked_in_every_table_and_chart() {
+    let plan = whole(&[("wasm2c/wide", 2.0), ("lax/wide", 3.0)], true);
+    let plan = noted(compiled(compiled(plan, WASM2C, 3.0), 3, 1.5), 3, Caveat::SkipsUnusedLoadTrap);
+    let (markdown, charts) = shown(plan.clone());
+    let lines = || markdown.lines().filter(|line| line.starts_with('|') && line.contains("lax/wide"));
+    assert!(lines().count() > 5 && lines().all(|line| line.contains("lax/wide ‡")), "{markdown}");
+    assert!(markdown.contains("- ‡ Does not trap") && !markdown.contains("wasm2c/wide ‡"));
+    for chart in [&charts["ranking"], &charts["compile-time"]] {
+        assert!(chart.contains("lax/wide ‡") && chart.contains("‡ Does not trap"), "{chart}");
+    }
+    assert_eq!(json_of(plan.clone())["rows"][2]["caveats"], json!(["skips-unused-load-trap"]));
+
+    let run = plan.run("run");
+    let csv = Report::new(&run).csv(StudyView::WithArticle).to_csv();
+    assert!(
+        csv.lines().all(|line| line.starts_with("lax/wide,") == line.ends_with(",skips-unused-load-trap"))
+    );
+    let [a, b] = ["wasm2c", "lax"].map(|row| Side { run: &run, row: Some(row) });
+    let comparison = Comparison::new(a, b, None).unwrap().document(false).to_text();
+    assert!(comparison.contains("wasm2c/wide → lax/wide ‡") && comparison.contains("‡ Does not trap"));
+}
+
+#[test]
+fn a_slow_build_marks_a_slowdown_that_includes_start_up() {
+    let plan = noted(whole(&[("slow/wide", 2.0)], true), 2, Caveat::LightlyOptimisedBuild);
+    let (markdown, charts) = shown(plan);
+    assert!(markdown.contains("| 2 | slow/wide § | 2.000 |") && charts["ranking"].contains("slow/wide §"));
+}
+
+#[test]
+fn the_stored_run_marks_wasmers_costs_and_not_its_speed() {
+    let run = Run::open(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../results/2026")).unwrap();
+    let report = Report::new(&run);
+    let part = report.page_part(false, StudyView::IfSeveralYears);
+    let markdown = part.to_markdown();
+    let lines_of = |heading: &str| {
+        let section = markdown.split("## ").find(|section| section.starts_with(heading)).unwrap();
+        section.lines().filter(|line| line.starts_with('|'))
+    };
+    // In the whole cost they are on the compile time, the start-up and the total.
+    for (heading, marks) in [("libsodium", 0), ("Whole cost", 3), ("Break-even", 1)] {
+        assert!(lines_of(heading).any(|line| line.contains("wasmer")), "{heading}");
+        for line in lines_of(heading) {
+            assert_eq!(line.matches('§').count(), if line.contains("wasmer") { marks } else { 0 }, "{line}");
+        }
+    }
+    let charts: HashMap<String, String> = Page(vec![part]).charts().into_iter().collect();
+    assert!(charts["compile-time"].contains("wasmer-llvm@7.1.0/wide §") && !charts["ranking"].contains('§'));
+    let json = serde_json::to_value(report.json(StudyView::IfSeveralYears)).unwrap();
+    for pair in json["break_even"].as_array().unwrap() {
+        let is_wasmer = pair["against"].as_str().unwrap().starts_with("wasmer");
+        assert_eq!(pair["against_caveats"] == json!(["lightly-optimised-build"]), is_wasmer, "{pair}");
     }
 }

@@ -7,7 +7,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use analysis::run;
+use analysis::run::{self, Protocol};
 use anyhow::{Result, bail};
 use harness::{
     Host, Identity, Invocation, Prepared, Program, Refusal, Support, Warmth, compilation, machine, probe,
@@ -104,13 +104,20 @@ impl Engine {
         }
     }
 
-    fn prepare_with(&self, program: &Program, switches: &[String], cache: &Cache) -> Result<Prepared> {
+    fn prepare_with(
+        &self,
+        protocol: Protocol,
+        program: &Program,
+        switches: &[String],
+        cache: &Cache,
+    ) -> Result<Prepared> {
         let installation = self.installation(cache)?;
         let (compile_flags, run_flags) =
             self.own().map_or((&[][..], &[][..]), |host| (&host.compile_flags, &host.run_flags));
         let job = Job {
             installation: &installation,
             mode: self.mode,
+            protocol,
             module: &program.path,
             folder: Path::new("/compiled"),
             switches,
@@ -144,13 +151,15 @@ impl Engine {
         }
         let job = Job { folder: &folder, flags: run_flags, ..job };
         flags.push(format!("run: {}", with_variables(self.runtime.run(&job)?).settings()));
-        let launch = with_variables(self.runtime.run(&Job { invocation: &program.invocation, ..job })?);
+        let job = Job { invocation: &program.invocation, ..job };
+        let launch = with_variables(self.runtime.run(&job)?);
+        let notes = Vec::from_iter(self.runtime.note(&job)?.map(str::to_owned));
         let warmth = match self.runtime.warmth(self.mode) {
             // Of a runtime that compiles as it runs we know too little, so it is warmed as a JIT is.
             Warmth::Precompiled if compilation.is_none() => Warmth::Tiering,
             warmth => warmth,
         };
-        Ok(Prepared { launch, compilation, flags, warmth, ..Prepared::default() })
+        Ok(Prepared { launch, compilation, flags, warmth, notes, ..Prepared::default() })
     }
 
     /// Tries the feature as the runtime comes, then with each switch that it may have.
@@ -158,7 +167,8 @@ impl Engine {
         // Otherwise an absent runtime would read as one that lacks the feature.
         self.installation(cache)?;
         let program = probe::program(feature, cache)?;
-        let attempt = |switches: &[String]| probe::run(self.prepare_with(&program, switches, cache));
+        let attempt =
+            |switches: &[String]| probe::run(self.prepare_with(Protocol::Paired, &program, switches, cache));
         let Err(complaint) = attempt(&[]) else { return Ok(Support::Yes) };
         let candidates = feature.map_or(&[][..], |feature| self.runtime.switches(feature));
         let mut candidates =
@@ -195,6 +205,10 @@ impl Host for Engine {
     }
 
     fn prepare(&self, program: &Program, cache: &Cache) -> Result<Prepared> {
+        self.prepare_under(Protocol::Paired, program, cache)
+    }
+
+    fn prepare_under(&self, protocol: Protocol, program: &Program, cache: &Cache) -> Result<Prepared> {
         if let Support::No(complaint) = self.probe(None, cache)? {
             bail!("it cannot run the smallest WASI program: {complaint}");
         }
@@ -209,7 +223,7 @@ impl Host for Engine {
                 _ => {}
             }
         }
-        self.prepare_with(program, &switches.concat(), cache)
+        self.prepare_with(protocol, program, &switches.concat(), cache)
     }
 
     /// Results are not kept on disk, where a passing fault would become a lasting `unsupported`.

@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use analysis::Caveat;
 use anyhow::{Context, Result, anyhow};
 use harness::{Launch, Refusal};
 use toolbox::{Cache, Package, Registry};
@@ -140,9 +141,7 @@ impl Route {
     pub(crate) fn note(&self) -> Option<&'static str> {
         let Self::Registry(release) = self else { return None };
         match package(release).registry {
-            Registry::CrateBuild => Some(
-                "Built from source and lightly optimised, so it compiles, starts and answers WASI calls more slowly than its makers' build.",
-            ),
+            Registry::CrateBuild => Some(Caveat::LightlyOptimisedBuild.note()),
             Registry::CrateSource => Some(runtimes::WAMR_FRONT_END_NOTE),
             _ => None,
         }

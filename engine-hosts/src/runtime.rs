@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use analysis::run::Protocol;
 use anyhow::{Result, ensure};
 use harness::{Grant, Invocation, Launch, Refusal, Warmth};
 use toolbox::Cache;
@@ -52,6 +53,11 @@ pub(crate) trait Runtime: Sync {
         None
     }
 
+    /// What a reader should know about this module on this installation.
+    fn note(&self, _job: &Job) -> Result<Option<&'static str>> {
+        Ok(None)
+    }
+
     /// The command that fills `job.folder`, if the runtime can compile ahead of time.
     fn compile(&self, job: &Job) -> Result<Option<Launch>>;
 
@@ -62,6 +68,7 @@ pub(crate) trait Runtime: Sync {
 pub(crate) struct Job<'a> {
     pub(crate) installation: &'a Installation,
     pub(crate) mode: &'a str,
+    pub(crate) protocol: Protocol,
     pub(crate) module: &'a Path,
     /// Where the compiled module goes.
     pub(crate) folder: &'a Path,

@@ -32,6 +32,12 @@ pub trait Host: Sync {
     /// Does all that can be done before the program starts, such as compiling it.
     fn prepare(&self, program: &Program, cache: &Cache) -> Result<Prepared>;
 
+    /// The same, for a host whose settings or notes depend on how it is measured.
+    #[doc(hidden)]
+    fn prepare_under(&self, _protocol: Protocol, program: &Program, cache: &Cache) -> Result<Prepared> {
+        self.prepare(program, cache)
+    }
+
     /// Whether a module that uses the feature, or none, really runs.
     fn probe(&self, feature: Option<Feature>, cache: &Cache) -> Result<Support> {
         let prepared = progress::muted(|| self.prepare(&probe::program(feature, cache)?, cache));

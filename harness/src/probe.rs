@@ -1,13 +1,15 @@
-//! Finding out by experiment which features a host has.
+//! Finding out by experiment which features a host has, and whether it keeps its traps.
 
 use std::{fs, time::Duration};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Serialize};
 use toolbox::{Cache, Key, progress};
 use wasm_artifacts::{Feature, Variant, probe};
 
-use crate::{Prepared, Program, Target, host::one_line, run_to_end};
+use crate::{Host, Prepared, Program, Target, host::one_line, run_to_end};
+
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// What a probe showed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,8 +32,28 @@ pub fn exists_for(feature: Feature) -> bool {
 pub fn program(feature: Option<Feature>, cache: &Cache) -> Result<Program> {
     let name = format!("the {} probe", feature.map_or("mvp", Feature::name));
     let module = probe::module(feature).with_context(|| format!("{name} does not exist"))?;
-    let write = |folder: &std::path::Path| Ok(fs::write(folder.join("probe.wasm"), &module)?);
-    let folder = progress::muted(|| cache.build("probe", &name, &Key::default().with(&module), write))?;
+    stored(name, &module, cache)
+}
+
+/// Whether the host traps on an out-of-bounds load whose result is unused, as the specification requires.
+#[doc(hidden)]
+pub fn traps_on_unused_load(host: &dyn Host, cache: &Cache) -> Result<bool> {
+    const LAST_WORD: i32 = 65536 - 4;
+    const FAR_OUTSIDE: i32 = 1 << 30;
+    let prepare = |address| {
+        let program = stored("the probe of an unused load".to_owned(), &probe::unused_load(address), cache)?;
+        progress::muted(|| host.prepare(&program, cache))
+    };
+    // Engines report a trap in many ways. If only the address differs, any early ending is one.
+    run(prepare(LAST_WORD)).map_err(|complaint| anyhow!("it fails even within bounds: {complaint}"))?;
+    let finished =
+        run_to_end(&prepare(FAR_OUTSIDE)?.launch, TIMEOUT).map_err(|failure| anyhow!(failure.reason))?;
+    Ok(finished.status.code() != Some(probe::EXIT_STATUS))
+}
+
+fn stored(name: String, module: &[u8], cache: &Cache) -> Result<Program> {
+    let write = |folder: &std::path::Path| Ok(fs::write(folder.join("probe.wasm"), module)?);
+    let folder = progress::muted(|| cache.build("probe", &name, &Key::default().with(module), write))?;
     Program::new(name, Target::Wasm(Variant::Baseline), folder.join("probe.wasm"))
 }
 
@@ -48,7 +70,7 @@ pub fn run(prepared: Result<Prepared>) -> Result<(), String> {
                 .unwrap_or(&cause),
         )
     })?;
-    let finished = run_to_end(&prepared.launch, Duration::from_secs(30)).map_err(|failure| failure.reason)?;
+    let finished = run_to_end(&prepared.launch, TIMEOUT).map_err(|failure| failure.reason)?;
     match (finished.status.code(), quote(&(finished.stderr + &finished.stdout))) {
         (Some(probe::EXIT_STATUS), _) => Ok(()),
         (_, words) if words.is_empty() => {

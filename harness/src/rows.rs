@@ -2,12 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use analysis::run::{self, Compilation, Failure};
+use analysis::{
+    Caveat,
+    run::{self, Compilation, Failure, Protocol},
+};
 use anyhow::Result;
 use toolbox::{Cache, progress};
 
 use crate::{
-    Host, Identity, Launch, Prepared, Program, Target, Warmth, host::failure_from, in_parallel, rewrites,
+    Host, Identity, Launch, Prepared, Program, Target, Warmth, host::failure_from, in_parallel, probe,
+    rewrites,
 };
 
 /// A row of the manifest, with the way to start each of its programs.
@@ -23,13 +27,20 @@ pub(crate) type Build<'a> = &'a (dyn Fn(Target) -> Result<Vec<Program>> + Sync);
 
 /// Installs, builds and compiles everything.
 pub(crate) fn prepare(
+    protocol: Protocol,
     build: Build,
     hosts: &[Box<dyn Host>],
     modules: &[Target],
     raises_wide: bool,
     cache: &Cache,
 ) -> Result<Vec<Row>> {
-    let identities = in_parallel(hosts, |host| host.install(cache).map_err(|error| failure_from(&error)));
+    let identities = in_parallel(hosts, |host| {
+        let mut identity = host.install(cache).map_err(|error| failure_from(&error))?;
+        if !host.targets(modules).into_iter().all(Target::is_native) {
+            identity.notes.extend(note_on_traps(host.as_ref(), cache));
+        }
+        Ok(identity)
+    });
     let mut wanted = Vec::new();
     for (host, identity) in hosts.iter().zip(&identities) {
         wanted.extend(host.targets(modules).into_iter().map(|target| (host.as_ref(), identity, target)));
@@ -48,7 +59,7 @@ pub(crate) fn prepare(
                 true => rewrites::raised_for(host, program, cache),
                 false => Ok(program),
             });
-        Ok((index, row(host, identity, &offered.collect::<Result<Vec<_>>>()?, cache)))
+        Ok((index, row(protocol, host, identity, &offered.collect::<Result<Vec<_>>>()?, cache)))
     });
     let made: BTreeMap<usize, Row> = made.into_iter().collect::<Result<_>>()?;
     let mut rows: Vec<Row> = made.into_values().collect();
@@ -68,7 +79,23 @@ pub(crate) fn add_control(rows: &mut Vec<Row>) -> String {
     original
 }
 
-fn row(host: &dyn Host, identity: &Result<Identity, Failure>, programs: &[Program], cache: &Cache) -> Row {
+fn note_on_traps(host: &dyn Host, cache: &Cache) -> Option<String> {
+    match probe::traps_on_unused_load(host, cache) {
+        Ok(traps) => (!traps).then(|| Caveat::SkipsUnusedLoadTrap.note().to_owned()),
+        Err(error) => Some(format!(
+            "Whether it traps on an unused out-of-bounds load could not be probed: {}",
+            failure_from(&error).reason
+        )),
+    }
+}
+
+fn row(
+    protocol: Protocol,
+    host: &dyn Host,
+    identity: &Result<Identity, Failure>,
+    programs: &[Program],
+    cache: &Cache,
+) -> Row {
     let first = &programs[0];
     let mut stored = run::Row {
         host: host.name(),
@@ -86,7 +113,7 @@ fn row(host: &dyn Host, identity: &Result<Identity, Failure>, programs: &[Progra
             stored.version = identity.version.clone().unwrap_or_else(|| first.version.clone());
             stored.tools.extend(identity.tools.clone());
             stored.notes.extend(identity.notes.clone());
-            prepare_each(host, programs, cache)
+            prepare_each(protocol, host, programs, cache)
         }
         Err(failure) => vec![Err(failure.clone())],
     };
@@ -122,9 +149,17 @@ fn host_id(host: &dyn Host, version: &str) -> String {
     }
 }
 
-fn prepare_each(host: &dyn Host, programs: &[Program], cache: &Cache) -> Vec<Result<Prepared, Failure>> {
+fn prepare_each(
+    protocol: Protocol,
+    host: &dyn Host,
+    programs: &[Program],
+    cache: &Cache,
+) -> Vec<Result<Prepared, Failure>> {
     let prepare = || {
-        programs.iter().map(|program| host.prepare(program, cache).map_err(|e| failure_from(&e))).collect()
+        programs
+            .iter()
+            .map(|program| host.prepare_under(protocol, program, cache).map_err(|e| failure_from(&e)))
+            .collect()
     };
     if programs.len() == 1 {
         return prepare();

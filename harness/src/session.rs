@@ -72,7 +72,7 @@ impl<'a> Session<'a> {
                 });
             programs.collect()
         };
-        let mut rows = rows::prepare(&build, hosts, modules, request.raise_wide, cache)?;
+        let mut rows = rows::prepare(protocol, &build, hosts, modules, request.raise_wide, cache)?;
         let stopwatch = Stopwatch::build(cache)?;
         interrupt::give_way();
         for row in &mut rows {

@@ -5,9 +5,12 @@ mod control;
 mod numeric;
 mod references;
 mod storage;
+mod traps;
 
 use crate::Feature;
 use command::Command;
+#[doc(hidden)]
+pub use traps::unused_load;
 
 /// The exit status of a probe that computed the right answer. A wrong answer exits with 1.
 pub const EXIT_STATUS: i32 = 42;

@@ -169,5 +169,5 @@ fn every_format_shows_the_comparison() {
     insta::assert_snapshot!("markdown", compare(&a, &b, "a b --per-case --format markdown").stdout);
     let csv = compare(&a, &b, "a b --format csv").stdout;
     assert!(csv.contains("\nengine@1/wide,engine@2/wide,,lower-wide,slowdown,case,case2,slower,1."), "{csv}");
-    assert!(csv.ends_with("\nflaky@1/wide,flaky@1/wide,,,slowdown,broken,case0,,,,,,it broke\n"), "{csv}");
+    assert!(csv.ends_with("\nflaky@1/wide,flaky@1/wide,,,slowdown,broken,case0,,,,,,it broke,,\n"), "{csv}");
 }

@@ -53,7 +53,7 @@ fn every_format_shows_the_run_and_a_failed_row_exits_with_1() {
     assert!(csv.contains("\naot@1.0/wide,aot,1.0,wide,lower-wide,overall,,ok,2,1.2"), "{csv}");
     assert!(
         csv.contains(
-            "\nflaky@2/wide,flaky,2,wide,,case,case1,timeout,,,,,,,it broke,the quick set,,,,,,,,\n"
+            "\nflaky@2/wide,flaky,2,wide,,case,case1,timeout,,,,,,,it broke,the quick set,,,,,,,,,\n"
         ),
         "{csv}"
     );
@@ -160,7 +160,7 @@ fn the_articles_figures_appear_only_when_asked_for() {
         assert!(!stdout(printed("--study", format)).contains("2.4.4"), "{format}");
         assert!(stdout(printed("--with-article", format)).contains("2.4.4"), "{format}");
     }
-    assert!(stdout(printed("--with-article", "csv")).contains(",wamr,2026,2.4.4,ok,1.57\n"));
+    assert!(stdout(printed("--with-article", "csv")).contains(",wamr,2026,2.4.4,ok,1.57,\n"));
     let json = json(printed("--with-article", "json"));
     assert!(json["article"]["credit"].as_str().unwrap().starts_with("Frank Denis"));
     assert_eq!(json["study"]["hosts"][0]["trend"]["verdict"], "faster");

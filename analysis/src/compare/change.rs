@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::Basis;
 use crate::{
+    caveat::Caveat,
     estimate::Estimate,
     run::{Failure, Status},
     samples::Samples,
@@ -31,6 +32,9 @@ pub(super) struct Pair {
     pub(super) b: String,
     pub(super) a_rewrites: Vec<String>,
     pub(super) b_rewrites: Vec<String>,
+    /// Those that bear on the times compared.
+    pub(super) a_caveats: Vec<Caveat>,
+    pub(super) b_caveats: Vec<Caveat>,
     /// Why there is no ratio.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) reason: Option<String>,
@@ -103,6 +107,8 @@ impl Estimates {
                 b: row_b.id.clone(),
                 a_rewrites: row_a.rewrites.clone(),
                 b_rewrites: row_b.rewrites.clone(),
+                a_caveats: Caveat::of_slowdown(row_a, a.manifest.protocol),
+                b_caveats: Caveat::of_slowdown(row_b, b.manifest.protocol),
                 reason,
                 broken,
                 are_references,

@@ -2,6 +2,7 @@
 
 use super::{Basis, Comparison, change::Pair};
 use crate::{
+    caveat::{self, marked},
     document::{Document, Table},
     verdict::{Change, Verdict},
     words::{self, exact, or_absent, section, table_of},
@@ -21,6 +22,8 @@ impl Comparison {
             None => document
                 .note("Only the references match, and their slowdowns are always 1: try `--basis time`."),
         }
+        let pairs = self.rows.iter().map(|row| &row.pair);
+        document.list(caveat::legend(pairs.flat_map(|pair| pair.a_caveats.iter().chain(&pair.b_caveats))));
         document.list(self.rows.iter().filter_map(|row| {
             Some(format!("{} is not compared: {}", row.pair.name(), row.pair.reason.as_ref()?))
         }));
@@ -47,7 +50,8 @@ impl Comparison {
 
     /// One flat table: a line for each pair of rows, then one for each of its cases.
     pub fn csv(&self) -> Table {
-        let columns = "a,b,a_rewrites,b_rewrites,basis,scope,name,verdict,ratio,ci_low,ci_high,cases,reason";
+        let columns = "a,b,a_rewrites,b_rewrites,basis,scope,name,verdict,ratio,ci_low,ci_high,cases,reason,\
+                       a_caveats,b_caveats";
         let mut table = Table::new(columns.split(','));
         for row in &self.rows {
             let pair = &row.pair;
@@ -68,6 +72,8 @@ impl Comparison {
                         exact(ci.map(|[_, high]| high)),
                         exact(cases),
                         exact(reason),
+                        caveat::names(&pair.a_caveats),
+                        caveat::names(&pair.b_caveats),
                     ]);
                 };
             add("overall", "", Some(row.overall), Some(row.cases), pair.reason.as_ref());
@@ -113,7 +119,7 @@ impl Comparison {
 
 impl Pair {
     fn name(&self) -> String {
-        from_to(self.a.clone(), self.b.clone())
+        from_to(marked(&self.a, &self.a_caveats), marked(&self.b, &self.b_caveats))
     }
 
     fn rewrites(&self) -> String {

@@ -3,13 +3,15 @@
 use serde::Serialize;
 
 use super::{RISK, costs::Costs, row::RowReport};
-use crate::{estimate::Estimate, words};
+use crate::{caveat::Caveat, estimate::Estimate, words};
 
 /// The fastest wasm2c row of a variant, against another engine on that variant.
 #[derive(Debug, Serialize)]
 pub(super) struct BreakEven {
     pub(super) row: String,
     pub(super) against: String,
+    pub(super) row_caveats: Vec<Caveat>,
+    pub(super) against_caveats: Vec<Caveat>,
     pub(super) extra_compile_seconds: f64,
     pub(super) saving_ns: f64,
     pub(super) outcome: Outcome,
@@ -63,6 +65,8 @@ fn between((row, ours): (&RowReport, &Costs), (engine, theirs): (&RowReport, &Co
     Some(BreakEven {
         row: row.id.clone(),
         against: engine.id.clone(),
+        row_caveats: row.caveats.clone(),
+        against_caveats: engine.caveats.clone(),
         extra_compile_seconds,
         saving_ns: saving_ns(ratio.value()),
         outcome,

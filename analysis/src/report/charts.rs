@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::{Report, distinct, gap, row::RowReport, study::Year};
 use crate::{
+    caveat::{self, Caveat},
     chart::{Axis, Bar, Chart, Group, Kind, Plot, Series},
     run::Protocol,
     words,
@@ -69,7 +70,7 @@ impl Report {
         let best = self.best_of_each_host().into_iter().filter(|row| row.is_wasm());
         let (timed, untimed): (Vec<_>, Vec<_>) = best.partition(|row| point(row).is_some());
         let series = (1..).zip(&timed).map(|(number, row)| Series {
-            name: marked(row.id.clone(), row),
+            name: marked(row.id.clone(), row, &row.caveats),
             look: usize::from(row.host.starts_with(AHEAD_THROUGH_C)),
             number: Some(number),
             points: Vec::from_iter(point(row)),
@@ -87,6 +88,7 @@ impl Report {
             let hosts = words::list(untimed.iter().map(|row| &row.host));
             notes.push(format!("Not shown, for want of a compile step to time: {hosts}."));
         }
+        notes.extend(caveat::legend(timed.iter().flat_map(|row| &row.caveats)));
         notes.extend(self.chart_notes(&timed));
         let title = "Speed against compile time: each host's best row".to_owned();
         (timed.len() > 1).then(|| Chart {
@@ -119,12 +121,14 @@ impl Report {
         } else {
             ""
         };
-        let notes =
-            [format!("Shorter is faster. Log scale.{whiskers}")].into_iter().chain(self.chart_notes(&rows));
+        let notes = [format!("Shorter is faster. Log scale.{whiskers}")]
+            .into_iter()
+            .chain(caveat::legend(rows.iter().flat_map(|row| &row.marks)))
+            .chain(self.chart_notes(&rows));
         let bar = |row: &RowReport| {
             let ci = row.overall.ci.filter(|_| row.id != self.reference);
             Some(Bar {
-                name: marked(name_of(row), row),
+                name: marked(name_of(row), row, &row.marks),
                 slowdown: row.overall.slowdown?,
                 ci,
                 hollow_to: None,
@@ -157,6 +161,6 @@ impl Report {
     }
 }
 
-fn marked(name: String, row: &RowReport) -> String {
-    if row.rewrites.is_empty() { name } else { name + " †" }
+fn marked(name: String, row: &RowReport, caveats: &[Caveat]) -> String {
+    caveat::marked(&if row.rewrites.is_empty() { name } else { name + " †" }, caveats)
 }

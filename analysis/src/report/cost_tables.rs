@@ -2,6 +2,7 @@
 
 use super::{Report, row::RowReport};
 use crate::{
+    caveat::{self, marked},
     document::{Document, Table},
     run::Protocol,
     words::{self, or_absent, section, table_of},
@@ -33,6 +34,8 @@ impl Report {
         };
         let note = format!("Compiling is CPU time, taken once, when the module was built. {method}");
         section(document, "Whole cost", &note, self.cost_table());
+        let costed = self.rows.iter().filter(|row| row.costs.is_some());
+        document.list(caveat::legend(costed.flat_map(|row| &row.caveats)));
         document.charts(self.compile_chart());
         section(
             document,
@@ -41,6 +44,10 @@ impl Report {
              it compiled.",
             self.break_even_table(),
         );
+        let pairs = self.break_even.iter();
+        document.list(caveat::legend(
+            pairs.flat_map(|pair| pair.row_caveats.iter().chain(&pair.against_caveats)),
+        ));
     }
 
     fn throughput_table(&self, cases: &[String]) -> Option<Table> {
@@ -48,7 +55,7 @@ impl Report {
             let figures: Vec<Option<String>> = cases.iter().map(|case| throughput(row, case)).collect();
             figures.iter().flatten().next()?;
             let cells = figures.into_iter().map(|figure| or_absent(figure, |figure| figure));
-            Some([row.id.clone()].into_iter().chain(cells).chain([words::rewrites(&row.rewrites)]).collect())
+            Some([row.label()].into_iter().chain(cells).chain([words::rewrites(&row.rewrites)]).collect())
         });
         table_of(["Row"].into_iter().chain(cases.iter().map(String::as_str)).chain(["Rewrites"]), lines)
     }
@@ -56,13 +63,14 @@ impl Report {
     fn cost_table(&self) -> Option<Table> {
         let lines = self.rows_by_rank().into_iter().filter_map(|row| {
             let costs = row.costs.as_ref()?;
+            let marked_time = |ns| marked(&words::time(ns), &row.cost_marks());
             Some(vec![
-                row.id.clone(),
-                or_absent(costs.compile_cpu_seconds, |seconds| words::time(seconds * 1e9)),
+                row.label(),
+                or_absent(costs.compile_cpu_seconds, |seconds| marked_time(seconds * 1e9)),
                 or_absent(costs.artifact_bytes, words::size),
-                or_absent(costs.startup_ns, words::time),
+                or_absent(costs.startup_ns, marked_time),
                 or_absent(costs.execution_ns, words::time),
-                or_absent(costs.run_ns, words::time),
+                or_absent(costs.run_ns, marked_time),
                 or_absent(costs.peak_memory_bytes, words::size),
                 words::rewrites(&row.rewrites),
             ])
@@ -75,8 +83,8 @@ impl Report {
     fn break_even_table(&self) -> Option<Table> {
         let lines = self.break_even.iter().map(|line| {
             vec![
-                line.row.clone(),
-                line.against.clone(),
+                marked(&line.row, &line.row_caveats),
+                marked(&line.against, &line.against_caveats),
                 words::time(line.extra_compile_seconds * 1e9),
                 words::time(line.saving_ns),
                 line.runs.map_or_else(|| words::name(line.outcome), |runs| runs.to_string()),

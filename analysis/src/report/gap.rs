@@ -34,7 +34,7 @@ impl Report {
         let lines = self.rows_by_rank().into_iter().filter_map(|row| {
             let own = row.over_portable?;
             Some(vec![
-                row.id.clone(),
+                row.label(),
                 words::ratio(row.overall.slowdown?),
                 words::ratio(lost_assembly),
                 words::ratio(own.slowdown?),

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Report, Source, StudyView, row::RowReport};
 use crate::{
+    caveat,
     document::{Block, Document},
     run::{Ending, Protocol},
     words::{self, section},
@@ -129,6 +130,7 @@ impl Report {
         }
         document.charts(self.best_chart().into_iter().chain(self.ranking_chart()));
         document.table(self.ranking());
+        document.list(caveat::legend(self.rows.iter().flat_map(|row| &row.marks)));
         document.list(self.by_rows(|row| {
             row.reason.iter().map(|reason| format!("{}: {reason}", words::name(row.status))).collect()
         }));

@@ -11,6 +11,7 @@ use super::{
     study::variant_order,
 };
 use crate::{
+    caveat::{self, Caveat},
     estimate::Estimate,
     run::{Failure, Release, Status},
     samples::Samples,
@@ -35,6 +36,10 @@ pub(super) struct RowReport {
     pub(super) release: Option<Release>,
     pub(super) precompiled: bool,
     pub(super) rewrites: Vec<String>,
+    pub(super) caveats: Vec<Caveat>,
+    /// The caveats that bear on its slowdown.
+    #[serde(skip)]
+    pub(super) marks: Vec<Caveat>,
     /// Its folder, in a report of runs that hold different rows.
     #[serde(skip_serializing_if = "Option::is_none")]
     run: Option<String>,
@@ -134,6 +139,16 @@ impl RowReport {
         rows.collect()
     }
 
+    /// Its id, as a table of slowdowns shows it.
+    pub(super) fn label(&self) -> String {
+        caveat::marked(&self.id, &self.marks)
+    }
+
+    /// The caveats that bear on its compile and start-up times.
+    pub(super) fn cost_marks(&self) -> Vec<Caveat> {
+        self.caveats.iter().copied().filter(|&caveat| caveat == Caveat::LightlyOptimisedBuild).collect()
+    }
+
     pub(super) fn is_wasm(&self) -> bool {
         self.variant != "native"
     }
@@ -213,6 +228,8 @@ impl RowReport {
             release: row.release.clone(),
             precompiled: row.precompiled,
             rewrites: row.rewrites.clone(),
+            caveats: Caveat::of(row),
+            marks: Caveat::of_slowdown(row, samples.manifest.protocol),
             run: (parts.len() > 1).then(|| samples.shards[0].run.path.display().to_string()),
             status,
             reason: shortfall.map(|shortfall| shortfall.reason),

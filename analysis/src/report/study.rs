@@ -14,7 +14,7 @@ use std::{
 use serde::Serialize;
 
 use super::row::{RowReport, Slowdown};
-use crate::{run::Status, samples::Samples, words};
+use crate::{caveat::Caveat, run::Status, samples::Samples, words};
 use best::Best;
 use trend::Trend;
 
@@ -70,6 +70,8 @@ struct Figure {
     overall: Slowdown,
     cases: usize,
     failed_cases: Vec<String>,
+    /// Those that bear on the slowdown.
+    caveats: Vec<Caveat>,
 }
 
 /// In JSON, a number or `"newest"`.
@@ -179,6 +181,7 @@ impl Figure {
             overall: row.overall,
             cases: row.cases,
             failed_cases: row.failed_cases.clone(),
+            caveats: row.marks.clone(),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A report's tables. Each one that names a row also shows the row's rewrites.
+//! A report's tables. Each one that names a row also shows the row's rewrites and marks.
 
 use std::collections::BTreeSet;
 
@@ -8,6 +8,7 @@ use super::{
     study::Study,
 };
 use crate::{
+    caveat,
     document::Table,
     run::Status,
     words::{self, ABSENT, exact, or_absent, table_of},
@@ -27,7 +28,7 @@ impl Report {
             };
             table.row([
                 or_absent(row.rank, |rank| rank.to_string()),
-                row.id.clone(),
+                row.label(),
                 or_absent(figure.slowdown, words::ratio),
                 interval,
                 row.cases.to_string(),
@@ -43,7 +44,9 @@ impl Report {
         let columns = "id,host,version,variant,rewrites,scope,name,status,rank,slowdown,ci_low,ci_high,\
                        cases,ns,reason,subset,operations_per_second,bytes_per_second,compile_cpu_seconds,\
                        artifact_bytes,startup_ns,execution_ns,run_ns,peak_memory_bytes";
-        let mut table = Table::new(columns.split(',').chain(Study::csv_header(study).iter().copied()));
+        let study_columns = Study::csv_header(study);
+        let mut table =
+            Table::new(columns.split(',').chain(study_columns.iter().copied()).chain(["caveats"]));
         for row in self.rows_by_rank() {
             let mut add = |scope: &str, name: &str, line: Line| {
                 let cells = [
@@ -76,8 +79,10 @@ impl Report {
                     exact(costs.run_ns),
                     exact(costs.peak_memory_bytes),
                 ]);
-                let of_study = (scope == "overall").then(|| self.study.csv_cells(row, study));
-                table.row(cells.chain(of_study.into_iter().flatten()));
+                let mut of_study =
+                    if scope == "overall" { self.study.csv_cells(row, study) } else { Vec::new() };
+                of_study.resize(study_columns.len(), String::new());
+                table.row(cells.chain(of_study).chain([caveat::names(&row.caveats)]));
             };
             let (status, reason) = (row.status, row.reason.as_deref());
             let overall = Line {
@@ -120,7 +125,7 @@ impl Report {
         header.extend(leader.map(|leader| format!("{} on them", with_rewrites(leader))));
         let lines = rows.iter().filter(|row| row.rank.is_none()).filter_map(|row| {
             Some(vec![
-                row.id.clone(),
+                row.label(),
                 row.cases.to_string(),
                 words::ratio(row.overall.slowdown?),
                 or_absent(row.overall.ci, words::interval),
@@ -140,7 +145,7 @@ impl Report {
                 let slowdown = row.families.get(&family.name).and_then(|figure| figure.slowdown);
                 or_absent(slowdown, |slowdown| format!("{slowdown:.2}"))
             });
-            [row.id.clone()].into_iter().chain(figures).chain([words::rewrites(&row.rewrites)]).collect()
+            [row.label()].into_iter().chain(figures).chain([words::rewrites(&row.rewrites)]).collect()
         });
         table_of(header, lines)
     }
@@ -148,7 +153,7 @@ impl Report {
     pub(super) fn spread_table(&self) -> Option<Table> {
         let lines = self.rows_by_rank().into_iter().filter_map(|row| {
             let spread = row.slice_spread.as_ref()?;
-            let mut cells = vec![row.id.clone(), spread.slices.to_string()];
+            let mut cells = vec![row.label(), spread.slices.to_string()];
             cells.extend([spread.p10, spread.p90, spread.p99, spread.max].map(words::ratio));
             cells.push(words::rewrites(&row.rewrites));
             Some(cells)
@@ -166,7 +171,7 @@ impl Report {
             let is_reference = row.id == self.reference;
             Some(vec![
                 name.clone(),
-                row.id.clone(),
+                row.label(),
                 or_absent(case.ns, |ns| format!("{:.3}", ns / 1e3)),
                 or_absent(case.figure.slowdown, words::ratio),
                 if is_reference { ABSENT.to_owned() } else { or_absent(case.figure.ci, words::interval) },
@@ -185,7 +190,7 @@ impl Report {
                 Some(((words::name(case.status), exact(case.reason.as_ref())), name))
             });
             words::grouped(failures).into_iter().map(|((status, reason), cases)| {
-                vec![row.id.clone(), words::rewrites(&row.rewrites), status, words::list(cases), reason]
+                vec![row.label(), words::rewrites(&row.rewrites), status, words::list(cases), reason]
             })
         });
         table_of(["Row", "Rewrites", "Status", "Cases", "Reason"], lines)
@@ -204,7 +209,11 @@ struct Line<'a> {
 }
 
 pub(super) fn with_rewrites(row: &RowReport) -> String {
-    if row.rewrites.is_empty() { row.id.clone() } else { format!("{} ({})", row.id, row.rewrites.join(", ")) }
+    if row.rewrites.is_empty() {
+        row.label()
+    } else {
+        format!("{} ({})", row.label(), row.rewrites.join(", "))
+    }
 }
 
 /// `row`'s geometric mean over the cases that `other` has.

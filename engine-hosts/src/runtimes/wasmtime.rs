@@ -2,6 +2,7 @@
 
 use std::{env, fs, path::PathBuf};
 
+use analysis::{Caveat, run::Protocol};
 use anyhow::Result;
 use harness::{Launch, machine};
 use toolbox::{Cache, Key, Zig};
@@ -14,6 +15,7 @@ use crate::{
 };
 
 const RUNNER: &str = include_str!("../../runners/wasmtime.c");
+const LIBRARY: &str = "_libwasmtime.so";
 
 pub(super) struct Wasmtime;
 
@@ -23,7 +25,7 @@ impl Runtime for Wasmtime {
     }
 
     fn set_up(&self, files: &Files, cache: &Cache) -> Result<Installation> {
-        let Ok(library) = files.find(&format!("linux-{}/_libwasmtime.so", env::consts::ARCH)) else {
+        let Ok(library) = files.find(&format!("linux-{}/{LIBRARY}", env::consts::ARCH)) else {
             return Installation::among(files, self.runner(), self.compiler());
         };
         let launch = Launch::new(runner(&files.version, cache)?).arg(&library);
@@ -43,6 +45,19 @@ impl Runtime for Wasmtime {
             Feature::ExceptionHandling => &["-Wexceptions"],
             _ => &[],
         }
+    }
+
+    /// The command line sets `allow_blocking_current_thread`, which the C API does not offer. Without it, each
+    /// file operation goes to another thread, and a sleep waits for a timer that ticks every millisecond.
+    /// The standard streams do not depend on it.
+    fn note(&self, job: &Job) -> Result<Option<&'static str>> {
+        // The built-in workloads use no file and never sleep, whatever they import.
+        if job.protocol != Protocol::WholeProcess || !job.installation.hashes.contains_key(LIBRARY) {
+            return Ok(None);
+        }
+        let imports = wasm_artifacts::imports(&fs::read(job.module)?)?;
+        let may_sleep = imports.iter().any(|import| import.name == "poll_oneoff");
+        Ok((may_sleep || !job.invocation.grants.is_empty()).then_some(Caveat::SlowFilesAndSleeps.note()))
     }
 
     fn compile(&self, job: &Job) -> Result<Option<Launch>> {

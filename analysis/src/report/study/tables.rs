@@ -10,6 +10,7 @@ use super::{
     variant_order,
 };
 use crate::{
+    caveat::{self, marked},
     document::{Document, Table},
     report::Report,
     run::{Protocol, Status},
@@ -50,6 +51,7 @@ impl Report {
             "They hold the runtimes as their makers ship them. A cell gives a slowdown and the version that \
              ran. An incomplete row's mean is over its own cases, so do not set it beside the others.",
         );
+        document.list(caveat::legend(self.rows.iter().flat_map(|row| &row.marks)));
         if !self.subset.is_empty() {
             document.note(format!("They are over a subset of the cases ({}).", self.subset.join("; ")));
         }
@@ -69,7 +71,7 @@ impl Report {
         let rows = self.rows_by_rank().into_iter().filter(|row| self.study.apart.contains(&row.id));
         let lines = rows.map(|row| {
             vec![
-                row.id.clone(),
+                row.label(),
                 cell(row.overall.slowdown.map(words::ratio), row.status, &[&row.version]),
                 or_absent(row.overall.ci, words::interval),
                 words::rewrites(&row.rewrites),
@@ -156,7 +158,7 @@ impl Tables<'_> {
             let if_ranked = |text: Option<String>| or_absent(rank.and(text), |text| text);
             let mut cells = vec![
                 or_absent(*rank, |rank| rank.to_string()),
-                line.host.clone(),
+                marked(&line.host, &figure.caveats),
                 figure.version.clone(),
                 if_ranked(Some(best.variants(|variant| variant))),
                 if_ranked(figure.overall.slowdown.map(words::ratio)),
@@ -275,7 +277,8 @@ impl Figure {
     }
 
     fn cell_with(&self, variant: &str) -> String {
-        cell(self.overall.slowdown.map(words::ratio), self.status, &[&self.version, variant])
+        let slowdown = self.overall.slowdown.map(|slowdown| marked(&words::ratio(slowdown), &self.caveats));
+        cell(slowdown, self.status, &[&self.version, variant])
     }
 }
 

@@ -1,4 +1,5 @@
-//! `engines probe`: which features each runtime really runs. Results are kept for `features`.
+//! `engines probe`: which features each runtime really runs, and whether it keeps a trap that optimisers
+//! remove. Results are kept for `features`.
 
 use std::{collections::BTreeMap, fs};
 
@@ -17,6 +18,7 @@ use crate::{
 };
 
 const NOTES: &str = "probes";
+const UNUSED_LOAD: &str = "unused-load-traps";
 
 /// One host's results.
 #[derive(Debug, Serialize, Deserialize)]
@@ -24,8 +26,16 @@ pub(crate) struct Probed {
     pub(crate) host: String,
     /// By feature name.
     pub(crate) features: BTreeMap<String, Support>,
+    /// Whether an out-of-bounds load traps even if its result is unused.
+    unused_load_traps: Option<bool>,
     /// Why it could not be probed.
     reason: Option<String>,
+}
+
+impl Probed {
+    fn trap_word(&self) -> &'static str {
+        self.unused_load_traps.map_or("unknown", |traps| if traps { "yes" } else { "no" })
+    }
 }
 
 /// The results of earlier probes.
@@ -62,13 +72,20 @@ fn features() -> impl Iterator<Item = Feature> {
 }
 
 fn probe_host(host: &dyn Host, cache: &Cache) -> Probed {
-    let mut probed = Probed { host: host.name(), features: BTreeMap::new(), reason: None };
+    let mut probed =
+        Probed { host: host.name(), features: BTreeMap::new(), unused_load_traps: None, reason: None };
     let outcome = host.install(cache).and_then(|identity| {
         probed.host = format!("{}@{}", host.name(), identity.version.unwrap_or_default());
         progress::step(&format!("probing {}", probed.host), || {
             if let Support::No(complaint) = host.probe(None, cache)? {
                 anyhow::bail!("it cannot run the smallest WASI program: {complaint}");
             }
+            // A host that fails this probe still has features to report.
+            probed.unused_load_traps = probe::traps_on_unused_load(host, cache)
+                .inspect_err(|error| {
+                    output::print_message(&format!("warning: {UNUSED_LOAD} on {}: {error:#}", host.name()))
+                })
+                .ok();
             features()
                 .map(|feature| Ok((feature.name().to_owned(), host.probe(Some(feature), cache)?)))
                 .collect()
@@ -105,6 +122,7 @@ fn document(results: &[Probed]) -> Document {
             }
         }
     }
+    table.row([UNUSED_LOAD].into_iter().chain(probed.iter().map(|probed| probed.trap_word())));
     conditions.sort();
     let mut document = Document::default();
     document.table(table);
@@ -117,6 +135,10 @@ fn document(results: &[Probed]) -> Document {
     document.note(
         "Each cell is a small module whose result was checked. JSON and CSV quote the engine on each \"no\".",
     );
+    document.note(format!(
+        "{UNUSED_LOAD} is whether an out-of-bounds load traps when its result is unused, as the specification \
+         requires. Reports mark a host that runs past it."
+    ));
     document
 }
 
@@ -129,6 +151,8 @@ fn csv(results: &[Probed]) -> Table {
         }
         if let Some(reason) = &probed.reason {
             table.row([&probed.host, "", "not probed", reason]);
+        } else {
+            table.row([&probed.host, UNUSED_LOAD, probed.trap_word(), ""]);
         }
     }
     table
