@@ -140,3 +140,30 @@ fn wasmedge_is_told_not_to_interpret_wherever_it_knows_the_flag() {
         assert!(script.contains("module.so") && script.contains("--run-mode=aot") == is_told, "{script}");
     }
 }
+
+#[test]
+fn nodes_worker_counts_calls_in_liftoff_and_soon_reaches_turbofan() {
+    let sandbox = Sandbox::new();
+    // The loop spends the worker's budget, but not V8's default one.
+    let module = r#"(module (memory (export "memory") 1)
+      (func (export "_start") (local $turns i32)
+        (loop (br_if 0 (i32.ne (local.tee $turns (i32.add (local.get $turns) (i32.const 1))) (i32.const 100000))))))"#;
+    fs::write(sandbox.path("loop.wasm"), wat::parse_str(module).unwrap()).unwrap();
+    let script = sandbox.run(&format!("{ON_TINY} --hosts node --show-commands"), 0).stdout;
+    let mut words = shlex::split(String::from_utf8(script).unwrap().lines().last().unwrap()).unwrap();
+    *words.last_mut().unwrap() = sandbox.path("loop.wasm").display().to_string();
+    let mut node = std::process::Command::new(&words[0]);
+    let trace = node.arg("--trace-wasm-compilation-times").args(&words[1..]).output().unwrap().stdout;
+    let trace = String::from_utf8(trace).unwrap();
+    let tiers: Vec<&str> =
+        trace.split([' ', ',']).filter(|word| ["Liftoff", "TurboFan"].contains(word)).collect();
+    assert_eq!(tiers, ["Liftoff", "TurboFan"], "{trace}");
+}
+
+#[test]
+fn a_node_that_cannot_tier_up_synchronously_skips_liftoff_and_says_so() {
+    let report = Sandbox::new().json(&format!("{ON_TINY} --hosts node@2024,node"), 0);
+    let has = |field: &str, words| [1, 2].map(|row| report["rows"][row][field].to_string().contains(words));
+    assert_eq!(has("flags", "--wasm-sync-tier-up"), [false, true]);
+    assert_eq!([has("flags", "--no-liftoff"), has("notes", "testing mode")], [[true, false]; 2]);
+}

@@ -1,5 +1,6 @@
 //! Node, which is V8.
 
+use analysis::run::Protocol;
 use anyhow::Result;
 use harness::{Launch, Warmth};
 use wasm_artifacts::Feature;
@@ -7,11 +8,29 @@ use wasm_artifacts::Feature;
 use super::javascript;
 use crate::runtime::{Job, Runtime};
 
-/// V8 cannot replace a running WebAssembly function, so warming alone would leave a long first call
-/// in its baseline compiler, Liftoff. With these, each function's first call compiles it at the top tier.
-const TOP_TIER: [&str; 2] = ["--no-liftoff", "--no-wasm-dynamic-tiering"];
+/// A worker tiers up from Liftoff to TurboFan as any Node does, so TurboFan inlines by the calls that Liftoff counted.
+/// It compiles on the calling thread, so that no compiler is left waiting when we freeze the worker. The default
+/// budget is 13 times this, and would leave hot functions to be compiled among the timed slices. A far smaller
+/// one would count too few calls to inline by.
+const EARLY_TIER_UP: [&str; 2] = ["--wasm-sync-tier-up", "--wasm-tiering-budget=1000000"];
+
+/// With synchronous tier-up, Node 22 compiles a function again at every turn of a loop that is still running in
+/// Liftoff. So it skips Liftoff. It does not inline by default, and so has no use for the call counts.
+const SKIP_LIFTOFF: [&str; 2] = ["--no-liftoff", "--no-wasm-dynamic-tiering"];
+const FIRST_WITH_EARLY_TIER_UP: u32 = 24;
 
 pub(super) struct Node;
+
+impl Node {
+    /// Only a worker lives long enough to be warmed. Any other process runs as its user would run it.
+    fn tier_flags(&self, job: &Job) -> &'static [&'static str] {
+        match major(&job.installation.version) {
+            _ if job.protocol != Protocol::Paired || self.warmth(job.mode) != Warmth::Tiering => &[],
+            Some(..FIRST_WITH_EARLY_TIER_UP) => &SKIP_LIFTOFF,
+            _ => &EARLY_TIER_UP,
+        }
+    }
+}
 
 impl Runtime for Node {
     fn name(&self) -> &'static str {
@@ -32,9 +51,20 @@ impl Runtime for Node {
     }
 
     fn caveat(&self, version: &str) -> Option<&'static str> {
-        let major: u32 = version.split('.').next()?.parse().ok()?;
-        (major <= 22)
-            .then_some("This Node can crash in the pwhash cases. `--max-memory 1024` works around it.")
+        (major(version)? <= 22).then_some(
+            "This Node has crashed on modules that use much memory. If it does, try `--max-memory 1024`.",
+        )
+    }
+
+    fn note(&self, job: &Job) -> Result<Option<&'static str>> {
+        Ok(match job.protocol {
+            Protocol::WholeProcess => Some(
+                "It has Node's default settings, under which a call that is already running stays in the baseline compiler's code.",
+            ),
+            _ => (self.tier_flags(job) == SKIP_LIFTOFF).then_some(
+                "This Node cannot be warmed to its top tier in time, so it starts there, by a testing mode of V8's.",
+            ),
+        })
     }
 
     fn compile(&self, _: &Job) -> Result<Option<Launch>> {
@@ -42,8 +72,11 @@ impl Runtime for Node {
     }
 
     fn run(&self, job: &Job) -> Result<Launch> {
-        let tier = TOP_TIER.iter().filter(|_| self.warmth(job.mode) == Warmth::Tiering);
-        let node = job.runner().arg("--no-warnings").args(tier).args(job.options());
+        let node = job.runner().arg("--no-warnings").args(self.tier_flags(job)).args(job.options());
         Ok(node.args(javascript::script(job)?))
     }
+}
+
+fn major(version: &str) -> Option<u32> {
+    version.split('.').next()?.parse().ok()
 }

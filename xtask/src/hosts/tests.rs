@@ -72,7 +72,7 @@ fn the_articles_protocol_leaves_node_its_own_tiers() {
     let is_forced = |protocol| {
         let host = node.host_under(protocol);
         assert_eq!(host.name(), "node");
-        host.prepare(&program, &cache).unwrap().flags.concat().contains("--no-liftoff")
+        host.prepare(&program, &cache).unwrap().flags.concat().contains("--wasm-tiering-budget")
     };
     assert_eq!([Protocol::Paired, Protocol::Article].map(is_forced), [true, false]);
 }
