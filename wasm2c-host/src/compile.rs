@@ -11,7 +11,7 @@ use analysis::run::Compilation;
 use anyhow::Result;
 use harness::{compilation, in_parallel};
 use toolbox::{Cache, pinned, progress};
-use wasm_artifacts::Feature;
+use wasm_artifacts::{Feature, rewrite::repair};
 
 use crate::{
     compiler::Compiler,
@@ -107,6 +107,9 @@ fn notes(guest: &Guest, cpu: &Cpu) -> Vec<String> {
         notes.push(
             "WABT cannot translate wide arithmetic, so it was lowered to inlined 128-bit C.".to_owned(),
         );
+    }
+    if guest.rewrites.iter().any(|rewrite| rewrite == repair::FLATTEN) {
+        notes.push("A function nests too deeply for the C compiler, so it runs as a slower state machine.".to_owned());
     }
     if guest.pieces > 1 {
         notes.push(format!("Compiled in {} pieces, with no inlining from one into another.", guest.pieces));

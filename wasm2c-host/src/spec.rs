@@ -8,6 +8,7 @@ mod instance;
 mod link;
 mod script;
 mod simd;
+mod unfold;
 mod value;
 
 use std::{

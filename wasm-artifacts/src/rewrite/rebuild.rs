@@ -1,10 +1,10 @@
-//! Putting a module together again with new function bodies, and with added imports, functions and globals.
+//! Putting a module together again with new function bodies, and with added imports, functions, tables and globals.
 
 use std::{collections::HashMap, convert::Infallible, iter};
 
 use anyhow::Result;
 use wasm_encoder::{
-    CodeSection, ConstExpr, DataSection, ElementSection, EntityType, ExportSection, Function, FunctionSection,
+    CodeSection, ConstExpr, DataSection, ElementSection, Elements, EntityType, ExportSection, Function, FunctionSection,
     GlobalSection, GlobalType, ImportSection, Instruction, MemorySection, Module, StartSection,
     TableSection, TagSection, TypeSection,
     reencode::{Error, Reencode, utils},
@@ -24,7 +24,10 @@ pub(super) struct Rebuild<'p> {
     helpers: Vec<(Helper, u32)>,
     types: HashMap<FuncType, u32>,
     globals: Vec<ValType>,
-    function_types: Vec<u32>,
+    /// The functions in each added table.
+    tables: Vec<Vec<u32>>,
+    /// Each added function, after the index of its type.
+    functions: Vec<(u32, Function)>,
     code: CodeSection,
     pub(super) exports: Vec<(String, ExternalKind, u32)>,
     pub(super) start: Option<u32>,
@@ -43,7 +46,8 @@ impl<'p> Rebuild<'p> {
             helpers: Vec::new(),
             types: HashMap::new(),
             globals: Vec::new(),
-            function_types: Vec::new(),
+            tables: Vec::new(),
+            functions: Vec::new(),
             code: CodeSection::new(),
             exports: parsed.exports.iter().map(|old| (old.name.to_owned(), old.kind, old.index)).collect(),
             start: parsed.start,
@@ -58,7 +62,7 @@ impl<'p> Rebuild<'p> {
         rebuild
     }
 
-    /// Passes each of the module's own bodies through `rewrite`. Call it once, before [`Self::add_function`].
+    /// Passes each of the module's own bodies through `rewrite`. Call it once.
     pub(super) fn rewrite_bodies(
         &mut self,
         mut rewrite: impl FnMut(&mut Self, u32, &[Operator<'p>], &mut Writer<'p>) -> Result<()>,
@@ -68,7 +72,8 @@ impl<'p> Rebuild<'p> {
             let code: Vec<_> = body.get_operators_reader()?.into_iter().collect::<Result<_, _>>()?;
             let mut writer = Writer::new(parsed.signature(function).params(), locals_of(body)?);
             rewrite(self, function, &code, &mut writer)?;
-            self.encode(writer)?;
+            let body = self.encode(writer)?;
+            self.code.function(&body);
         }
         Ok(())
     }
@@ -84,18 +89,23 @@ impl<'p> Rebuild<'p> {
         self.parsed.types.as_ref().global_count() + self.globals.len() as u32 - 1
     }
 
+    pub(super) fn add_table(&mut self, functions: Vec<u32>) -> u32 {
+        self.tables.push(functions);
+        self.parsed.types.as_ref().table_count() + self.tables.len() as u32 - 1
+    }
+
     /// The index that [`Self::add_function`] gives next.
     pub(super) fn next_function(&self) -> u32 {
-        self.parsed.types.as_ref().function_count() + self.function_types.len() as u32
+        self.parsed.types.as_ref().function_count() + self.functions.len() as u32
     }
 
     pub(super) fn add_function(&mut self, signature: &FuncType, write: impl FnOnce(&mut Writer<'p>)) -> Result<u32> {
         let (index, ty) = (self.next_function(), self.type_index(signature.params(), signature.results()));
-        self.function_types.push(ty);
         let mut writer = Writer::new(signature.params(), Vec::new());
         write(&mut writer);
         writer.add([Operator::End]);
-        self.encode(writer)?;
+        let body = self.encode(writer)?;
+        self.functions.push((ty, body));
         Ok(index)
     }
 
@@ -121,7 +131,7 @@ impl<'p> Rebuild<'p> {
         Ok(())
     }
 
-    fn encode(&mut self, writer: Writer<'_>) -> Result<()> {
+    fn encode(&mut self, writer: Writer<'_>) -> Result<Function> {
         let (locals, steps) = writer.finish();
         let mut function = Function::new_with_locals_types(self.val_types(locals)?);
         for step in steps {
@@ -134,8 +144,7 @@ impl<'p> Rebuild<'p> {
                 }
             });
         }
-        self.code.function(&function);
-        Ok(())
+        Ok(function)
     }
 
     pub(super) fn finish(mut self) -> Result<Vec<u8>> {
@@ -175,8 +184,15 @@ impl<'p> Rebuild<'p> {
         for (helper, ty) in &self.helpers {
             sections.imports.import(self.import_module, helper.name, EntityType::Function(*ty));
         }
-        for &ty in &self.function_types {
-            sections.functions.function(ty);
+        for (ty, body) in &self.functions {
+            sections.functions.function(*ty);
+            self.code.function(body);
+        }
+        for (table, functions) in (self.parsed.types.as_ref().table_count()..).zip(std::mem::take(&mut self.tables)) {
+            let (minimum, element_type) = (functions.len() as u64, wasm_encoder::RefType::FUNCREF);
+            sections.tables.table(wasm_encoder::TableType { element_type, table64: false, minimum, maximum: Some(minimum), shared: false });
+            let functions = functions.into_iter().map(|function| self.function_index(function)).collect::<Result<_, _>>()?;
+            sections.elements.active(Some(table), &ConstExpr::i32_const(0), Elements::Functions(functions));
         }
         for ty in std::mem::take(&mut self.globals) {
             let val_type = self.val_type(ty)?;
@@ -193,8 +209,8 @@ impl<'p> Rebuild<'p> {
         for export in self.parsed.exports.iter().filter(|export| export.kind == ExternalKind::Func) {
             unexported.push(self.function_index(export.index)?);
         }
-        if !self.function_types.is_empty() && !unexported.is_empty() && self.takes_references()? {
-            sections.elements.declared(wasm_encoder::Elements::Functions(unexported.into()));
+        if !self.functions.is_empty() && !unexported.is_empty() && self.takes_references()? {
+            sections.elements.declared(Elements::Functions(unexported.into()));
         }
         Ok(())
     }

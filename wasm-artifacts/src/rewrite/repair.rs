@@ -20,6 +20,8 @@ pub use data::{DataFile, MEMORY_EXPORT};
 pub use tidy::tidy;
 
 pub const IMPORT_MODULE: &str = "repair";
+/// The name of the one repair that makes code markedly slower.
+pub const FLATTEN: &str = "flatten";
 
 /// When data segments are moved from the module into a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -51,7 +53,7 @@ pub fn repair(module: Vec<u8>, move_data: MoveData) -> Result<Repaired> {
     repaired.apply("check-memory64", memory64::add_checks)?;
     repaired.apply("data-file", |parsed| Ok(keep(data::move_out(parsed, move_data)?, &mut data)))?;
     // Last, because the others add blocks.
-    repaired.apply("flatten", flatten::flatten)?;
+    repaired.apply(FLATTEN, flatten::flatten)?;
     Ok(Repaired { module: checked(repaired.module)?, payload_bytes, data, ..repaired })
 }
 

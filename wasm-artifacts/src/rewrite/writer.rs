@@ -46,8 +46,8 @@ impl<'a> Writer<'a> {
         self.steps.push(Step::BrTable { targets, default });
     }
 
-    pub(super) fn local_type(&self, local_index: u32) -> ValType {
-        self.locals[local_index as usize]
+    pub(super) fn local_types(&self) -> &[ValType] {
+        &self.locals
     }
 
     pub(super) fn add_local(&mut self, ty: ValType) -> u32 {

@@ -13,6 +13,7 @@ use wast::{
 
 use super::{
     link::Part,
+    unfold::unfold_try,
     value::{self, Expected},
 };
 use crate::guest::untranslatable;
@@ -75,6 +76,7 @@ pub(super) struct Script {
 
 impl Script {
     pub(super) fn parse(text: &str) -> Result<Self> {
+        let text = &unfold_try(text)?;
         let mut lexer = Lexer::new(text);
         lexer.allow_confusing_unicode(true);
         let buffer = ParseBuffer::new_with_lexer(lexer)?;

@@ -19,8 +19,9 @@ const CPUS: [(&str, &str); 4] = [("baseline", "sse2"), ("x86-64-v2", "sse4_2"), 
 /// The ways to feed an operation and take its result, of which a validator accepts one.
 const SHAPES: [&str; 5] = ["$a OP", "$a $b OP", "$a $b $a $b v128.xor OP", "$a $b i32x4.extract_lane 0 OP", "$a OP i32x4.splat"];
 
-/// Stands for the operation in the text, since the test finds operations by their opcodes and not by their names.
-const PLACEHOLDER: [u8; 4] = [1; 4];
+/// Four `return` stand for the operation in the text, since the test finds operations by their opcodes and not by their names.
+const PLACEHOLDER: [u8; 4] = [0x0f; 4];
+const NOP: u8 = 0x01;
 
 /// Lanes at which conversions, rounding, saturation and comparisons change their course.
 fn vector(rng: &mut StdRng) -> u128 {
@@ -44,10 +45,11 @@ fn vector(rng: &mut StdRng) -> u128 {
 
 /// The module with each placeholder replaced by the next of `opcodes`, padded with `nop`.
 fn assemble(text: &str, opcodes: &[Vec<u8>]) -> Vec<u8> {
-    let text = text.replace("OP", "nop nop nop nop").replace("$a ", "(local.get $x) ").replace("$b ", "(local.get $y) ");
+    let text = text.replace("OP", "return return return return").replace("$a ", "(local.get $x) ").replace("$b ", "(local.get $y) ");
     let (mut module, mut at) = (wat::parse_str(text).unwrap(), 0);
     for opcode in opcodes {
         at += module[at..].windows(4).position(|bytes| bytes == PLACEHOLDER).unwrap();
+        module[at..at + PLACEHOLDER.len()].fill(NOP);
         module[at..at + opcode.len()].copy_from_slice(opcode);
         at += PLACEHOLDER.len();
     }

@@ -27,10 +27,11 @@ const MOST_NESTING: usize = 16_384;
 
 /// WABT stops at 16,384, and streamlining adds a few more. Blocks cost little, as each is only a label in C.
 const MOST_DEPTH_KEPT: usize = 16_300;
-/// Each `if` and `loop` indents the C further, and clang takes at most 2,048 nested braces.
-const MOST_INDENTS_KEPT: usize = 500;
+/// Each `if` and `loop` indents the C further, and clang takes at most 2,048 nested braces. Blocks with code
+/// between their starts count too, as they slow its optimiser just as much. The blocks of a `switch` do not.
+const MOST_INDENTS_KEPT: usize = 1_000;
 /// LLVM's loop passes slow down much sooner.
-const MOST_LOOPS_KEPT: usize = 50;
+const MOST_LOOPS_KEPT: usize = 100;
 /// In a function that is flattened, a scope stays if no more than this many levels lie in it.
 const LEVELS_KEPT: usize = 16;
 
@@ -86,12 +87,15 @@ struct Depths {
 /// The greatest depths in each function that has any scope.
 fn deepest(parsed: &Parsed<'_>) -> Result<HashMap<u32, Depths>> {
     let (mut deepest, mut open) = (HashMap::<u32, Depths>::new(), Vec::<Depths>::new());
+    let mut follows_block = false;
     parsed.visit_operators(|function, operator| {
+        let is_block = matches!(operator, Operator::Block { .. });
+        let is_in_run = std::mem::replace(&mut follows_block, is_block) && is_block;
         if opens_scope(operator) {
             let outer = open.last().copied().unwrap_or_default();
             let here = Depths {
                 all: outer.all + 1,
-                indents: outer.indents + usize::from(!matches!(operator, Operator::Block { .. })),
+                indents: outer.indents + usize::from(!is_in_run),
                 loops: outer.loops + usize::from(matches!(operator, Operator::Loop { .. })),
             };
             open.push(here);

@@ -67,12 +67,10 @@ fn flattened_and_lowered_modules_behave_as_before() {
         let module = generated(seed);
         let (parsed, expected) = (Parsed::new(&module).unwrap(), behaviour(&module));
         returned += expected.iter().filter(|outcome| outcome.starts_with("Ok")).count();
-        let flattened = flatten_functions(&parsed, |_| true, seed as usize % 3).unwrap();
+        let plain = tail_calls::lower(&parsed).unwrap().inspect(|_| lowered += 1).unwrap_or(module.clone());
+        assert_eq!(behaviour(&plain), expected, "without tail calls, seed {seed}");
+        let flattened = flatten_functions(&Parsed::new(&plain).unwrap(), |_| true, seed as usize % 3).unwrap();
         assert_eq!(behaviour(&flattened), expected, "flattened, seed {seed}");
-        if let Some(module) = tail_calls::lower(&parsed).unwrap() {
-            lowered += 1;
-            assert_eq!(behaviour(&module), expected, "without tail calls, seed {seed}");
-        }
     }
     assert!(lowered > 50 && returned > 200, "{lowered} had tail calls, and {returned} calls returned");
 }

@@ -10,7 +10,7 @@ use crate::rewrite::writer::Writer;
 
 impl<'a> Writer<'a> {
     pub(super) fn get_as_i64(&mut self, local_index: u32) {
-        let is_narrow = self.local_type(local_index) == ValType::I32;
+        let is_narrow = self.local_types()[local_index as usize] == ValType::I32;
         self.add([LocalGet { local_index }].into_iter().chain(is_narrow.then_some(I64ExtendI32U)));
     }
 

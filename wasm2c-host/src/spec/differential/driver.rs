@@ -46,7 +46,7 @@ pub(super) fn as_command(module: Vec<u8>, rng: &mut StdRng) -> Result<(Vec<u8>, 
         let bytes: String = name.bytes().map(|byte| format!("\\{byte:02x}")).collect();
         let mut import = |kind: &str, ty: String| imports.push(format!(r#"(import "m" "{bytes}" ({kind} $x{index} {ty}))"#));
         match entity {
-            EntityType::Func(id) => {
+            EntityType::Func(id) | EntityType::FuncExact(id) => {
                 let ty = types[id].unwrap_func();
                 import("func", format!("(param {}) (result {})", each(ty.params(), |ty| format!("{ty} ")), each(ty.results(), |ty| format!("{ty} "))));
                 let results: Vec<ValType> = ty.results().iter().rev().copied().collect();

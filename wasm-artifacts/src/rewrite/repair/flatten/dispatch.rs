@@ -1,11 +1,20 @@
-//! The loop that runs a flattened function's states.
+//! The functions that hold a flattened function's states, and the loop that calls them.
+//!
+//! The states are spread over several *parts*, as the C compiler's time grows faster than a function's size. The
+//! parts share the locals as globals. The function itself keeps those globals' earlier values, which belong to a
+//! call of it that has not returned yet.
 
-use wasmparser::{BlockType, Operator::*};
+use std::ops::Range;
 
-use crate::rewrite::writer::{Step, Writer};
+use anyhow::Result;
+use wasmparser::{BlockType, FuncType, Operator, Operator::*, ValType};
 
-/// One `br_table` chooses among at most this many states, or groups of states.
-const FAN_OUT: usize = 256;
+use crate::rewrite::{
+    rebuild::Rebuild,
+    writer::{Step, Writer},
+};
+
+const STATES_PER_PART: usize = 64;
 
 /// A state that may not have its place in the code yet.
 #[derive(Clone, Copy)]
@@ -55,44 +64,73 @@ impl<'a> Dispatch<'a> {
         self.states[last].extend(writer.steps.drain(..).map(Piece::Step).chain(then));
     }
 
-    /// Writes the whole body. The last state must not run on.
-    pub(super) fn finish(mut self, writer: &mut Writer<'a>) {
-        self.take(writer, None);
-        let state = writer.add_local(wasmparser::ValType::I32);
-        let mut span = 1;
-        while span * FAN_OUT < self.states.len() {
-            span *= FAN_OUT;
+    /// Writes the whole body. The last state has no code: reaching it returns the values of the locals `results`.
+    pub(super) fn finish(
+        mut self,
+        rebuild: &mut Rebuild<'a>,
+        writer: &mut Writer<'a>,
+        parameters: usize,
+        results: &[u32],
+    ) -> Result<()> {
+        let types = writer.local_types().to_vec();
+        let globals: Vec<u32> = types.iter().map(|&ty| rebuild.add_global(ty)).collect();
+        let (last, part_type) = (self.states.len() - 1, FuncType::new([ValType::I32], [ValType::I32]));
+        let mut parts = Vec::new();
+        for first in (0..last).step_by(STATES_PER_PART) {
+            let states = first..last.min(first + STATES_PER_PART);
+            parts.push(rebuild.add_function(&part_type, |part| self.write_part(part, states, &globals))?);
         }
-        writer.add([Loop { blockty: BlockType::Empty }]);
-        self.write_group(writer, state, 0, span, 0);
-        writer.add([End, Unreachable, End]);
+
+        for (local_index, &global_index) in (0..).zip(&globals) {
+            writer.add([GlobalGet { global_index }]);
+            match (local_index as usize) < parameters {
+                true => writer.add([LocalGet { local_index }]),
+                false => writer.push_zeros(&[types[local_index as usize]]),
+            }
+            writer.add([GlobalSet { global_index }, LocalSet { local_index }]);
+        }
+        // Through a table, so that the compiler does not inline the parts into one function again.
+        let type_index = rebuild.type_index(part_type.params(), part_type.results());
+        let (local_index, table_index) = (writer.add_local(ValType::I32), rebuild.add_table(parts));
+        writer.add([Loop { blockty: BlockType::Empty }, LocalGet { local_index }, LocalGet { local_index }]);
+        writer.add([constant(STATES_PER_PART), I32DivU, CallIndirect { type_index, table_index }]);
+        writer.add([LocalTee { local_index }, constant(last), I32Ne, BrIf { relative_depth: 0 }, End]);
+        writer.add(results.iter().map(|&local| GlobalGet { global_index: globals[local as usize] }));
+        for (local_index, &global_index) in (0..).zip(&globals) {
+            writer.add([LocalGet { local_index }, GlobalSet { global_index }]);
+        }
+        writer.add([End]);
+        Ok(())
     }
 
-    /// Writes the states from `first` on, as up to [`FAN_OUT`] parts of `span` states each.
-    fn write_group(&mut self, writer: &mut Writer<'a>, state: u32, first: usize, span: usize, depth: u32) {
-        let parts = (self.states.len() - first).div_ceil(span).min(FAN_OUT) as u32;
-        let constant = |value: usize| I32Const { value: value as i32 };
-        writer.add((0..parts).map(|_| Block { blockty: BlockType::Empty }));
-        writer.add([LocalGet { local_index: state }, constant(first), I32Sub, constant(span), I32DivU]);
-        writer.branch_table((0..parts - 1).collect(), parts - 1);
-        for part in 0..parts {
-            let (first, depth) = (first + part as usize * span, depth + parts - 1 - part);
-            // The next part may be a group, which looks at the number again.
-            writer.add([constant(first), LocalSet { local_index: state }].into_iter().filter(|_| span > 1));
-            writer.add([End]);
-            if span > 1 {
-                self.write_group(writer, state, first, span / FAN_OUT, depth);
-                continue;
-            }
-            for piece in std::mem::take(&mut self.states[first]) {
+    /// A part takes the number of one of its states, and returns that of the first state to run that it lacks.
+    fn write_part(&mut self, part: &mut Writer<'a>, states: Range<usize>, globals: &[u32]) {
+        let (count, local_index) = (states.len() as u32, 0);
+        part.add([Loop { blockty: BlockType::Empty }]);
+        part.add((0..=count).map(|_| Block { blockty: BlockType::Empty }));
+        part.add([LocalGet { local_index }, constant(states.start), I32Sub]);
+        part.branch_table((0..count).collect(), count);
+        for (state, depth) in states.clone().zip((1..=count).rev()) {
+            part.add([End]);
+            for piece in std::mem::take(&mut self.states[state]) {
+                let global = |local: u32| globals[local as usize];
                 match piece {
-                    Piece::Step(step) => writer.steps.push(step),
-                    Piece::Number(label) => writer.add([constant(self.numbers[label.0])]),
-                    Piece::Jump(open) => {
-                        writer.add([LocalSet { local_index: state }, Br { relative_depth: depth + open }]);
+                    Piece::Step(Step::Wasm(LocalGet { local_index })) => part.add([GlobalGet { global_index: global(local_index) }]),
+                    Piece::Step(Step::Wasm(LocalSet { local_index })) => part.add([GlobalSet { global_index: global(local_index) }]),
+                    Piece::Step(Step::Wasm(LocalTee { local_index })) => {
+                        let global_index = global(local_index);
+                        part.add([GlobalSet { global_index }, GlobalGet { global_index }]);
                     }
+                    Piece::Step(step) => part.steps.push(step),
+                    Piece::Number(label) => part.add([constant(self.numbers[label.0])]),
+                    Piece::Jump(open) => part.add([LocalSet { local_index }, Br { relative_depth: depth + open }]),
                 }
             }
         }
+        part.add([constant(states.end), Return, End, End, LocalGet { local_index }]);
     }
+}
+
+fn constant(value: usize) -> Operator<'static> {
+    I32Const { value: value as i32 }
 }

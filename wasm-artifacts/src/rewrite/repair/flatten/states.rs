@@ -51,7 +51,9 @@ pub(super) fn write<'p>(
 ) -> Result<()> {
     let (mut dispatch, selector) = (Dispatch::new(), writer.add_local(ValType::I32));
     let carried = parsed.signature(validator.index()).results().to_vec();
-    let body = Scope { base: 0, parameters: Vec::new(), carried, target: dispatch.label(), is_loop: false, otherwise: None };
+    let results: Vec<u32> = carried.iter().enumerate().map(|(place, &ty)| writer.scratch(ty, place)).collect();
+    let (parameters, exit) = (parsed.signature(validator.index()).params().len(), dispatch.label());
+    let body = Scope { base: 0, parameters: Vec::new(), carried, target: exit, is_loop: false, otherwise: None };
     let mut cutting =
         Cutting { parsed, validator, writer, dispatch, scopes: vec![body], kept: 0, selector, entries: Vec::new() };
     // Code that cannot be reached is left out, as its operands have no types.
@@ -63,7 +65,8 @@ pub(super) fn write<'p>(
         } else {
             cutting.step(rebuild, operator, is_flattened)?;
         }
-        cutting.validator.op(0, operator)?;
+        // The offset is only for messages, and must not be 0.
+        cutting.validator.op(1, operator)?;
     }
     for (label, types, from, to, target) in std::mem::take(&mut cutting.entries) {
         cutting.dispatch.begin(cutting.writer, label);
@@ -71,8 +74,8 @@ pub(super) fn write<'p>(
         cutting.store(to, &types);
         cutting.jump(target, 0);
     }
-    cutting.dispatch.finish(cutting.writer);
-    Ok(())
+    cutting.dispatch.begin(cutting.writer, exit);
+    cutting.dispatch.finish(rebuild, cutting.writer, parameters, &results)
 }
 
 impl<'p> Cutting<'_, 'p> {
@@ -80,6 +83,9 @@ impl<'p> Cutting<'_, 'p> {
         match *operator {
             Block { blockty } | Loop { blockty } | If { blockty } if is_flattened => self.enter(operator, blockty)?,
             Else if self.kept == 0 => self.enter_else()?,
+            End if self.kept == 0 && self.scopes.len() == 1 && !self.is_reachable() => {}
+            End if self.kept == 0 && self.scopes.len() == 1 => self.branch(0, 0),
+            Return => self.branch(self.kept + self.scopes.len() as u32 - 1, self.kept),
             End if self.kept == 0 => self.leave()?,
             Br { relative_depth } if relative_depth >= self.kept => self.branch(relative_depth, self.kept),
             BrIf { relative_depth } if relative_depth >= self.kept => {
@@ -150,9 +156,8 @@ impl<'p> Cutting<'_, 'p> {
         for label in scope.otherwise.into_iter().chain((!scope.is_loop).then_some(scope.target)) {
             self.dispatch.begin(self.writer, label);
         }
-        let outer_base = self.scopes.last().map_or(0, |outer| outer.base);
+        let outer_base = self.scope(0).base;
         self.load(outer_base, &[self.operands(outer_base, scope.base)?, results].concat());
-        self.writer.add(self.scopes.is_empty().then_some(Return));
         Ok(())
     }
 
