@@ -60,7 +60,12 @@ pub(crate) fn build(guest: &Guest, cpu: &Cpu, wabt: &Wabt, purpose: &str, cache:
         let bytes = fs::metadata(folder.join(OUTPUT))?.len();
         compilation::record(folder, translating + compiling + linking, bytes)
     })?;
-    Ok(Built { path: folder.join(OUTPUT), flags, compilation: compilation::recorded(&folder)?, notes: notes(guest, cpu) })
+    Ok(Built {
+        path: folder.join(OUTPUT),
+        flags,
+        compilation: compilation::recorded(&folder)?,
+        notes: notes(guest, cpu),
+    })
 }
 
 /// Compiles the translated `sources` and the code that instantiates them.
@@ -109,7 +114,10 @@ fn notes(guest: &Guest, cpu: &Cpu) -> Vec<String> {
         );
     }
     if guest.rewrites.iter().any(|rewrite| rewrite == repair::FLATTEN) {
-        notes.push("A function nests too deeply for the C compiler, so it runs as a slower state machine.".to_owned());
+        notes.push(
+            "A function nests too deeply for the C compiler, so it runs as a slower state machine."
+                .to_owned(),
+        );
     }
     if guest.pieces > 1 {
         notes.push(format!("Compiled in {} pieces, with no inlining from one into another.", guest.pieces));

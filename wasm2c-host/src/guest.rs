@@ -11,7 +11,7 @@ use wasm_artifacts::{
         repair::{self, DataFile, MoveData},
     },
 };
-use wasmparser::{Parser, Payload};
+use wasmparser::{Parser, Payload, Validator, WasmFeatures};
 
 use crate::{Pipeline, TuningStep, wabt::SWITCHES};
 
@@ -59,6 +59,8 @@ pub(crate) struct Guest {
     pub(crate) entry: Cow<'static, str>,
     pub(crate) rewrites: Vec<String>,
     pub(crate) data: Option<DataFile>,
+    /// Whether WABT's runtime keeps one of its memories on the heap, where growing may move it.
+    pub(crate) has_moving_memory: bool,
     /// The initial size of its memory, if it was streamlined.
     streamlined_bytes: Option<u64>,
     /// The size of its largest exception, if it uses exceptions.
@@ -78,7 +80,12 @@ impl Guest {
     }
 
     /// Any module, with the repairs that wasm2c needs and the rewrites that the pipeline asks for.
-    pub(crate) fn new(module: &[u8], pipeline: Pipeline, product: Product, move_data: MoveData) -> Result<Self> {
+    pub(crate) fn new(
+        module: &[u8],
+        pipeline: Pipeline,
+        product: Product,
+        move_data: MoveData,
+    ) -> Result<Self> {
         let mut features = translatable_features(module)?;
         let code = code_size(module)?;
         let pieces = if code > MOST_CODE_IN_ONE_UNIT { code.div_ceil(CODE_PER_PIECE) } else { 1 };
@@ -95,6 +102,7 @@ impl Guest {
         let repaired = repair::repair(module, move_data).map_err(unsupported)?;
         rewrites.extend(repaired.repairs);
         let mut guest = Self {
+            has_moving_memory: has_moving_memory(&repaired.module)?,
             module: repaired.module,
             pipeline,
             product,
@@ -138,14 +146,10 @@ impl Guest {
         self.features.contains(Feature::WideArithmetic)
     }
 
-    /// Whether WABT's runtime keeps a memory of its on the heap, where growing may move it.
-    pub(crate) fn has_moving_memory(&self) -> bool {
-        self.features.contains(Feature::Memory64) || self.features.contains(Feature::CustomPageSizes)
-    }
-
     /// The text of `config.h`: what the C around the module must know.
     pub(crate) fn configuration(&self) -> Result<String> {
-        let modules: BTreeSet<String> = imports(&self.module)?.into_iter().map(|import| import.module).collect();
+        let modules: BTreeSet<String> =
+            imports(&self.module)?.into_iter().map(|import| import.module).collect();
         let switches = [
             ("HAS_WIDE_IMPORTS", self.has_wide_imports()),
             ("HAS_SIMD", self.features.contains(Feature::Simd128)),
@@ -157,7 +161,8 @@ impl Guest {
         macros.extend(self.streamlined_bytes.map(|bytes| format!("STREAMLINED_BYTES {bytes}")));
         macros.extend(self.payload_bytes.map(|bytes| format!("PAYLOAD_BYTES {bytes}")));
         if let Some(data) = &self.data {
-            let memories = (0..data.memories).map(|index| format!("w2c_guest_{}{index},", repair::MEMORY_EXPORT));
+            let memories =
+                (0..data.memories).map(|index| format!("w2c_guest_{}{index},", repair::MEMORY_EXPORT));
             macros.push(format!("MEMORIES {}", memories.collect::<String>()));
             macros.push(format!("DATA_SEGMENTS {}", data.segments));
         }
@@ -173,7 +178,9 @@ impl Guest {
             if is_helpers || self.product == Product::Executable {
                 arguments += ", (void *) (instance)";
             } else {
-                [&mut parameters, &mut arguments].into_iter().for_each(|list| *list += &format!(", import{index}"));
+                [&mut parameters, &mut arguments]
+                    .into_iter()
+                    .for_each(|list| *list += &format!(", import{index}"));
             }
         }
         format!("INSTANTIATE_ARGUMENTS({parameters}) {arguments}")
@@ -203,6 +210,13 @@ fn translatable_features(module: &[u8]) -> Result<FeatureSet> {
 
 pub(crate) fn untranslatable(analysis: &Analysis) -> FeatureSet {
     analysis.beyond(TRANSLATED.into_iter().chain(SWITCHES.map(|(feature, _)| feature)).collect())
+}
+
+/// A module's features do not tell: a 64-bit table alone needs `memory64`.
+fn has_moving_memory(module: &[u8]) -> Result<bool> {
+    let types = Validator::new_with_features(WasmFeatures::all()).validate_all(module)?;
+    let mut memories = (0..types.as_ref().memory_count()).map(|index| types.as_ref().memory_at(index));
+    Ok(memories.any(|memory| memory.memory64 || memory.page_size_log2.is_some()))
 }
 
 fn code_size(module: &[u8]) -> Result<usize> {

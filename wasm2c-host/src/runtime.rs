@@ -82,8 +82,15 @@ pub(crate) struct Runtime<'a> {
 }
 
 impl<'a> Runtime<'a> {
-    pub(crate) fn new(compiler: Compiler, wabt: &'a Wabt, cpu: &'a Cpu, product: Product, flags: &[String]) -> Self {
-        let library_flags = LIBRARY_FLAGS.iter().filter(|_| product == Product::Library).map(ToString::to_string);
+    pub(crate) fn new(
+        compiler: Compiler,
+        wabt: &'a Wabt,
+        cpu: &'a Cpu,
+        product: Product,
+        flags: &[String],
+    ) -> Self {
+        let library_flags =
+            LIBRARY_FLAGS.iter().filter(|_| product == Product::Library).map(ToString::to_string);
         Self { compiler, wabt, cpu, flags: flags.iter().cloned().chain(library_flags).collect(), product }
     }
 
@@ -104,7 +111,9 @@ impl<'a> Runtime<'a> {
     /// Returns the CPU time taken.
     pub(crate) fn link(&self, inputs: &[PathBuf], output: &str, folder: &Path) -> Result<Duration> {
         let shared = (self.product == Product::Library).then_some("-shared");
-        self.compiler.run(folder, |command| command.args(&self.flags).args(shared).args(inputs).args(["-lm", "-o", output]))
+        self.compiler.run(folder, |command| {
+            command.args(&self.flags).args(shared).args(inputs).args(["-lm", "-o", output])
+        })
     }
 
     fn hooks(&self) -> impl Iterator<Item = &'static str> {

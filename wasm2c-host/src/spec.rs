@@ -79,7 +79,8 @@ impl Tally {
             script.skipped.iter().for_each(|reason| *self.skipped.entry(reason.clone()).or_default() += 1);
             sessions.extend(script.into_sessions().into_iter().map(|session| (name, session)));
         }
-        let answers = in_parallel(&sessions, |(_, session)| instance::answers(session, pipeline, &cpu, &wabt, &cache));
+        let answers =
+            in_parallel(&sessions, |(_, session)| instance::answers(session, pipeline, &cpu, &wabt, &cache));
         sessions.iter().zip(answers).for_each(|((name, session), answers)| self.add(name, session, answers));
         Ok(())
     }
@@ -116,7 +117,8 @@ fn scripts() -> Vec<PathBuf> {
 
 #[test]
 fn the_suite_passes() {
-    let read = |path: PathBuf| (path.file_name().unwrap().display().to_string(), fs::read_to_string(path).unwrap());
+    let read =
+        |path: PathBuf| (path.file_name().unwrap().display().to_string(), fs::read_to_string(path).unwrap());
     let scripts: Vec<_> = scripts().into_iter().map(read).collect();
     if scripts.is_empty() {
         return say("skipped the spec tests: ../shared/spec-tests is absent");

@@ -93,7 +93,7 @@ impl Pipeline {
         let has_huge_pages = self.takes(TuningStep::HugePages) && guest.is_streamlined();
         flags.extend(has_huge_pages.then_some("-DGUEST_HUGE_PAGES"));
         flags.extend(guest.is_streamlined().then_some(NO_LOOP_VECTORISER));
-        if guest.has_moving_memory() {
+        if guest.has_moving_memory {
             flags.extend(EXPLICIT_CHECKS);
             flags.push(if guest.product == Product::Library { COUNTED_CALLS } else { OWN_STACK_HANDLER });
         }
@@ -106,7 +106,7 @@ impl Pipeline {
             None
         } else if guest.is_streamlined() {
             (!cfg!(target_arch = "x86_64")).then_some("Segue is off: it needs an x86-64 CPU.")
-        } else if guest.has_moving_memory() || guest.features.contains(Feature::Multimemory) {
+        } else if guest.has_moving_memory || guest.features.contains(Feature::Multimemory) {
             Some("Segue is off, as is streamlining: they need one 32-bit memory with pages of 64 KiB.")
         } else {
             (!cpu.has_segue())

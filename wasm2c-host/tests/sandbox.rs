@@ -6,12 +6,12 @@ use engine_hosts::{Route, releases};
 use harness::{Finished, Host, Program, Target, run_to_end};
 use toolbox::Cache;
 use wasm_artifacts::Variant;
-use wasm2c_host::{Tuning, Wasm2c};
+use wasm2c_host::{Pipeline, Wasm2c};
 
 const OUT_OF_BOUNDS: &str = "Out-of-bounds";
 
 /// Code, and the words of its trap. `$end` holds the memory's size, which no compiler can know.
-const TRAPS: [(&str, &str); 17] = [
+const TRAPS: [(&str, &str); 19] = [
     ("(drop (i32.load (i32.const 65533)))", OUT_OF_BOUNDS),
     ("(drop (i32.load (i32.sub (local.get $end) (i32.const 3))))", OUT_OF_BOUNDS),
     // Only bytes within the memory are used.
@@ -43,6 +43,17 @@ const TRAPS: [(&str, &str); 17] = [
     ),
     ("(memory.fill (i32.const 1) (i32.const 0) (local.get $end))", OUT_OF_BOUNDS),
     ("(memory.copy (i32.const 0) (i32.sub (local.get $end) (i32.const 7)) (i32.const 8))", OUT_OF_BOUNDS),
+    // A compiler would move the first store to the loop's exit, and drop the second for the later one.
+    (
+        "(loop (i32.store (i32.const 200000) (local.tee $at (i32.add (local.get $at) (i32.const 1)))) (br 0))",
+        OUT_OF_BOUNDS,
+    ),
+    (
+        "(i32.store (local.get $end) (i32.const 1))
+         (loop (br_if 0 (i32.ne (local.tee $at (i32.mul (local.get $at) (local.get $at))) (local.get $end))))
+         (i32.store (local.get $end) (i32.const 2))",
+        OUT_OF_BOUNDS,
+    ),
     ("(call $fill_shadow_stack)", OUT_OF_BOUNDS),
     ("(global.set $stack (local.get $end)) (drop (i64.load offset=8 (global.get $stack)))", OUT_OF_BOUNDS),
     ("(call $forever)", "exhausted"),
@@ -87,25 +98,26 @@ fn module() -> String {
     )
 }
 
-fn prepare(tuning: Tuning, text: &str) -> anyhow::Result<harness::Prepared> {
+fn prepare(pipeline: Pipeline, text: &str) -> anyhow::Result<harness::Prepared> {
     let cache = Cache::from_env()?;
     let file = tempfile::NamedTempFile::new()?;
     fs::write(&file, wat::parse_str(text)?)?;
     let program = Program::new("a test".into(), Target::Wasm(Variant::Simd), file.path().into())?;
-    Wasm2c::new(tuning, Route::to(releases("wasm2c").last().unwrap(), &cache)).prepare(&program, &cache)
+    Wasm2c::with_pipeline(pipeline, Route::to(releases("wasm2c").last().unwrap(), &cache))
+        .prepare(&program, &cache)
 }
 
 #[test]
 fn traps_and_pointer_checks_survive_every_tuning() {
-    for tuning in Tuning::ALL.into_iter().chain(Tuning::each_without_a_step()) {
-        let launch = prepare(tuning, &module()).unwrap().launch;
+    for pipeline in Pipeline::WHOLE.into_iter().chain(Pipeline::each_without_a_step()) {
+        let launch = prepare(pipeline, &module()).unwrap().launch;
         let run =
             |step: usize| run_to_end(&launch.clone().args(vec!["x"; step]), Duration::from_secs(60)).unwrap();
         for (step, (_, words)) in TRAPS.iter().enumerate() {
             let Finished { status, stderr, .. } = run(step);
             assert!(
                 status.code() == Some(134) && stderr.contains(words),
-                "{tuning:?} {step}: {status} {stderr}"
+                "{pipeline:?} {step}: {status} {stderr}"
             );
         }
         assert_eq!([0, 1].map(|step| run(TRAPS.len() + step).status.code()), [Some(FAULT); 2]);
@@ -114,7 +126,7 @@ fn traps_and_pointer_checks_survive_every_tuning() {
 
 #[test]
 fn an_import_that_we_lack_is_named() {
-    let error = prepare(Tuning::Stock, r#"(module (import "env" "draw" (func)) (func (export "_start")))"#)
+    let error = prepare(Pipeline::Stock, r#"(module (import "env" "draw" (func)) (func (export "_start")))"#)
         .unwrap_err();
     assert!(error.to_string().contains("env.draw"));
 }

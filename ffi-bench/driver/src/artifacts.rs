@@ -19,6 +19,9 @@ const PURPOSE: &str = "ffi";
 pub const PROFILE: &str = "measured";
 /// The crates whose speed a run measures.
 const MEASURED_CRATES: [&str; 4] = ["wasmtime", "serde_json", "rmp-serde", "postcard"];
+/// What [`Library`] keeps of the tuned pipeline.
+const LIBRARY_STEPS: &str =
+    "raise, segue and omit-frame-pointer, but not streamline or the steps that build on it";
 
 const PROGRAM: Crate = Crate {
     sources: SOURCES,
@@ -80,6 +83,7 @@ impl Artifacts {
             ("host's compiler", host_rust.identity()),
             ("guest's compiler", guest_rust.identity()),
             ("wasm2c's compiler", library.flags),
+            ("wasm2c's tuning", LIBRARY_STEPS.to_owned()),
             ("guest", format!("sha256:{}", sha256(&module_bytes))),
         ];
         tools.extend(compilers.map(|(name, identity)| (name.to_owned(), identity)));

@@ -1,7 +1,9 @@
 //! A valid core module, with what rewrites look up in it.
 
 use anyhow::{Result, bail, ensure};
-use wasmparser::{Export, FuncType, FunctionBody, Import, Operator, Parser, Payload, TypeRef, Validator, types::Types};
+use wasmparser::{
+    Export, FuncType, FunctionBody, Import, Operator, Parser, Payload, TypeRef, Validator, types::Types,
+};
 
 use crate::{FeatureSet, analysis::explain, file::ensure_binary};
 
@@ -22,7 +24,8 @@ impl<'a> Parsed<'a> {
         );
         ensure_binary(bytes)?;
         let types = validate(bytes).map_err(|error| explain(&error))?;
-        let mut parsed = Self { bytes, start: None, types, imports: Vec::new(), exports: Vec::new(), bodies: Vec::new() };
+        let mut parsed =
+            Self { bytes, start: None, types, imports: Vec::new(), exports: Vec::new(), bodies: Vec::new() };
         for payload in parser().parse_all(bytes) {
             match payload? {
                 Payload::ImportSection(all) => {

@@ -4,9 +4,9 @@ use std::{collections::HashMap, convert::Infallible, iter};
 
 use anyhow::Result;
 use wasm_encoder::{
-    CodeSection, ConstExpr, DataSection, ElementSection, Elements, EntityType, ExportSection, Function, FunctionSection,
-    GlobalSection, GlobalType, ImportSection, Instruction, MemorySection, Module, StartSection,
-    TableSection, TagSection, TypeSection,
+    CodeSection, ConstExpr, DataSection, ElementSection, Elements, EntityType, ExportSection, Function,
+    FunctionSection, GlobalSection, GlobalType, ImportSection, Instruction, MemorySection, Module,
+    StartSection, TableSection, TagSection, TypeSection,
     reencode::{Error, Reencode, utils},
 };
 use wasmparser::{ExternalKind, FuncType, FunctionBody, Operator, Payload, TableType, ValType};
@@ -99,7 +99,11 @@ impl<'p> Rebuild<'p> {
         self.parsed.types.as_ref().function_count() + self.functions.len() as u32
     }
 
-    pub(super) fn add_function(&mut self, signature: &FuncType, write: impl FnOnce(&mut Writer<'p>)) -> Result<u32> {
+    pub(super) fn add_function(
+        &mut self,
+        signature: &FuncType,
+        write: impl FnOnce(&mut Writer<'p>),
+    ) -> Result<u32> {
         let (index, ty) = (self.next_function(), self.type_index(signature.params(), signature.results()));
         let mut writer = Writer::new(signature.params(), Vec::new());
         write(&mut writer);
@@ -118,7 +122,8 @@ impl<'p> Rebuild<'p> {
     ) -> Result<()> {
         let wrap = |rebuild: &mut Self, function_index: u32| {
             let signature = rebuild.parsed.signature(function_index);
-            let arguments = (0..signature.params().len() as u32).map(|local_index| Operator::LocalGet { local_index });
+            let arguments =
+                (0..signature.params().len() as u32).map(|local_index| Operator::LocalGet { local_index });
             let call = arguments.chain([Operator::Call { function_index }]).collect();
             rebuild.add_function(signature, |writer| write(writer, call))
         };
@@ -140,7 +145,9 @@ impl<'p> Rebuild<'p> {
                 Step::BrTable { targets, default } => Instruction::BrTable(targets.into(), default),
                 Step::Call(helper) => {
                     let index = self.helpers.iter().position(|(listed, _)| listed.name == helper.name);
-                    Instruction::Call(self.parsed.first_defined() + index.expect("a rewrite lists its helpers") as u32)
+                    Instruction::Call(
+                        self.parsed.first_defined() + index.expect("a rewrite lists its helpers") as u32,
+                    )
                 }
             });
         }
@@ -157,10 +164,14 @@ impl<'p> Rebuild<'p> {
                 Payload::FunctionSection(old) => self.parse_function_section(&mut sections.functions, old)?,
                 Payload::TableSection(old) => self.parse_table_section(&mut sections.tables, old)?,
                 Payload::MemorySection(old) => self.parse_memory_section(&mut sections.memories, old)?,
-                Payload::TagSection(old) if !self.omits_tags => self.parse_tag_section(&mut sections.tags, old)?,
+                Payload::TagSection(old) if !self.omits_tags => {
+                    self.parse_tag_section(&mut sections.tags, old)?
+                }
                 Payload::GlobalSection(old) => self.parse_global_section(&mut sections.globals, old)?,
                 Payload::ElementSection(old) => self.parse_element_section(&mut sections.elements, old)?,
-                Payload::DataSection(old) if !self.omits_data => self.parse_data_section(&mut sections.data, old)?,
+                Payload::DataSection(old) if !self.omits_data => {
+                    self.parse_data_section(&mut sections.data, old)?
+                }
                 Payload::DataCountSection { .. } => sections.has_data_count = !self.omits_data,
                 Payload::CustomSection(old) => customs.push(old),
                 _ => {}
@@ -188,10 +199,21 @@ impl<'p> Rebuild<'p> {
             sections.functions.function(*ty);
             self.code.function(body);
         }
-        for (table, functions) in (self.parsed.types.as_ref().table_count()..).zip(std::mem::take(&mut self.tables)) {
+        for (table, functions) in
+            (self.parsed.types.as_ref().table_count()..).zip(std::mem::take(&mut self.tables))
+        {
             let (minimum, element_type) = (functions.len() as u64, wasm_encoder::RefType::FUNCREF);
-            sections.tables.table(wasm_encoder::TableType { element_type, table64: false, minimum, maximum: Some(minimum), shared: false });
-            let functions = functions.into_iter().map(|function| self.function_index(function)).collect::<Result<_, _>>()?;
+            sections.tables.table(wasm_encoder::TableType {
+                element_type,
+                table64: false,
+                minimum,
+                maximum: Some(minimum),
+                shared: false,
+            });
+            let functions = functions
+                .into_iter()
+                .map(|function| self.function_index(function))
+                .collect::<Result<_, _>>()?;
             sections.elements.active(Some(table), &ConstExpr::i32_const(0), Elements::Functions(functions));
         }
         for ty in std::mem::take(&mut self.globals) {

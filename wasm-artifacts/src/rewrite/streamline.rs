@@ -9,7 +9,10 @@ mod sum;
 mod writer;
 
 use anyhow::Result;
-use wasmparser::{MemoryType, Operator, TypeRef, ValType::{I32, I64}};
+use wasmparser::{
+    MemoryType, Operator, TypeRef,
+    ValType::{I32, I64},
+};
 
 use super::{
     declare_max_memory,
@@ -61,7 +64,8 @@ pub fn streamline(module: &[u8], import_module: &str, steps: Streamlining) -> Re
     let initial_bytes = memory.initial * PAGE_BYTES;
 
     let mut helpers = vec![COPY, FILL, BYTES, RESIZED, FENCE];
-    let has_vectors = parsed.has_operator(|operator| Access::of(operator).is_some_and(|access| access.cell == Cell::V128))?;
+    let has_vectors = parsed
+        .has_operator(|operator| Access::of(operator).is_some_and(|access| access.cell == Cell::V128))?;
     helpers.extend(
         Cell::ALL.into_iter().filter(|&cell| has_vectors || cell != Cell::V128).flat_map(Cell::helpers),
     );

@@ -17,7 +17,10 @@ pub(super) enum Step<'a> {
     Wasm(Operator<'a>),
     Call(Helper),
     /// wasmparser's own `br_table` can only be read from a module.
-    BrTable { targets: Vec<u32>, default: u32 },
+    BrTable {
+        targets: Vec<u32>,
+        default: u32,
+    },
 }
 
 pub(super) struct Writer<'a> {

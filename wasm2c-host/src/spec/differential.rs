@@ -111,7 +111,11 @@ fn compare(seed: u64, hosts: [&dyn Host; 2], cache: &Cache) -> Result<[usize; 2]
         };
         let (expected, found) = (run(&launches[0])?, run(&launches[1])?);
         let is_same_trap = |(theirs, ours)| expected.stderr.contains(theirs) && found.stderr.contains(ours);
-        let ends_alike = if expected.status.success() { found.status.success() } else { TRAPS.into_iter().any(is_same_trap) };
+        let ends_alike = if expected.status.success() {
+            found.status.success()
+        } else {
+            TRAPS.into_iter().any(is_same_trap)
+        };
         ensure!(
             ends_alike && expected.stdout == found.stdout,
             "from function {next}, Wasmtime gave\n{}{}\nand wasm2c gave\n{}{} ({})",
@@ -137,10 +141,15 @@ fn generated_modules_behave_as_on_wasmtime() {
     let tuned = Wasm2c::with_pipeline(Pipeline::Tuned, Route::to(releases("wasm2c").last().unwrap(), &cache));
     let wasmtime = wasmtime(&cache);
     let outcomes = in_parallel(&seeds, |&seed| {
-        compare(seed, [&wasmtime, &tuned], &cache).inspect_err(|error| say(&format!("seed {seed}: {error:#}")))
+        compare(seed, [&wasmtime, &tuned], &cache)
+            .inspect_err(|error| say(&format!("seed {seed}: {error:#}")))
     });
-    let [returned, trapped] = [0, 1].map(|kind| outcomes.iter().flatten().map(|counts| counts[kind]).sum::<usize>());
+    let [returned, trapped] =
+        [0, 1].map(|kind| outcomes.iter().flatten().map(|counts| counts[kind]).sum::<usize>());
     let failed = outcomes.iter().filter(|outcome| outcome.is_err()).count();
-    say(&format!("{} modules, of which {failed} differ; {returned} calls returned and {trapped} trapped", seeds.len()));
+    say(&format!(
+        "{} modules, of which {failed} differ; {returned} calls returned and {trapped} trapped",
+        seeds.len()
+    ));
     assert!(failed == 0 && returned + trapped > 0);
 }

@@ -19,7 +19,13 @@ use crate::{
 const ENTRY: &str = include_str!("entry.c");
 
 /// One line for each step, unless the process died.
-pub(super) fn answers(session: &Session, pipeline: Pipeline, cpu: &Cpu, wabt: &Wabt, cache: &Cache) -> Result<Vec<String>> {
+pub(super) fn answers(
+    session: &Session,
+    pipeline: Pipeline,
+    cpu: &Cpu,
+    wabt: &Wabt,
+    cache: &Cache,
+) -> Result<Vec<String>> {
     let linked = Linked::new(&session.parts)?;
     // With names such as `e7`, we need not know how wasm2c mangles the rest.
     let (mut exports, mut requests) = (Vec::new(), tempfile::tempfile()?);
@@ -40,8 +46,10 @@ pub(super) fn answers(session: &Session, pipeline: Pipeline, cpu: &Cpu, wabt: &W
     let move_data = if pipeline == Pipeline::Stock { MoveData::IfLarge } else { MoveData::Always };
     let mut guest = Guest::new(&module, pipeline, Product::Executable, move_data)?;
     let types = Validator::new_with_features(WasmFeatures::all()).validate_all(&module)?;
-    let thunks: String = exports.iter().enumerate().map(|(number, &(_, item))| thunk(number, item, &types)).collect();
-    guest.entry = format!("{ENTRY}\nstatic void call(size_t export) {{ switch (export) {{\n{thunks}}} }}\n").into();
+    let thunks: String =
+        exports.iter().enumerate().map(|(number, &(_, item))| thunk(number, item, &types)).collect();
+    guest.entry =
+        format!("{ENTRY}\nstatic void call(size_t export) {{ switch (export) {{\n{thunks}}} }}\n").into();
     let built = compile::build(&guest, cpu, wabt, "a spec test", cache)?;
     let output = Launch::new(built.path).command().stdin(requests).output()?;
     ensure!(output.status.success(), "{}: {}", output.status, String::from_utf8_lossy(&output.stderr));
@@ -50,10 +58,9 @@ pub(super) fn answers(session: &Session, pipeline: Pipeline, cpu: &Cpu, wabt: &W
 
 fn thunk(index: usize, (kind, item): (ExternalKind, u32), types: &Types) -> String {
     let (expression, results) = match kind {
-        ExternalKind::Global => (
-            format!("*w2c_guest_e{index}(&guest)"),
-            vec![types.as_ref().global_at(item).content_type],
-        ),
+        ExternalKind::Global => {
+            (format!("*w2c_guest_e{index}(&guest)"), vec![types.as_ref().global_at(item).content_type])
+        }
         ExternalKind::Func => {
             let signature = types[types.as_ref().core_function_at(item)].unwrap_func();
             let arguments = each(signature.params(), |index, ty| format!(", take_{ty}(arguments[{index}])"));

@@ -9,7 +9,9 @@ use wasm_encoder::{
     TableSection, TagSection, TypeSection,
     reencode::{Error, Reencode},
 };
-use wasmparser::{DataKind, ElementItems, ElementKind, ExternalKind, Import, Operator, Parser, Payload, TypeRef};
+use wasmparser::{
+    DataKind, ElementItems, ElementKind, ExternalKind, Import, Operator, Parser, Payload, TypeRef,
+};
 
 /// A function, table, memory, global or tag of the merged module.
 pub(super) type Item = (ExternalKind, u32);
@@ -89,7 +91,11 @@ impl Linked {
                     }
                 }
                 Payload::FunctionSection(all) => {
-                    own.define(ExternalKind::Func, self.imported_functions + self.functions.len(), all.count());
+                    own.define(
+                        ExternalKind::Func,
+                        self.imported_functions + self.functions.len(),
+                        all.count(),
+                    );
                     own.parse_function_section(&mut self.functions, all)?;
                 }
                 Payload::TableSection(all) => {
@@ -114,22 +120,31 @@ impl Linked {
                 Payload::ExportSection(all) => {
                     for export in all {
                         let export = export?;
-                        exports.insert(export.name.to_owned(), (export.kind, own.index(export.kind, export.index)));
+                        exports.insert(
+                            export.name.to_owned(),
+                            (export.kind, own.index(export.kind, export.index)),
+                        );
                     }
                 }
                 Payload::StartSection { func, .. } => start = Some(own.function_index(func)?),
                 Payload::ElementSection(all) => {
                     for element in all {
                         let mut element = element?;
-                        if let (ElementKind::Active { table_index, offset_expr }, false) = (&element.kind, part.starts_at_once) {
-                            let (table, index) = (own.table_index(table_index.unwrap_or(0))?, self.elements.len());
+                        if let (ElementKind::Active { table_index, offset_expr }, false) =
+                            (&element.kind, part.starts_at_once)
+                        {
+                            let (table, index) =
+                                (own.table_index(table_index.unwrap_or(0))?, self.elements.len());
                             let count = match &element.items {
                                 ElementItems::Functions(items) => items.count(),
                                 ElementItems::Expressions(_, items) => items.count(),
                             };
                             instantiate.extend(own.constant(offset_expr)?);
                             let mut code = InstructionSink::new(&mut instantiate);
-                            code.i32_const(0).i32_const(count as i32).table_init(table, index).elem_drop(index);
+                            code.i32_const(0)
+                                .i32_const(count as i32)
+                                .table_init(table, index)
+                                .elem_drop(index);
                             element.kind = ElementKind::Passive;
                         }
                         own.parse_element(&mut self.elements, element)?;
@@ -138,11 +153,16 @@ impl Linked {
                 Payload::DataSection(all) => {
                     for data in all {
                         let mut data = data?;
-                        if let (DataKind::Active { memory_index, offset_expr }, false) = (&data.kind, part.starts_at_once) {
+                        if let (DataKind::Active { memory_index, offset_expr }, false) =
+                            (&data.kind, part.starts_at_once)
+                        {
                             let (memory, index) = (own.memory_index(*memory_index)?, self.data.len());
                             instantiate.extend(own.constant(offset_expr)?);
                             let mut code = InstructionSink::new(&mut instantiate);
-                            code.i32_const(0).i32_const(data.data.len() as i32).memory_init(memory, index).data_drop(index);
+                            code.i32_const(0)
+                                .i32_const(data.data.len() as i32)
+                                .memory_init(memory, index)
+                                .data_drop(index);
                             data.kind = DataKind::Passive;
                         }
                         own.parse_data(&mut self.data, data)?;
@@ -180,7 +200,8 @@ impl Linked {
         let mut exports = ExportSection::new();
         exported.iter().for_each(|(name, (kind, index))| _ = exports.export(name, (*kind).into(), *index));
         // `ref.func` may name a function that was only exported.
-        let functions = self.exports.iter().flat_map(HashMap::values).filter(|(kind, _)| *kind == ExternalKind::Func);
+        let functions =
+            self.exports.iter().flat_map(HashMap::values).filter(|(kind, _)| *kind == ExternalKind::Func);
         let mut declared: Vec<u32> = functions.map(|&(_, index)| index).collect();
         declared.sort_unstable();
         self.elements.declared(wasm_encoder::Elements::Functions(declared.into()));
@@ -213,7 +234,9 @@ impl Indices {
             match operator? {
                 Operator::End => {}
                 Operator::GlobalGet { global_index } => {
-                    code.extend(&self.initial_values[self.index(ExternalKind::Global, global_index) as usize]);
+                    code.extend(
+                        &self.initial_values[self.index(ExternalKind::Global, global_index) as usize],
+                    );
                 }
                 other => self.instruction(other)?.encode(&mut code),
             }

@@ -133,7 +133,9 @@ impl Script {
             Directive::AssertReturn { exec, results, .. } => (exec, Expected::results(&results)),
             Directive::AssertTrap { exec, message, .. } => (exec, Some(Expected::trap(message))),
             Directive::AssertException { exec, .. } => (exec, Some(Expected::trap("exception"))),
-            Directive::AssertExhaustion { call, message, .. } => (WastExecute::Invoke(call), Some(Expected::trap(message))),
+            Directive::AssertExhaustion { call, message, .. } => {
+                (WastExecute::Invoke(call), Some(Expected::trap(message)))
+            }
             _ => {
                 self.skipped.push(NOT_EXECUTION.to_owned());
                 return Ok(());
@@ -147,7 +149,10 @@ impl Script {
             }
             WastExecute::Invoke(invoke) => {
                 let arguments: Option<_> = invoke.args.iter().map(value::argument).collect();
-                (self.instances[&name(invoke.module)].clone(), arguments.map(|all| Some(call(invoke.name, all))))
+                (
+                    self.instances[&name(invoke.module)].clone(),
+                    arguments.map(|all| Some(call(invoke.name, all))),
+                )
             }
         };
         match instance {
@@ -176,13 +181,14 @@ impl Script {
         }
         let mut exporters = Vec::new();
         for import in imports(&module)? {
-            let exporter = match SPECTEST.iter().find(|(name, _)| *name == import.name && import.module == "spectest") {
-                Some((name, field)) => {
-                    let (kind, rest) = field.split_once(' ').unwrap_or((field, ""));
-                    self.add_part(wat::parse_str(format!(r#"({kind} (export "{name}") {rest})"#))?)?
-                }
-                None => self.registered.get(&import.module).context("an unknown module")?.clone(),
-            };
+            let exporter =
+                match SPECTEST.iter().find(|(name, _)| *name == import.name && import.module == "spectest") {
+                    Some((name, field)) => {
+                        let (kind, rest) = field.split_once(' ').unwrap_or((field, ""));
+                        self.add_part(wat::parse_str(format!(r#"({kind} (export "{name}") {rest})"#))?)?
+                    }
+                    None => self.registered.get(&import.module).context("an unknown module")?.clone(),
+                };
             let Ok(exporter) = exporter else { return Ok(exporter) };
             exporters.push(Some(exporter));
         }

@@ -14,10 +14,12 @@ use crate::{Pipeline, compile, guest::Guest};
 const VECTORS: usize = 256;
 
 /// Each CPU, and a flag of `/proc/cpuinfo` without which this machine cannot run its code.
-const CPUS: [(&str, &str); 4] = [("baseline", "sse2"), ("x86-64-v2", "sse4_2"), ("x86-64-v3", "avx2"), ("native", "")];
+const CPUS: [(&str, &str); 4] =
+    [("baseline", "sse2"), ("x86-64-v2", "sse4_2"), ("x86-64-v3", "avx2"), ("native", "")];
 
 /// The ways to feed an operation and take its result, of which a validator accepts one.
-const SHAPES: [&str; 5] = ["$a OP", "$a $b OP", "$a $b $a $b v128.xor OP", "$a $b i32x4.extract_lane 0 OP", "$a OP i32x4.splat"];
+const SHAPES: [&str; 5] =
+    ["$a OP", "$a $b OP", "$a $b $a $b v128.xor OP", "$a $b i32x4.extract_lane 0 OP", "$a OP i32x4.splat"];
 
 /// Four `return` stand for the operation in the text, since the test finds operations by their opcodes and not by their names.
 const PLACEHOLDER: [u8; 4] = [0x0f; 4];
@@ -26,11 +28,16 @@ const NOP: u8 = 0x01;
 /// Lanes at which conversions, rounding, saturation and comparisons change their course.
 fn vector(rng: &mut StdRng) -> u128 {
     let powers = [0, 1, 7, 8, 15, 16, 22, 23, 24, 31, 32, 51, 52, 53, 63, 64];
-    let (bits, is_float) = [(8, false), (16, false), (32, false), (64, false), (32, true), (32, true), (64, true), (64, true)][rng.random_range(0..8)];
+    let (bits, is_float) =
+        [(8, false), (16, false), (32, false), (64, false), (32, true), (32, true), (64, true), (64, true)]
+            [rng.random_range(0..8)];
     (0..128 / bits).fold(0, |vector, _| {
         let power = powers[rng.random_range(0..powers.len())];
         let scale = [1.0, 1.0, 0.5, 1.25, 1.5][rng.random_range(0..5)];
-        let float = [0.0, f64::INFINITY, f64::NAN].get(rng.random_range(0..12)).copied().unwrap_or(2_f64.powi(power) * scale);
+        let float = [0.0, f64::INFINITY, f64::NAN]
+            .get(rng.random_range(0..12))
+            .copied()
+            .unwrap_or(2_f64.powi(power) * scale);
         let float = if rng.random_bool(0.4) { -float } else { float };
         let lane = match (is_float, bits) {
             _ if rng.random_bool(0.1) => rng.random(),
@@ -45,7 +52,10 @@ fn vector(rng: &mut StdRng) -> u128 {
 
 /// The module with each placeholder replaced by the next of `opcodes`, padded with `nop`.
 fn assemble(text: &str, opcodes: &[Vec<u8>]) -> Vec<u8> {
-    let text = text.replace("OP", "return return return return").replace("$a ", "(local.get $x) ").replace("$b ", "(local.get $y) ");
+    let text = text
+        .replace("OP", "return return return return")
+        .replace("$a ", "(local.get $x) ")
+        .replace("$b ", "(local.get $y) ");
     let (mut module, mut at) = (wat::parse_str(text).unwrap(), 0);
     for opcode in opcodes {
         at += module[at..].windows(4).position(|bytes| bytes == PLACEHOLDER).unwrap();
@@ -64,7 +74,9 @@ fn operations() -> Vec<(String, Vec<u8>, &'static str)> {
         let name = format!("{:?}", OperatorsReader::new(BinaryReader::new(&opcode, 0)).read().ok()?);
         let shape = SHAPES.into_iter().find(|shape| {
             let text = format!("(func (param $x v128) (param $y v128) (result v128) {shape})");
-            Validator::new_with_features(WasmFeatures::WASM2).validate_all(&assemble(&text, std::slice::from_ref(&opcode))).is_ok()
+            Validator::new_with_features(WasmFeatures::WASM2)
+                .validate_all(&assemble(&text, std::slice::from_ref(&opcode)))
+                .is_ok()
         })?;
         Some((name, opcode, shape))
     });
@@ -74,7 +86,10 @@ fn operations() -> Vec<(String, Vec<u8>, &'static str)> {
 /// Prints one line for each operation: a digest of its results on every pair of vectors.
 fn module(operations: &[(String, Vec<u8>, &str)]) -> Vec<u8> {
     let mut rng = StdRng::seed_from_u64(1);
-    let data: String = (0..VECTORS).flat_map(|_| vector(&mut rng).to_le_bytes()).map(|byte| format!("\\{byte:02x}")).collect();
+    let data: String = (0..VECTORS)
+        .flat_map(|_| vector(&mut rng).to_le_bytes())
+        .map(|byte| format!("\\{byte:02x}"))
+        .collect();
     let functions = operations.iter().map(|(name, _, shape)| {
         // Arithmetic may give any quiet NaN, so all are made the same. A signalling one still shows.
         let keeps_bits = ["Abs", "Neg", "PMin", "PMax"].iter().any(|end| name.ends_with(end));
@@ -83,7 +98,9 @@ fn module(operations: &[(String, Vec<u8>, &str)]) -> Vec<u8> {
             "F64" if !keeps_bits => "call $settle_f64",
             _ => "",
         };
-        format!("(func ${name} (type $operation) (param $x v128) (param $y v128) (result v128) {shape} {settle})")
+        format!(
+            "(func ${name} (type $operation) (param $x v128) (param $y v128) (result v128) {shape} {settle})"
+        )
     });
     let settle = |float: &str, lanes: &str, quiet: &str| {
         format!(
@@ -136,14 +153,17 @@ fn every_operation_is_exact_on_every_cpu() {
         printed
     };
     let expected = lines(&differential::prepare(&differential::wasmtime(&cache), &module, &cache).unwrap());
-    let (cpus, absent): (Vec<_>, Vec<_>) = CPUS.into_iter().partition(|(_, flag)| flag.is_empty() || machine::has_cpu_feature(flag));
+    let (cpus, absent): (Vec<_>, Vec<_>) =
+        CPUS.into_iter().partition(|(_, flag)| flag.is_empty() || machine::has_cpu_feature(flag));
     absent.iter().for_each(|(name, _)| say(&format!("skipped SIMD for {name}: this machine cannot run it")));
-    let builds: Vec<_> = cpus.iter().flat_map(|(name, _)| Pipeline::WHOLE.map(|pipeline| (*name, pipeline))).collect();
+    let builds: Vec<_> =
+        cpus.iter().flat_map(|(name, _)| Pipeline::WHOLE.map(|pipeline| (*name, pipeline))).collect();
     let wrong = in_parallel(&builds, |&(name, pipeline)| {
         let guest = Guest::of_command(&module, pipeline).unwrap();
         let built = compile::build(&guest, &cpu(name, &cache).unwrap(), &wabt, "a test", &cache).unwrap();
         let found = lines(&Launch::new(built.path));
-        let differing = operations.iter().zip(found.lines().zip(expected.lines())).filter(|(_, (a, b))| a != b);
+        let differing =
+            operations.iter().zip(found.lines().zip(expected.lines())).filter(|(_, (a, b))| a != b);
         Vec::from_iter(differing.map(|((operation, ..), _)| format!("{operation} for {name}, {pipeline:?}")))
     });
     assert_eq!(wrong.concat(), Vec::<String>::new());

@@ -58,7 +58,9 @@ pub(super) fn move_out(parsed: &Parsed<'_>, when: MoveData) -> Result<Option<(Ve
                 None => return Ok(None),
             },
         };
-        bytes.extend([start as u64, segment.data.len() as u64].into_iter().chain(place).flat_map(u64::to_le_bytes));
+        bytes.extend(
+            [start as u64, segment.data.len() as u64].into_iter().chain(place).flat_map(u64::to_le_bytes),
+        );
         start += segment.data.len();
     }
     segments.iter().for_each(|segment| bytes.extend(segment.data));
@@ -70,7 +72,8 @@ fn without_data(parsed: &Parsed<'_>) -> Result<Vec<u8>> {
     let types = parsed.types.as_ref();
     let mut rebuild = Rebuild::new(parsed, IMPORT_MODULE, &[LOAD, INIT, DROP]);
     rebuild.omits_data = true;
-    let memories = (0..types.memory_count()).map(|index| (format!("{MEMORY_EXPORT}{index}"), ExternalKind::Memory, index));
+    let memories = (0..types.memory_count())
+        .map(|index| (format!("{MEMORY_EXPORT}{index}"), ExternalKind::Memory, index));
     rebuild.exports.extend(memories);
     rebuild.rewrite_bodies(|_, _, code, writer| {
         let constant = |index: u32| I32Const { value: index.cast_signed() };

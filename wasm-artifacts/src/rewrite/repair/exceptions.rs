@@ -87,7 +87,8 @@ pub(super) fn lower(parsed: &Parsed<'_>) -> Result<Option<(Vec<u8>, u32)>> {
     );
     let mut helpers = vec![PENDING, SET_PENDING, TRAP_IF_PENDING, SAVE, RESTORE];
     // WABT's older releases do not know the type.
-    let has_references = parsed.has_operator(|operator| matches!(operator, Operator::TryTable { .. } | Operator::ThrowRef))?;
+    let has_references =
+        parsed.has_operator(|operator| matches!(operator, Operator::TryTable { .. } | Operator::ThrowRef))?;
     helpers.extend([SAVE_REF, RESTORE_REF].iter().filter(|_| has_references));
     let mut payload_bytes = 0;
     for (field, offset) in (0..parsed.types.as_ref().tag_count()).flat_map(|tag| payload(parsed, tag)) {

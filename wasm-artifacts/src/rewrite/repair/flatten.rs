@@ -51,12 +51,19 @@ pub(super) fn flatten(parsed: &Parsed<'_>) -> Result<Option<Vec<u8>>> {
     too_deep.retain(|_, depths| {
         depths.all > MOST_DEPTH_KEPT || depths.indents > MOST_INDENTS_KEPT || depths.loops > MOST_LOOPS_KEPT
     });
-    (!too_deep.is_empty()).then(|| flatten_functions(parsed, |index| too_deep.contains_key(&index), LEVELS_KEPT)).transpose()
+    (!too_deep.is_empty())
+        .then(|| flatten_functions(parsed, |index| too_deep.contains_key(&index), LEVELS_KEPT))
+        .transpose()
 }
 
-pub(super) fn flatten_functions(parsed: &Parsed<'_>, is_chosen: impl Fn(u32) -> bool, levels_kept: usize) -> Result<Vec<u8>> {
+pub(super) fn flatten_functions(
+    parsed: &Parsed<'_>,
+    is_chosen: impl Fn(u32) -> bool,
+    levels_kept: usize,
+) -> Result<Vec<u8>> {
     // Only a validator knows the types on the operand stack.
-    let (mut validator, mut functions) = (Validator::new_with_features(FeatureSet::all().flags()), HashMap::new());
+    let (mut validator, mut functions) =
+        (Validator::new_with_features(FeatureSet::all().flags()), HashMap::new());
     for payload in parser().parse_all(parsed.bytes) {
         if let ValidPayload::Func(function, body) = validator.payload(&payload?)?
             && is_chosen(function.index)
@@ -68,7 +75,9 @@ pub(super) fn flatten_functions(parsed: &Parsed<'_>, is_chosen: impl Fn(u32) -> 
     }
     let mut rebuild = Rebuild::new(parsed, "", &[]);
     rebuild.rewrite_bodies(|rebuild, function, code, writer| match functions.remove(&function) {
-        Some(validator) => states::write(parsed, rebuild, validator, code, &flattened_scopes(code, levels_kept), writer),
+        Some(validator) => {
+            states::write(parsed, rebuild, validator, code, &flattened_scopes(code, levels_kept), writer)
+        }
         None => {
             writer.add(code.iter().cloned());
             Ok(())

@@ -15,7 +15,10 @@ pub(super) fn add_checks(parsed: &Parsed<'_>) -> Result<Option<Vec<u8>>> {
     let memories = (0..types.memory_count()).map(|index| types.memory_at(index));
     let tables = (0..types.table_count()).map(|index| types.table_at(index));
     ensure!(
-        memories.clone().all(|memory| u128::from(memory.initial) << memory.page_size_log2.unwrap_or(16) <= MOST_INITIAL_BYTES),
+        memories
+            .clone()
+            .all(|memory| u128::from(memory.initial) << memory.page_size_log2.unwrap_or(16)
+                <= MOST_INITIAL_BYTES),
         "it starts with a memory of more than 128 TiB; declare a smaller one"
     );
     ensure!(
@@ -23,7 +26,8 @@ pub(super) fn add_checks(parsed: &Parsed<'_>) -> Result<Option<Vec<u8>>> {
         "it starts with a table of {MOST_ELEMENTS} elements or more; declare a smaller one"
     );
     let may_wrap = |memarg: MemArg| {
-        memarg.offset > 0 && matches!(memarg.target, MemArgTarget::Memory(index) if types.memory_at(index).memory64)
+        memarg.offset > 0
+            && matches!(memarg.target, MemArgTarget::Memory(index) if types.memory_at(index).memory64)
     };
     let needs_check = |operator: &Operator<'_>| match *operator {
         TableGrow { table } => types.table_at(table).table64,
@@ -53,7 +57,14 @@ fn checked_access<'a>(writer: &mut Writer<'a>, operator: &Operator<'a>, access: 
     let operand = operand_type(operator, access).map(|ty| writer.set_aside(ty));
     let local_index = writer.scratch(ValType::I64, 1);
     let highest = I64Const { value: (u64::MAX - access.memarg.offset).cast_signed() };
-    writer.add([LocalTee { local_index }, highest.clone(), LocalGet { local_index }, highest, I64LeU, Select]);
+    writer.add([
+        LocalTee { local_index },
+        highest.clone(),
+        LocalGet { local_index },
+        highest,
+        I64LeU,
+        Select,
+    ]);
     writer.add(operand.into_iter().chain([operator.clone()]));
 }
 
@@ -72,7 +83,15 @@ fn operand_type(operator: &Operator<'_>, access: &Access) -> Option<ValType> {
 fn checked_growth<'a>(writer: &mut Writer<'a>, grow: &Operator<'a>) {
     let local_index = writer.scratch(ValType::I64, 1);
     let (get, most) = (LocalGet { local_index }, I64Const { value: MOST_ELEMENTS });
-    writer.add([LocalTee { local_index }, most.clone(), get.clone(), most.clone(), I64LeU, Select, grow.clone()]);
+    writer.add([
+        LocalTee { local_index },
+        most.clone(),
+        get.clone(),
+        most.clone(),
+        I64LeU,
+        Select,
+        grow.clone(),
+    ]);
     writer.add([LocalTee { local_index }, most, I64Eq, If { blockty: BlockType::Type(ValType::I64) }]);
     writer.add([I64Const { value: -1 }, Else, get, End]);
 }

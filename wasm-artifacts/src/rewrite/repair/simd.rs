@@ -27,5 +27,7 @@ pub(super) fn replace_faulty(parsed: &Parsed<'_>) -> Result<Option<Vec<u8>>> {
     parsed.visit_operators(|_, operator| {
         helpers.extend(replacement(operator).filter(|helper| !helpers.contains(helper)));
     })?;
-    (!helpers.is_empty()).then(|| replace_with_calls(parsed, IMPORT_MODULE, &helpers, replacement)).transpose()
+    (!helpers.is_empty())
+        .then(|| replace_with_calls(parsed, IMPORT_MODULE, &helpers, replacement))
+        .transpose()
 }

@@ -20,7 +20,9 @@ impl Target {
     fn of(operator: &Operator<'_>) -> Option<Self> {
         match *operator {
             ReturnCall { function_index } => Some(Self::Function(function_index)),
-            ReturnCallIndirect { type_index, table_index } => Some(Self::Indirect { type_index, table_index }),
+            ReturnCallIndirect { type_index, table_index } => {
+                Some(Self::Indirect { type_index, table_index })
+            }
             _ => None,
         }
     }
@@ -76,8 +78,14 @@ pub(super) fn lower(parsed: &Parsed<'_>) -> Result<Option<Vec<u8>>> {
     }
     let mut rebuild = Rebuild::new(parsed, "", &[]);
     let (next, from_trampoline) = (rebuild.add_global(ValType::I32), rebuild.add_global(ValType::I32));
-    let mut lowering =
-        Lowering { parsed, tail_callers, trampolines: Vec::new(), operands: HashMap::new(), next, from_trampoline };
+    let mut lowering = Lowering {
+        parsed,
+        tail_callers,
+        trampolines: Vec::new(),
+        operands: HashMap::new(),
+        next,
+        from_trampoline,
+    };
     rebuild.rewrite_bodies(|rebuild, function, code, writer| {
         if lowering.tail_callers.contains(&function) {
             lowering.tail_caller(rebuild, parsed.signature(function).results(), code, writer);
@@ -110,7 +118,10 @@ impl<'p> Lowering<'p> {
         writer: &mut Writer<'p>,
     ) {
         let has_trampoline = writer.add_local(ValType::I32);
-        writer.add([GlobalGet { global_index: self.from_trampoline }, LocalSet { local_index: has_trampoline }]);
+        writer.add([
+            GlobalGet { global_index: self.from_trampoline },
+            LocalSet { local_index: has_trampoline },
+        ]);
         writer.add(set(self.from_trampoline, 0));
         for operator in code {
             match Target::of(operator) {
@@ -136,13 +147,18 @@ impl<'p> Lowering<'p> {
     /// Returns the place of the target's trampoline, and the target's number in it.
     fn register(&mut self, rebuild: &mut Rebuild<'p>, results: &[ValType], target: Target) -> (usize, usize) {
         let place = self.trampolines.iter().position(|known| known.results == results).unwrap_or_else(|| {
-            self.trampolines.push(Trampoline { results: results.to_vec(), targets: Vec::new(), numbers: HashMap::new() });
+            self.trampolines.push(Trampoline {
+                results: results.to_vec(),
+                targets: Vec::new(),
+                numbers: HashMap::new(),
+            });
             self.trampolines.len() - 1
         });
         let Trampoline { targets, numbers, .. } = &mut self.trampolines[place];
         let number = *numbers.entry(target).or_insert_with(|| {
             let operands = target.operands(self.parsed).into_iter().enumerate();
-            let globals = operands.map(|(at, ty)| *self.operands.entry((ty, at)).or_insert_with(|| rebuild.add_global(ty)));
+            let globals = operands
+                .map(|(at, ty)| *self.operands.entry((ty, at)).or_insert_with(|| rebuild.add_global(ty)));
             targets.push((target, globals.collect()));
             targets.len()
         });

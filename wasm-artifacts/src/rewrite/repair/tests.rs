@@ -13,7 +13,9 @@ fn generated(seed: u64) -> Vec<u8> {
     let mut bytes = vec![0; 4000];
     StdRng::seed_from_u64(seed).fill_bytes(&mut bytes);
     let config = Config {
-        allowed_instructions: InstructionKinds::new(&[Control, Parametric, Variable, NumericInt][..3 + seed as usize % 2]),
+        allowed_instructions: InstructionKinds::new(
+            &[Control, Parametric, Variable, NumericInt][..3 + seed as usize % 2],
+        ),
         allow_floats: false,
         allow_start_export: false,
         compact_imports_enabled: false,
@@ -50,9 +52,11 @@ fn behaviour(bytes: &[u8]) -> Vec<String> {
     let outcomes = functions.map(|(name, ty)| {
         let mut store = Store::new(module.engine(), ());
         let instance = Instance::new(&mut store, &module, &[]).unwrap();
-        let zeros = |types: &[wasmi::ValType]| Vec::from_iter(types.iter().map(|&ty| Val::default_for_ty(ty)));
+        let zeros =
+            |types: &[wasmi::ValType]| Vec::from_iter(types.iter().map(|&ty| Val::default_for_ty(ty)));
         let mut results = zeros(ty.results());
-        let outcome = instance.get_func(&store, name).unwrap().call(&mut store, &zeros(ty.params()), &mut results);
+        let outcome =
+            instance.get_func(&store, name).unwrap().call(&mut store, &zeros(ty.params()), &mut results);
         let globals = instance.exports(&store).filter_map(|export| Some(export.into_global()?.get(&store)));
         let values: String = results.iter().cloned().chain(globals).map(|value| show(&value)).collect();
         format!("{:?} {values}", outcome.map_err(|error| error.as_trap_code()))
@@ -69,7 +73,8 @@ fn flattened_and_lowered_modules_behave_as_before() {
         returned += expected.iter().filter(|outcome| outcome.starts_with("Ok")).count();
         let plain = tail_calls::lower(&parsed).unwrap().inspect(|_| lowered += 1).unwrap_or(module.clone());
         assert_eq!(behaviour(&plain), expected, "without tail calls, seed {seed}");
-        let flattened = flatten_functions(&Parsed::new(&plain).unwrap(), |_| true, seed as usize % 3).unwrap();
+        let flattened =
+            flatten_functions(&Parsed::new(&plain).unwrap(), |_| true, seed as usize % 3).unwrap();
         assert_eq!(behaviour(&flattened), expected, "flattened, seed {seed}");
     }
     assert!(lowered > 50 && returned > 200, "{lowered} had tail calls, and {returned} calls returned");
@@ -77,7 +82,8 @@ fn flattened_and_lowered_modules_behave_as_before() {
 
 #[test]
 fn nesting_beyond_the_limit_is_refused_by_name() {
-    let nested = |depth| wat::parse_str(format!("(func {} {})", "loop ".repeat(depth), "end ".repeat(depth))).unwrap();
+    let nested =
+        |depth| wat::parse_str(format!("(func {} {})", "loop ".repeat(depth), "end ".repeat(depth))).unwrap();
     assert!(tidy(&nested(16_384)).is_ok());
     let error = tidy(&nested(16_385)).unwrap_err().to_string();
     assert!(error.contains("nests blocks 16385 deep, and the limit is 16384"), "{error}");

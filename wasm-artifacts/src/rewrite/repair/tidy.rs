@@ -41,7 +41,10 @@ pub fn tidy(module: &[u8]) -> Result<Vec<u8>> {
 
 fn distinct_types(parsed: &Parsed<'_>) -> usize {
     let types = parsed.types.as_ref();
-    (0..types.core_type_count_in_module()).map(|index| types.core_type_at_in_module(index)).collect::<HashSet<_>>().len()
+    (0..types.core_type_count_in_module())
+        .map(|index| types.core_type_at_in_module(index))
+        .collect::<HashSet<_>>()
+        .len()
 }
 
 struct Tidying {
@@ -58,7 +61,11 @@ impl Reencode for Tidying {
         Ok(utils::abstract_heap_type(self, if is_null { AbstractHeapType::Exn } else { ty }))
     }
 
-    fn parse_custom_section(&mut self, _: &mut Module, section: CustomSectionReader<'_>) -> Result<(), Error> {
+    fn parse_custom_section(
+        &mut self,
+        _: &mut Module,
+        section: CustomSectionReader<'_>,
+    ) -> Result<(), Error> {
         let KnownCustom::Name(subsections) = section.as_known() else { return Ok(()) };
         for subsection in subsections.map_while(Result::ok) {
             if let Name::Function(names) = subsection {

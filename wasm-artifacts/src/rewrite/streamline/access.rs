@@ -1,6 +1,9 @@
 //! Every load and store, as a plain one with other instructions around it.
 
-use wasmparser::{MemArg, Operator, ValType::{self, F32, F64, I32, I64, V128}};
+use wasmparser::{
+    MemArg, Operator,
+    ValType::{self, F32, F64, I32, I64, V128},
+};
 
 use crate::rewrite::writer::Helper;
 

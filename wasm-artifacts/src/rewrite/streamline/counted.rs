@@ -217,7 +217,8 @@ impl Steps {
     /// A load that the loop plainly overwrites would only ever fail its check.
     fn is_pinned(&self, operator: &Operator<'_>, load: &Access, address: &Sum) -> bool {
         let span = |access: &Access, address: &Sum| {
-            [access.memarg.offset, access.end()].map(|bytes| signed_half(address.constant) + bytes.cast_signed())
+            [access.memarg.offset, access.end()]
+                .map(|bytes| signed_half(address.constant) + bytes.cast_signed())
         };
         let [start, end] = span(load, address);
         let overlaps = |store: &Seen| {

@@ -50,7 +50,12 @@ impl Guarded<'_, '_, '_> {
             self.writer.add(plus(address, pinned.access.end()));
             self.leave_if_beyond_memory();
             self.writer.add([get(address), I32WrapI64]);
-            self.writer.access(&pinned.access, Bounds::Covered, &[], &[constant(pinned.access.memarg.offset)]);
+            self.writer.access(
+                &pinned.access,
+                Bounds::Covered,
+                &[],
+                &[constant(pinned.access.memarg.offset)],
+            );
             self.writer.add((!pinned.is_wide()).then_some(I64ExtendI32U));
             let value = self.keep();
             self.pinned.push((address, value));

@@ -44,13 +44,26 @@ pub(super) fn as_command(module: Vec<u8>, rng: &mut StdRng) -> Result<(Vec<u8>, 
     let (mut imports, mut state, mut calls, mut io) = (Vec::new(), String::new(), Vec::new(), None);
     for (index, (name, entity)) in types.as_ref().core_exports().into_iter().flatten().enumerate() {
         let bytes: String = name.bytes().map(|byte| format!("\\{byte:02x}")).collect();
-        let mut import = |kind: &str, ty: String| imports.push(format!(r#"(import "m" "{bytes}" ({kind} $x{index} {ty}))"#));
+        let mut import = |kind: &str, ty: String| {
+            imports.push(format!(r#"(import "m" "{bytes}" ({kind} $x{index} {ty}))"#))
+        };
         match entity {
             EntityType::Func(id) | EntityType::FuncExact(id) => {
                 let ty = types[id].unwrap_func();
-                import("func", format!("(param {}) (result {})", each(ty.params(), |ty| format!("{ty} ")), each(ty.results(), |ty| format!("{ty} "))));
+                import(
+                    "func",
+                    format!(
+                        "(param {}) (result {})",
+                        each(ty.params(), |ty| format!("{ty} ")),
+                        each(ty.results(), |ty| format!("{ty} "))
+                    ),
+                );
                 let results: Vec<ValType> = ty.results().iter().rev().copied().collect();
-                calls.push(format!("{} call $x{index} {}", each(ty.params(), |ty| argument(ty, rng)), each(&results, mix)));
+                calls.push(format!(
+                    "{} call $x{index} {}",
+                    each(ty.params(), |ty| argument(ty, rng)),
+                    each(&results, mix)
+                ));
             }
             EntityType::Global(global) => {
                 import("global", global.content_type.to_string());

@@ -38,7 +38,9 @@ enum Kind {
     Plain,
     TryTable(Vec<Clause>),
     /// The older design, with the local that keeps the caught exception if it is rethrown.
-    Try { saved: Option<u32> },
+    Try {
+        saved: Option<u32>,
+    },
 }
 
 struct Lowering<'l, 'p> {
@@ -63,7 +65,9 @@ pub(super) fn lower<'p>(
     lowering.open(Block { blockty: EMPTY });
     for (at, operator) in code[..code.len() - 1].iter().enumerate() {
         match operator {
-            TryTable { try_table } => lowering.enter_try(rebuild, try_table.ty, Kind::TryTable(try_table.catches.clone())),
+            TryTable { try_table } => {
+                lowering.enter_try(rebuild, try_table.ty, Kind::TryTable(try_table.catches.clone()))
+            }
             Try { blockty } => {
                 let nth = lowering.scopes.len();
                 let saved = rethrown.contains(&at).then(|| lowering.writer.scratch(ValType::I64, nth));
@@ -104,12 +108,19 @@ impl<'p> Lowering<'_, 'p> {
         match *operator {
             Block { .. } | Loop { .. } | If { .. } => {
                 self.open(operator.clone());
-                self.scopes.push(Scope { level: self.level, handler: self.scope(0).handler, kind: Kind::Plain });
+                self.scopes.push(Scope {
+                    level: self.level,
+                    handler: self.scope(0).handler,
+                    kind: Kind::Plain,
+                });
             }
             Br { relative_depth } => self.branch(self.scope(relative_depth).level),
-            BrIf { relative_depth } => self.writer.add([BrIf { relative_depth: self.new_depth(relative_depth) }]),
+            BrIf { relative_depth } => {
+                self.writer.add([BrIf { relative_depth: self.new_depth(relative_depth) }])
+            }
             BrTable { ref targets } => {
-                let depths = targets.targets().map(|depth| Ok(self.new_depth(depth?))).collect::<Result<_>>()?;
+                let depths =
+                    targets.targets().map(|depth| Ok(self.new_depth(depth?))).collect::<Result<_>>()?;
                 self.writer.branch_table(depths, self.new_depth(targets.default()));
             }
             Throw { tag_index } => {

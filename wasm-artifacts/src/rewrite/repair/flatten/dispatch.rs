@@ -115,15 +115,21 @@ impl<'a> Dispatch<'a> {
             for piece in std::mem::take(&mut self.states[state]) {
                 let global = |local: u32| globals[local as usize];
                 match piece {
-                    Piece::Step(Step::Wasm(LocalGet { local_index })) => part.add([GlobalGet { global_index: global(local_index) }]),
-                    Piece::Step(Step::Wasm(LocalSet { local_index })) => part.add([GlobalSet { global_index: global(local_index) }]),
+                    Piece::Step(Step::Wasm(LocalGet { local_index })) => {
+                        part.add([GlobalGet { global_index: global(local_index) }])
+                    }
+                    Piece::Step(Step::Wasm(LocalSet { local_index })) => {
+                        part.add([GlobalSet { global_index: global(local_index) }])
+                    }
                     Piece::Step(Step::Wasm(LocalTee { local_index })) => {
                         let global_index = global(local_index);
                         part.add([GlobalSet { global_index }, GlobalGet { global_index }]);
                     }
                     Piece::Step(step) => part.steps.push(step),
                     Piece::Number(label) => part.add([constant(self.numbers[label.0])]),
-                    Piece::Jump(open) => part.add([LocalSet { local_index }, Br { relative_depth: depth + open }]),
+                    Piece::Jump(open) => {
+                        part.add([LocalSet { local_index }, Br { relative_depth: depth + open }])
+                    }
                 }
             }
         }

@@ -51,11 +51,21 @@ pub(super) fn write<'p>(
 ) -> Result<()> {
     let (mut dispatch, selector) = (Dispatch::new(), writer.add_local(ValType::I32));
     let carried = parsed.signature(validator.index()).results().to_vec();
-    let results: Vec<u32> = carried.iter().enumerate().map(|(place, &ty)| writer.scratch(ty, place)).collect();
+    let results: Vec<u32> =
+        carried.iter().enumerate().map(|(place, &ty)| writer.scratch(ty, place)).collect();
     let (parameters, exit) = (parsed.signature(validator.index()).params().len(), dispatch.label());
-    let body = Scope { base: 0, parameters: Vec::new(), carried, target: exit, is_loop: false, otherwise: None };
-    let mut cutting =
-        Cutting { parsed, validator, writer, dispatch, scopes: vec![body], kept: 0, selector, entries: Vec::new() };
+    let body =
+        Scope { base: 0, parameters: Vec::new(), carried, target: exit, is_loop: false, otherwise: None };
+    let mut cutting = Cutting {
+        parsed,
+        validator,
+        writer,
+        dispatch,
+        scopes: vec![body],
+        kept: 0,
+        selector,
+        entries: Vec::new(),
+    };
     // Code that cannot be reached is left out, as its operands have no types.
     let mut dead_scopes = 0;
     for (operator, &is_flattened) in code.iter().zip(is_flattened) {
@@ -81,7 +91,9 @@ pub(super) fn write<'p>(
 impl<'p> Cutting<'_, 'p> {
     fn step(&mut self, rebuild: &mut Rebuild<'p>, operator: &Operator<'p>, is_flattened: bool) -> Result<()> {
         match *operator {
-            Block { blockty } | Loop { blockty } | If { blockty } if is_flattened => self.enter(operator, blockty)?,
+            Block { blockty } | Loop { blockty } | If { blockty } if is_flattened => {
+                self.enter(operator, blockty)?
+            }
             Else if self.kept == 0 => self.enter_else()?,
             End if self.kept == 0 && self.scopes.len() == 1 && !self.is_reachable() => {}
             End if self.kept == 0 && self.scopes.len() == 1 => self.branch(0, 0),
@@ -120,12 +132,17 @@ impl<'p> Cutting<'_, 'p> {
         self.store(outer_base, &self.operands(outer_base, top)?);
         let (target, otherwise) = (self.dispatch.label(), is_if.then(|| self.dispatch.label()));
         if let Some(otherwise) = otherwise {
-            self.writer.add([LocalGet { local_index: self.selector }, I32Eqz, If { blockty: BlockType::Empty }]);
+            self.writer.add([
+                LocalGet { local_index: self.selector },
+                I32Eqz,
+                If { blockty: BlockType::Empty },
+            ]);
             self.jump(otherwise, 1);
             self.writer.add([End]);
-        } else if is_loop {
-            self.dispatch.begin(self.writer, target);
         }
+        // Only a loop's start is a branch's target. Any other gets a state so that no state grows long.
+        let start = if is_loop { target } else { self.dispatch.label() };
+        self.dispatch.begin(self.writer, start);
         let (base, carried) = (top - parameters.len(), if is_loop { parameters.clone() } else { results });
         self.load(base, &parameters);
         self.scopes.push(Scope { base, parameters, carried, target, is_loop, otherwise });
@@ -153,7 +170,9 @@ impl<'p> Cutting<'_, 'p> {
         if self.is_reachable() {
             self.store(scope.base, &results);
         }
-        for label in scope.otherwise.into_iter().chain((!scope.is_loop).then_some(scope.target)) {
+        // No branch leads past a loop, but a state of its own keeps the previous one short.
+        let after = if scope.is_loop { self.dispatch.label() } else { scope.target };
+        for label in scope.otherwise.into_iter().chain([after]) {
             self.dispatch.begin(self.writer, label);
         }
         let outer_base = self.scope(0).base;
@@ -179,8 +198,12 @@ impl<'p> Cutting<'_, 'p> {
         let (carried, far_target) = (self.scope(far).carried.clone(), self.scope(far).target);
         let (from, selector) = self.copy_below_selector(&carried);
         let near = |depth: u32| if depth < self.kept { depth + 1 } else { 0 };
-        let (targets, default) = (depths[..depths.len() - 1].iter().copied().map(near).collect(), near(table.default()));
-        self.writer.add([Block { blockty: BlockType::FuncType(rebuild.type_index(&carried, &carried)) }, selector.clone()]);
+        let (targets, default) =
+            (depths[..depths.len() - 1].iter().copied().map(near).collect(), near(table.default()));
+        self.writer.add([
+            Block { blockty: BlockType::FuncType(rebuild.type_index(&carried, &carried)) },
+            selector.clone(),
+        ]);
         self.writer.branch_table(targets, default);
         let last = I32Const { value: table.len().cast_signed() };
         self.writer.add([End, selector.clone(), last.clone(), selector, last, I32LtU, Select]);
@@ -242,7 +265,8 @@ impl<'p> Cutting<'_, 'p> {
     }
 
     fn operands(&self, from: usize, to: usize) -> Result<Vec<ValType>> {
-        let types = (from..to).map(|place| self.validator.get_operand_type(self.height() - 1 - place).flatten());
+        let types =
+            (from..to).map(|place| self.validator.get_operand_type(self.height() - 1 - place).flatten());
         let types: Vec<ValType> = types.collect::<Option<_>>().context("an operand has no type")?;
         // The validator knows that `ref.func` gives no null, but a local must have a default.
         let nullable = |ty| match ty {
