@@ -5,15 +5,14 @@ mod tests;
 
 use std::{
     collections::BTreeMap,
-    fmt, fs,
-    ops::Range,
-    path::{self, Path, PathBuf},
+    path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::Result;
 use harness::Launch;
-use serde::{Deserialize, Deserializer, de};
+use serde::{Deserialize, de::IgnoredAny};
 use toml::Spanned;
+use toolbox::config_file::{self, Arguments, Mistake};
 
 use crate::{Kind, installation::Installation, kinds};
 
@@ -44,6 +43,9 @@ pub struct OwnHost {
 struct File {
     #[serde(default)]
     hosts: BTreeMap<Spanned<String>, Table>,
+    /// `own-workload` reads these.
+    #[serde(default, rename = "programs")]
+    _programs: IgnoredAny,
 }
 
 #[derive(Deserialize)]
@@ -53,46 +55,26 @@ struct Table {
     program: Option<Spanned<String>>,
     compiler: Option<Spanned<String>>,
     version: Option<Spanned<String>>,
-    flags: Option<Spanned<Words>>,
+    flags: Option<Spanned<Arguments>>,
     #[serde(alias = "compile-flags")]
-    compile_flags: Option<Spanned<Words>>,
+    compile_flags: Option<Spanned<Arguments>>,
     #[serde(alias = "run-flags")]
-    run_flags: Option<Spanned<Words>>,
-    compile: Option<Spanned<Words>>,
-    run: Option<Spanned<Words>>,
+    run_flags: Option<Spanned<Arguments>>,
+    compile: Option<Spanned<Arguments>>,
+    run: Option<Spanned<Arguments>>,
     #[serde(default)]
     env: BTreeMap<String, String>,
 }
 
-/// A list of strings, or one string that is split as a shell would split it.
-struct Words(Vec<String>);
-
-/// What is wrong, and where in the text.
-type Mistake = (Range<usize>, String);
-
 impl Config {
     /// Reads `file`. Relative paths in it start from its folder. `taken` are the built-in hosts' names.
     pub fn read(file: &Path, taken: &[String]) -> Result<Self> {
-        let bytes = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
-        let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
-        let text = text.with_context(|| format!("{} is not UTF-8 text; save it as UTF-8", file.display()))?;
-        let folder = path::absolute(file)?.parent().map(Path::to_owned).unwrap_or_default();
-        parse(&text, &folder, taken).map_err(|(span, message)| {
-            let line = text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
-            let words = text.lines().nth(line).unwrap_or_default().trim();
-            anyhow!("{}, line {}: {message}\n  {words}", file.display(), line + 1)
-        })
+        config_file::read(file, |text, folder| parse(text, folder, taken))
     }
 }
 
 fn parse(text: &str, folder: &Path, taken: &[String]) -> Result<Config, Mistake> {
-    let file: File = toml::from_str(text).map_err(|error| {
-        // The parser reads an unquoted `node` as a misspelt `nan`, and so on.
-        let is_bare_word =
-            ["invalid float", "invalid boolean"].iter().any(|start| error.message().starts_with(start));
-        let message = if is_bare_word { "string values must be quoted" } else { error.message() };
-        (error.span().unwrap_or(0..0), message.to_owned())
-    })?;
+    let file: File = config_file::parse(text)?;
     let mut tables = Vec::from_iter(file.hosts);
     tables.sort_by_key(|(name, _)| name.span().start);
     let mut hosts: Vec<OwnHost> = Vec::new();
@@ -131,7 +113,7 @@ impl Table {
                 return Err((name.span(), message.to_owned()));
             }
         };
-        let words = |words: &Option<Spanned<Words>>| {
+        let words = |words: &Option<Spanned<Arguments>>| {
             words.as_ref().map(|words| words.get_ref().0.clone()).unwrap_or_default()
         };
         Ok(OwnHost {
@@ -184,7 +166,7 @@ impl Table {
 
     fn check_template(
         &self,
-        run: &Spanned<Words>,
+        run: &Spanned<Arguments>,
         folder: &Path,
     ) -> Result<(Option<Kind>, PathBuf, PathBuf), Mistake> {
         let programs = [&self.program, &self.compiler].into_iter().flatten().map(Spanned::span);
@@ -193,8 +175,8 @@ impl Table {
         if let Some(span) = programs.chain(flags).next() {
             return Err((span, "this goes with `runtime`; with `run`, put it in the command".to_owned()));
         }
-        let program_of = |command: &Spanned<Words>, needed: &[&str]| {
-            let Words(words) = command.get_ref();
+        let program_of = |command: &Spanned<Arguments>, needed: &[&str]| {
+            let Arguments(words) = command.get_ref();
             match needed.iter().find(|name| !words.iter().skip(1).any(|word| word.contains(*name))) {
                 Some(name) => Err((command.span(), format!("the command needs {name} among its arguments"))),
                 None => Ok(place(&words[0], folder)),
@@ -246,29 +228,5 @@ fn place(program: &str, folder: &Path) -> PathBuf {
         (Some(rest), Some(home)) => home.join(rest),
         _ if program.contains('/') => folder.join(program),
         _ => program.into(),
-    }
-}
-
-impl<'de> Deserialize<'de> for Words {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(WordsVisitor)
-    }
-}
-
-struct WordsVisitor;
-
-impl<'de> de::Visitor<'de> for WordsVisitor {
-    type Value = Words;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a string or a list of strings")
-    }
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<Words, E> {
-        shlex::split(text).map(Words).ok_or_else(|| E::custom("a quote in this string is not closed"))
-    }
-
-    fn visit_seq<A: de::SeqAccess<'de>>(self, list: A) -> Result<Words, A::Error> {
-        Vec::deserialize(de::value::SeqAccessDeserializer::new(list)).map(Words)
     }
 }

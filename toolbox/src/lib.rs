@@ -9,6 +9,8 @@ mod archive;
 mod cache;
 mod cache_upkeep;
 mod command;
+#[doc(hidden)]
+pub mod config_file;
 mod hash;
 mod install;
 mod package;
