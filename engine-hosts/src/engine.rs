@@ -9,6 +9,7 @@ use std::{
 
 use analysis::run::{self, Protocol};
 use anyhow::{Result, bail};
+use catalog::Route;
 use harness::{
     Host, Identity, Invocation, Prepared, Program, Refusal, Support, Warmth, compilation, machine, probe,
 };
@@ -17,8 +18,9 @@ use walkdir::WalkDir;
 use wasm_artifacts::{Feature, required_features};
 
 use crate::{
-    Kind, OwnHost, Route,
+    Kind, OwnHost,
     installation::Installation,
+    provenance,
     runtime::{Job, Runtime},
     runtimes::Template,
 };
@@ -39,7 +41,8 @@ enum Origin {
 }
 
 impl Engine {
-    pub fn new(kind: Kind, route: Route) -> Self {
+    #[doc(hidden)]
+    pub fn with_route(kind: Kind, route: Route) -> Self {
         Self::with(kind.name(), kind.adapter(), kind.mode, Origin::Route(route))
     }
 
@@ -85,7 +88,7 @@ impl Engine {
 
     fn check_mode(&self, route: &Route) -> Result<()> {
         if let Route::Registry(release) = route
-            && release.modes.as_ref().is_some_and(|modes| !modes.iter().any(|mode| mode == self.mode))
+            && !release.package_has_mode(self.mode)
         {
             let install =
                 format!("engines install {}@{} --from-release", release.runtime, release.selector());
@@ -189,7 +192,7 @@ impl Host for Engine {
 
     fn release(&self) -> Option<run::Release> {
         let Origin::Route(route) = &self.origin else { return None };
-        route.release()?.place()
+        provenance::place(route.release()?)
     }
 
     fn install(&self, cache: &Cache) -> Result<Identity> {
@@ -197,7 +200,7 @@ impl Host for Engine {
         let label = |(file, hash)| (format!("{} ({file})", self.name), format!("{version} sha256:{hash}"));
         let notes = match &self.origin {
             Origin::Route(Route::Path) => Some("The build that was on PATH."),
-            Origin::Route(route) => route.note(),
+            Origin::Route(route) => provenance::note(route),
             Origin::Own(_) => Some("A build that wasmgap.toml names."),
         };
         let notes = notes.into_iter().chain(self.runtime.caveat(version)).map(str::to_owned).collect();

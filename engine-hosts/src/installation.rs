@@ -9,10 +9,9 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use catalog::Files;
 use harness::{Launch, Refusal};
 use toolbox::Key;
-
-use crate::Files;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Installation {

@@ -1,15 +1,16 @@
-//! The runtimes other than wasm2c, and the catalog of every runtime's releases.
+//! The runtimes other than wasm2c, as hosts.
 
-mod catalog;
+mod compat;
 mod config;
 mod engine;
 mod installation;
-mod route;
+mod provenance;
 mod runtime;
 mod runtimes;
 
-pub use catalog::{Release, releases};
+#[expect(deprecated, reason = "it was released under this path")]
+pub use compat::releases;
+pub use compat::{Files, Release, Route};
 pub use config::{Config, OwnHost};
 pub use engine::Engine;
-pub use route::{Files, Route};
 pub use runtimes::{Kind, kinds};

@@ -4,11 +4,12 @@ use std::path::Path;
 
 use analysis::run::Protocol;
 use anyhow::{Result, ensure};
+use catalog::Files;
 use harness::{Grant, Invocation, Launch, Refusal, Warmth};
 use toolbox::Cache;
 use wasm_artifacts::Feature;
 
-use crate::{Files, installation::Installation};
+use crate::installation::Installation;
 
 /// The mode that is not warmed. Only an engine that compiles in tiers has it.
 pub(crate) const COLD: &str = "cold";

@@ -81,3 +81,13 @@ impl fmt::Debug for Kind {
         f.write_str(&self.name())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_runtime_has_a_default_release_in_the_catalog() {
+        for kind in super::kinds() {
+            assert!(catalog::default_release(kind.runtime()).is_some(), "{kind:?}");
+        }
+    }
+}

@@ -17,15 +17,15 @@ use std::{fs, path::PathBuf};
 
 use analysis::run::Release;
 use anyhow::Result;
-use engine_hosts::Route;
+use catalog::Route;
 use harness::{Host, Identity, Invocation, Launch, Prepared, Program};
 use toolbox::Cache;
 
-pub use compat::{Step, Tuning};
+pub use compat::{Standalone, Step, Tuning};
 use cpu::Cpu;
 use guest::Guest;
 pub use library::Library;
-pub use standalone::Standalone;
+pub use standalone::StandaloneBuild;
 pub use tuning::{Pipeline, TuningStep};
 use wabt::Wabt;
 
@@ -37,10 +37,6 @@ pub struct Wasm2c {
 }
 
 impl Wasm2c {
-    pub fn new(tuning: Tuning, route: Route) -> Self {
-        Self::with_pipeline(tuning.into(), route)
-    }
-
     #[doc(hidden)]
     pub fn with_pipeline(pipeline: Pipeline, route: Route) -> Self {
         Self { pipeline, route }
@@ -53,7 +49,9 @@ impl Host for Wasm2c {
     }
 
     fn release(&self) -> Option<Release> {
-        self.route.release().filter(|_| self.pipeline == Pipeline::Stock)?.place()
+        let release =
+            self.route.release().filter(|release| self.pipeline == Pipeline::Stock && release.is_listed())?;
+        Some(Release { runtime: release.runtime.clone(), year: release.year })
     }
 
     fn install(&self, cache: &Cache) -> Result<Identity> {

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use engine_hosts::Route;
+use catalog::Route;
 use harness::Identity;
 use toolbox::{Cache, Zig};
 
-use crate::{Tuning, compile, cpu::Cpu, guest::Guest, wabt::Wabt};
+use crate::{Pipeline, compile, cpu::Cpu, guest::Guest, wabt::Wabt};
 
 /// A module, translated and linked with the caller's C.
 #[derive(Debug, Clone)]
@@ -23,15 +23,16 @@ impl Library {
     /// `guest_trapped`, and what the library exports.
     ///
     /// The module is never streamlined: that step allows one instance, and a trap must end its process.
-    pub fn build(
+    #[doc(hidden)]
+    pub fn with_pipeline(
         module: &[u8],
         embedding: &str,
-        tuning: Tuning,
+        pipeline: Pipeline,
         route: &Route,
         purpose: &str,
         cache: &Cache,
     ) -> Result<Self> {
-        let guest = Guest::of_library(module, embedding, tuning.into())?;
+        let guest = Guest::of_library(module, embedding, pipeline)?;
         let wabt = Wabt::install(route, cache)?;
         let built = compile::build(&guest, &Cpu::Native, &wabt, purpose, cache)?;
         let flags = format!("zig {} cc {}", Zig::install(cache)?.version(), built.flags.join(" "));

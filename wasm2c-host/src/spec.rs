@@ -19,7 +19,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use engine_hosts::{Route, releases};
+use catalog::Route;
 use harness::in_parallel;
 use toolbox::{Cache, Zig};
 
@@ -87,7 +87,7 @@ impl Tally {
 }
 
 fn wabt(cache: &Cache) -> Result<Wabt> {
-    Wabt::install(&Route::to(releases("wasm2c").last().unwrap(), cache), cache)
+    Wabt::install(&Route::to_default("wasm2c", cache)?, cache)
 }
 
 fn cpu(name: &str, cache: &Cache) -> Result<Cpu> {

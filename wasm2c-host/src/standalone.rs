@@ -8,26 +8,27 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use engine_hosts::Route;
+use catalog::Route;
 use toolbox::{Cache, Zig};
 
-use crate::{Tuning, compile, cpu::Cpu, guest::Guest, wabt::Wabt};
+use crate::{Pipeline, compile, cpu::Cpu, guest::Guest, wabt::Wabt};
 
 /// How to make a standalone executable of a module.
+#[doc(hidden)]
 #[derive(Debug)]
-pub struct Standalone<'a> {
-    pub tuning: Tuning,
+pub struct StandaloneBuild<'a> {
+    pub pipeline: Pipeline,
     /// A CPU's name, or `native`.
     pub cpu: &'a str,
     pub route: Route,
 }
 
-impl Standalone<'_> {
+impl StandaloneBuild<'_> {
     /// Writes `output` whole or not at all, and returns what its user should know about it.
     pub fn write(&self, module: &Path, output: &Path, cache: &Cache) -> Result<Vec<String>> {
         let name = module.display().to_string();
         let bytes = fs::read(module).with_context(|| format!("cannot read {name}"))?;
-        let guest = Guest::of_command(&bytes, self.tuning.into()).with_context(|| name.clone())?;
+        let guest = Guest::of_command(&bytes, self.pipeline).with_context(|| name.clone())?;
         let unwritable = || format!("cannot write {}; choose another file with -o", output.display());
         let folder = folder_for(output, module).with_context(unwritable)?;
 

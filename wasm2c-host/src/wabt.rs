@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use engine_hosts::{Files, Route};
+use catalog::{Files, Route};
 use harness::{Identity, Launch, Refusal};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use toolbox::{Cache, Registry, pinned};
@@ -41,7 +41,7 @@ impl Wabt {
     pub(crate) fn install(route: &Route, cache: &Cache) -> Result<Self> {
         let files = if *route == Route::Path { on_path()? } else { route.files(cache)? };
         let program = files.find("wasm2c")?;
-        let is_javascript = matches!(route, Route::Registry(release) if release.package.as_ref().is_some_and(|package| package.registry == Registry::Npm));
+        let is_javascript = route.registry() == Some(Registry::Npm);
         let translator = match is_javascript {
             true => Launch::new(pinned::node().install(cache)?.join("bin/node")).arg(&program),
             false => files.launch(&program),

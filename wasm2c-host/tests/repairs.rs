@@ -2,14 +2,14 @@
 
 use std::{fs, time::Duration};
 
-use engine_hosts::{Route, releases};
+use catalog::Route;
 use harness::{Finished, Host, Launch, Program, Target, in_parallel, run_to_end};
 use toolbox::Cache;
 use wasm_artifacts::Variant;
-use wasm2c_host::{Tuning, Wasm2c};
+use wasm2c_host::{Pipeline, Wasm2c};
 
 /// Builds a module whose `$main` gives the exit status, and checks that it needed `repairs` and no other.
-fn build(fields: &str, repairs: &[&str], tuning: Tuning) -> Launch {
+fn build(fields: &str, repairs: &[&str], pipeline: Pipeline) -> Launch {
     let memory = if fields.contains("(export \"memory\")") { "" } else { r#"(memory (export "memory") 1)"# };
     let text = format!(
         r#"(import "wasi_snapshot_preview1" "proc_exit" (func $exit (param i32)))
@@ -19,7 +19,7 @@ fn build(fields: &str, repairs: &[&str], tuning: Tuning) -> Launch {
     let (cache, file) = (Cache::from_env().unwrap(), tempfile::NamedTempFile::new().unwrap());
     fs::write(&file, wat::parse_str(text).unwrap()).unwrap();
     let program = Program::new("a test".into(), Target::Wasm(Variant::Simd), file.path().into()).unwrap();
-    let host = Wasm2c::new(tuning, Route::to(releases("wasm2c").last().unwrap(), &cache));
+    let host = Wasm2c::with_pipeline(pipeline, Route::to_default("wasm2c", &cache).unwrap());
     let mut prepared = host.prepare(&program, &cache).unwrap();
     prepared.rewrites.retain(|rewrite| rewrite != "streamline");
     assert_eq!(prepared.rewrites, repairs);
@@ -27,8 +27,8 @@ fn build(fields: &str, repairs: &[&str], tuning: Tuning) -> Launch {
 }
 
 fn run(fields: &str, repairs: &[&str]) -> Vec<Finished> {
-    in_parallel(&Tuning::ALL, |&tuning| {
-        run_to_end(&build(fields, repairs, tuning), Duration::from_secs(60)).unwrap()
+    in_parallel(&Pipeline::WHOLE, |&pipeline| {
+        run_to_end(&build(fields, repairs, pipeline), Duration::from_secs(60)).unwrap()
     })
 }
 
@@ -130,9 +130,9 @@ fn kept_exceptions_survive_and_the_others_are_freed() {
           (loop (drop (call $make (i32.const 100)))
             (br_if 0 (i32.ne (local.tee $round (i32.add (local.get $round) (i32.const 1))) (i32.const 20000000))))
           (i32.add (call $open (global.get $kept)) (i32.add (call $open (table.get $kept (i32.const 0))) (call $open (local.get $own)))))";
-    for tuning in Tuning::ALL {
+    for pipeline in Pipeline::WHOLE {
         // Unfreed, they would take 480 MB.
-        let launch = build(fields, EXCEPTIONS, tuning);
+        let launch = build(fields, EXCEPTIONS, pipeline);
         let limited = Launch::new("/bin/sh").args(["-c", &format!("ulimit -d 50000; exec {launch}")]);
         assert_eq!(run_to_end(&limited, Duration::from_secs(60)).unwrap().status.code(), Some(7));
     }

@@ -2,7 +2,7 @@
 
 use std::{fs, time::Duration};
 
-use engine_hosts::{Route, releases};
+use catalog::Route;
 use harness::{Finished, Host, Program, Target, run_to_end};
 use toolbox::Cache;
 use wasm_artifacts::Variant;
@@ -103,8 +103,7 @@ fn prepare(pipeline: Pipeline, text: &str) -> anyhow::Result<harness::Prepared> 
     let file = tempfile::NamedTempFile::new()?;
     fs::write(&file, wat::parse_str(text)?)?;
     let program = Program::new("a test".into(), Target::Wasm(Variant::Simd), file.path().into())?;
-    Wasm2c::with_pipeline(pipeline, Route::to(releases("wasm2c").last().unwrap(), &cache))
-        .prepare(&program, &cache)
+    Wasm2c::with_pipeline(pipeline, Route::to_default("wasm2c", &cache).unwrap()).prepare(&program, &cache)
 }
 
 #[test]

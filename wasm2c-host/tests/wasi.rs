@@ -8,12 +8,12 @@ use std::{
     sync::LazyLock,
 };
 
-use engine_hosts::{Route, releases};
+use catalog::Route;
 use harness::{Grant, Host, Invocation, Prepared, Program, Target};
 use tempfile::TempDir;
 use toolbox::{Cache, Zig};
 use wasm_artifacts::Variant;
-use wasm2c_host::{Tuning, Wasm2c};
+use wasm2c_host::{Pipeline, Wasm2c};
 
 static GUEST: LazyLock<Program> = LazyLock::new(|| {
     let module = Path::new(env!("CARGO_TARGET_TMPDIR")).join("wasi-checks.wasm");
@@ -29,7 +29,7 @@ static GUEST: LazyLock<Program> = LazyLock::new(|| {
 
 fn prepare(invocation: Invocation) -> Prepared {
     let cache = Cache::from_env().unwrap();
-    let host = Wasm2c::new(Tuning::Tuned, Route::to(releases("wasm2c").last().unwrap(), &cache));
+    let host = Wasm2c::with_pipeline(Pipeline::Tuned, Route::to_default("wasm2c", &cache).unwrap());
     host.prepare(&Program { invocation, ..GUEST.clone() }, &cache).unwrap()
 }
 

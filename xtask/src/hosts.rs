@@ -1,4 +1,4 @@
-//! From the names in `--hosts` to hosts.
+//! From the names in `--hosts` to hosts. The `catalog` crate decides which releases a name selects.
 
 #[cfg(test)]
 mod tests;
@@ -6,8 +6,9 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 use analysis::run::Protocol;
-use anyhow::{Context, Result, bail, ensure};
-use engine_hosts::{Config, Engine, Kind, OwnHost, Release, Route, kinds, releases};
+use anyhow::{Context, Result, ensure};
+use catalog::{InAll, Route, Selection, Selector};
+use engine_hosts::{Config, Engine, Kind, OwnHost, kinds};
 use harness::{Host, spelling};
 use native_host::Native;
 use toolbox::Cache;
@@ -16,7 +17,6 @@ use wasm2c_host::{Pipeline, Wasm2c};
 use crate::output;
 
 pub(crate) const DEFAULT: [&str; 5] = ["native", "native-portable", "wasmtime", "wasm2c", "wasm2c-tuned"];
-pub(crate) const DEFAULT_YEAR: &str = "2026";
 const DEFAULT_CONFIG: &str = "wasmgap.toml";
 
 /// A host that the user named, or that `all` stood for.
@@ -30,9 +30,8 @@ pub(crate) struct Selected {
 #[derive(Debug, Clone)]
 pub(crate) enum Choice {
     Native(Native),
-    /// With the entry that was asked for, which the route may only come near.
-    Catalogued(Family, Route, Option<Box<Release>>),
-    Own(OwnHost),
+    Catalogued(Family, Box<Selection>),
+    Own(Box<OwnHost>),
 }
 
 /// A runtime of the catalog in one of its modes.
@@ -48,17 +47,16 @@ impl Choice {
     }
 
     pub(crate) fn host_under(&self, protocol: Protocol) -> Box<dyn Host> {
-        let engine =
-            |engine: Engine| Box::new(if protocol == Protocol::Article { engine.unwarmed() } else { engine });
         match self {
             Self::Native(native) => Box::new(*native),
-            Self::Catalogued(Family::Wasm2c(pipeline), route, _) => {
-                Box::new(Wasm2c::with_pipeline(*pipeline, route.clone()))
-            }
-            Self::Catalogued(Family::Engine(kind), route, _) => engine(Engine::new(*kind, route.clone())),
-            Self::Own(host) => engine(Engine::of_user(host)),
+            Self::Catalogued(family, selection) => family.host_under(protocol, selection.route.clone()),
+            Self::Own(host) => engine_under(protocol, Engine::of_user(host)),
         }
     }
+}
+
+fn engine_under(protocol: Protocol, engine: Engine) -> Box<dyn Host> {
+    Box::new(if protocol == Protocol::Article { engine.unwarmed() } else { engine })
 }
 
 impl Family {
@@ -80,14 +78,25 @@ impl Family {
         }
     }
 
-    /// `all` is each runtime at its best. Our own tuning is for today's WABT alone.
-    fn is_in_all(self, route: &Route) -> bool {
+    pub(crate) fn host(self, route: Route) -> Box<dyn Host> {
+        self.host_under(Protocol::Paired, route)
+    }
+
+    fn host_under(self, protocol: Protocol, route: Route) -> Box<dyn Host> {
         match self {
-            Self::Wasm2c(Pipeline::Tuned) => {
-                route.release().is_some_and(|release| release.selector() == DEFAULT_YEAR)
-            }
-            Self::Wasm2c(pipeline) => pipeline == Pipeline::Stock,
-            Self::Engine(kind) => !kind.is_cold(),
+            Self::Wasm2c(pipeline) => Box::new(Wasm2c::with_pipeline(pipeline, route)),
+            Self::Engine(kind) => engine_under(protocol, Engine::with_route(kind, route)),
+        }
+    }
+
+    /// `all` shows each runtime at its best, so it leaves out the cold modes. It has the tuned wasm2c only once,
+    /// because our tuning is made for the default release of WABT.
+    fn in_all(self) -> InAll {
+        match self {
+            Self::Wasm2c(Pipeline::Tuned) => InAll::DefaultRelease,
+            Self::Wasm2c(Pipeline::Stock) => InAll::EveryRelease,
+            Self::Engine(kind) if !kind.is_cold() => InAll::EveryRelease,
+            _ => InAll::Never,
         }
     }
 }
@@ -100,7 +109,7 @@ pub(crate) fn config_file(named: Option<&Path>) -> Option<PathBuf> {
 pub(crate) fn read_config(file: Option<&Path>) -> Result<Config> {
     let mut taken = built_in_names();
     let stepless = Pipeline::each_without_a_step().map(Pipeline::host_name);
-    taken.extend(["all", "wasmer"].into_iter().chain(stepless).map(str::to_owned));
+    taken.extend([catalog::ALL, "wasmer"].into_iter().chain(stepless).map(str::to_owned));
     file.map_or_else(|| Ok(Config::default()), |file| Config::read(file, &taken))
 }
 
@@ -117,26 +126,25 @@ pub(crate) fn with_reference(mut hosts: Vec<Selected>) -> Vec<Selected> {
 pub(crate) fn select(names: &[String], config: &Config, cache: &Cache) -> Result<Vec<Selected>> {
     let mut selected = Vec::new();
     for typed in names {
-        let (name, selector) =
-            typed.split_once('@').map_or((typed.as_str(), None), |(name, at)| (name, Some(at)));
-        let (name, selector) = (spelling(name), selector.map(spelling));
+        let selector = Selector::parse(typed);
+        let name = selector.name.as_str();
         let own = config
             .hosts
             .iter()
             .find(|host| spelling(&host.name) == name)
-            .map(|host| Choice::Own(host.clone()));
+            .map(|host| Choice::Own(host.clone().into()));
         let native = Native::ALL.into_iter().find(|native| native.name() == name).map(Choice::Native);
         let choices = if let Some(choice) = own.or(native) {
-            ensure!(selector.is_none(), "{name} has no releases to choose from; write it without @");
+            ensure!(selector.release.is_none(), "{name} has no releases to choose from; write it without @");
             vec![choice]
         } else {
-            catalogued(&name, selector.as_deref().unwrap_or(DEFAULT_YEAR), cache)?.with_context(|| {
+            catalogued(&selector, cache)?.with_context(|| {
                 let mut names = built_in_names();
                 names.extend(config.hosts.iter().map(|host| host.name.clone()));
                 format!("unknown host {typed:?}; the hosts are {}, and all", names.join(", "))
             })?
         };
-        let is_from_all = name == "all" || selector.as_deref() == Some("all");
+        let is_from_all = selector.has_all();
         selected.extend(choices.into_iter().map(|choice| Selected { choice, is_from_all }));
     }
     Ok(selected)
@@ -146,92 +154,46 @@ fn built_in_names() -> Vec<String> {
     Native::ALL.iter().map(Host::name).chain(Family::all().map(Family::name)).collect()
 }
 
-fn catalogued(name: &str, selector: &str, cache: &Cache) -> Result<Option<Vec<Choice>>> {
-    if name != "all" {
+/// `None` if the selector names no runtime of the catalog.
+fn catalogued(selector: &Selector, cache: &Cache) -> Result<Option<Vec<Choice>>> {
+    let name = selector.name.as_str();
+    let mut choices = Vec::new();
+    let mut add = |family, selections: Vec<Selection>| {
+        choices.extend(selections.into_iter().map(|selection| Choice::Catalogued(family, selection.into())));
+    };
+    if name == catalog::ALL {
+        for family in Family::all() {
+            add(family, selector.select_for_all(family.runtime(), family.in_all(), cache)?);
+        }
+    } else {
         let mut families = Family::all().chain(Pipeline::each_without_a_step().map(Family::Wasm2c));
         let Some(family) = families.find(|family| family.name() == name || family.runtime() == name) else {
             return Ok(None);
         };
-        let choices = releases_of(family, selector, cache);
-        let describe = |release: &Release| {
-            format!("{} ({})", release.selector(), release.packaged_version().unwrap_or(&release.version))
-        };
-        let known = releases(family.runtime()).iter().map(describe).collect::<Vec<_>>().join(", ");
-        ensure!(!choices.is_empty(), "{name} has no release {selector:?}; after @ give {known}, all or path");
-        return Ok(Some(choices));
+        add(family, selector.select(family.runtime(), cache)?);
     }
-    if !["2024", "2025", "2026", "newest", "all"].contains(&selector) {
-        bail!("after all@ give 2024, 2025, 2026, newest or all, not {selector:?}");
-    }
-    let mut choices: Vec<Choice> =
-        Family::all().flat_map(|family| releases_of(family, selector, cache)).collect();
-    choices
-        .retain(|choice| matches!(choice, Choice::Catalogued(family, route, _) if family.is_in_all(route)));
     Ok(Some(choices))
 }
 
-fn releases_of(family: Family, selector: &str, cache: &Cache) -> Vec<Choice> {
-    let entries = releases(family.runtime());
-    let by_route = |release: &Release| {
-        Choice::Catalogued(family, Route::to(release, cache), Some(release.clone().into()))
-    };
-    let version = selector.trim_start_matches('v');
-    match selector {
-        "path" => vec![Choice::Catalogued(family, Route::Path, None)],
-        "newest" | "latest" => entries.last().map(by_route).into_iter().collect(),
-        "all" => entries.iter().map(by_route).collect(),
-        _ => {
-            let is_packaged = |release: &&Release| {
-                release.packaged_version() == Some(version)
-                    || release.package.is_some()
-                        && Route::Registry((*release).clone()).version(cache).as_deref() == Some(version)
-            };
-            let exact = |release: &Release| {
-                Choice::Catalogued(family, Route::Registry(release.clone()), Some(release.clone().into()))
-            };
-            let is_listed = |release: &&Release| release.selector() == selector || release.version == version;
-            let is_full =
-                version.split('.').count() == 3 && version.split('.').all(|part| part.parse::<u32>().is_ok());
-            let unlisted = || entries.last().filter(|_| is_full)?.at_version(version);
-            let by_version = |release: &&Release| is_packaged(release) && release.version != version;
-            let choice = entries
-                .iter()
-                .find(by_version)
-                .map(exact)
-                .or_else(|| entries.iter().find(is_listed).map(by_route));
-            choice.or_else(|| unlisted().as_ref().map(by_route)).into_iter().collect()
-        }
-    }
-}
-
-/// Several years that the same build stands in for would be the same row several times.
+/// Drops each stand-in that `all` selected if its build is selected anyway, as it would repeat that row.
 pub(crate) fn without_stand_ins(hosts: Vec<Selected>) -> Vec<Selected> {
-    let place = |host: &Selected| match &host.choice {
-        Choice::Catalogued(family, route, asked) => {
-            Some((*family, route.clone(), route.release() == asked.as_deref()))
+    let duplicates = |host: &Selected, other: &Selected| match (&host.choice, &other.choice) {
+        (Choice::Catalogued(family, selection), Choice::Catalogued(other_family, other)) => {
+            family == other_family && selection.duplicates(other)
         }
-        _ => None,
+        _ => false,
     };
-    let direct: Vec<_> = hosts.iter().filter_map(place).filter(|(.., is_direct)| *is_direct).collect();
-    let is_redundant = |host: &Selected| {
-        host.is_from_all
-            && place(host).is_some_and(|(family, route, is_direct)| {
-                !is_direct && direct.contains(&(family, route, true))
-            })
-    };
-    hosts.into_iter().filter(|host| !is_redundant(host)).collect()
+    let is_redundant =
+        |host: &Selected| host.is_from_all && hosts.iter().any(|other| duplicates(host, other));
+    hosts.iter().filter(|host| !is_redundant(host)).cloned().collect()
 }
 
 pub(crate) fn warn_of_stand_ins(hosts: &[Selected], cache: &Cache) {
     for host in hosts {
-        if let Choice::Catalogued(family, route @ Route::Registry(nearest), Some(asked)) = &host.choice
-            && *nearest != **asked
+        if let Choice::Catalogued(family, selection) = &host.choice
+            && let Some(warning) = selection.stand_in_warning(&family.name(), cache)
         {
-            let (name, version) = (family.name(), route.version(cache).unwrap_or_default());
-            output::print_message(&format!(
-                "warning: no registry has {name} {}, so {version} stands in",
-                asked.version
-            ));
+            output::print_message(&format!("warning: {warning}"));
         }
     }
 }

@@ -3,12 +3,12 @@
 use std::{env, fs, path::Path, process::Command};
 
 use anyhow::{Context, Result};
+use catalog::Files;
 use harness::{Launch, machine::has_cpu_feature};
 use toolbox::{Cache, Key};
 use wasm_artifacts::Feature;
 
 use crate::{
-    Files,
     installation::Installation,
     runtime::{Job, Runtime},
 };

@@ -4,12 +4,12 @@ use std::{env, fs, path::PathBuf};
 
 use analysis::{Caveat, run::Protocol};
 use anyhow::Result;
+use catalog::Files;
 use harness::{Launch, machine};
 use toolbox::{Cache, Key, Zig};
 use wasm_artifacts::Feature;
 
 use crate::{
-    Files,
     installation::Installation,
     runtime::{Job, Runtime},
 };

@@ -4,10 +4,10 @@ use std::{collections::BTreeMap, fs, path::PathBuf};
 
 use analysis::ffi::Job;
 use anyhow::{Context, Result};
-use engine_hosts::{Route, releases};
+use catalog::Route;
 use harness::{Launch, machine};
 use toolbox::{Cache, Crate, Key, Rust, progress, sha256};
-use wasm2c_host::{Library, Tuning};
+use wasm2c_host::{Library, Pipeline};
 
 const SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));
 const EMBEDDING: &str = include_str!("../../src/hosts/wasm2c.c");
@@ -61,7 +61,9 @@ impl Artifacts {
         let (host_rust, guest_rust) = (host_compiler(cache)?, Rust::wasm32(PROJECT, cache)?);
         let module = build_module(guest, &guest_rust, cache)?;
         let module_bytes = fs::read(&module)?;
-        let library = Library::build(&module_bytes, EMBEDDING, Tuning::Tuned, &wabt(cache)?, PURPOSE, cache)?;
+        let wabt = Route::to_default("wasm2c", cache)?;
+        let library =
+            Library::with_pipeline(&module_bytes, EMBEDDING, Pipeline::Tuned, &wabt, PURPOSE, cache)?;
 
         let inputs = key_of(|_| true).all([host_rust.identity(), machine::cpu_fingerprint()]);
         let folder = cache.build(PROJECT, PURPOSE, &inputs, |folder| {
@@ -95,12 +97,6 @@ impl Artifacts {
         let measure = Launch::new(&self.program).arg("measure").args([&self.precompiled, &self.library]);
         Ok(measure.arg(serde_json::to_string(job)?))
     }
-}
-
-/// The release that `bench` takes for `wasm2c-tuned`: that of the study's latest year.
-fn wabt(cache: &Cache) -> Result<Route> {
-    let latest = releases("wasm2c").iter().max_by_key(|release| release.year);
-    Ok(Route::to(latest.context("the catalog has no wasm2c")?, cache))
 }
 
 fn build_module(guest: GuestKind, rust: &Rust, cache: &Cache) -> Result<PathBuf> {

@@ -6,7 +6,8 @@ use std::{env, fs, time::Duration};
 
 use anyhow::{Result, ensure};
 use arbitrary::Unstructured;
-use engine_hosts::{Engine, Kind, Route, releases};
+use catalog::Route;
+use engine_hosts::{Engine, Kind};
 use harness::{Host, Launch, Program, Target, in_parallel, run_to_end};
 use rand::{Rng, RngExt, SeedableRng, rngs::StdRng};
 use toolbox::{Cache, progress};
@@ -37,8 +38,7 @@ const TRAPS: [(&str, &str); 11] = [
 ];
 
 pub(super) fn wasmtime(cache: &Cache) -> Engine {
-    let release = releases("wasmtime").iter().max_by_key(|release| release.year).unwrap();
-    Engine::new(Kind::named("wasmtime").unwrap(), Route::to(release, cache))
+    Engine::with_route(Kind::named("wasmtime").unwrap(), Route::to_default("wasmtime", cache).unwrap())
 }
 
 pub(super) fn prepare(host: &dyn Host, module: &[u8], cache: &Cache) -> Result<Launch> {
@@ -138,7 +138,7 @@ fn generated_modules_behave_as_on_wasmtime() {
     let (first, end) = chosen.split_once("..").unwrap_or(("0", &chosen));
     let seeds: Vec<u64> = (first.parse().unwrap()..end.parse().unwrap()).collect();
     let cache = Cache::from_env().unwrap();
-    let tuned = Wasm2c::with_pipeline(Pipeline::Tuned, Route::to(releases("wasm2c").last().unwrap(), &cache));
+    let tuned = Wasm2c::with_pipeline(Pipeline::Tuned, Route::to_default("wasm2c", &cache).unwrap());
     let wasmtime = wasmtime(&cache);
     let outcomes = in_parallel(&seeds, |&seed| {
         compare(seed, [&wasmtime, &tuned], &cache)

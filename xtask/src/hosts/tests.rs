@@ -6,8 +6,8 @@ fn selection(names: &str) -> Result<Vec<String>> {
     let cache = Cache::at(folder.path()).unwrap();
     let names: Vec<String> = names.split(',').map(str::to_owned).collect();
     let describe = |host: Selected| match host.choice {
-        Choice::Catalogued(family, route, _) => {
-            format!("{}@{}", family.name(), route.version(&cache).unwrap_or("path".into()))
+        Choice::Catalogued(family, selection) => {
+            format!("{}@{}", family.name(), selection.route.version(&cache).unwrap_or("path".into()))
         }
         other => other.host().name(),
     };
@@ -53,14 +53,14 @@ fn all_is_every_runtime_at_its_best() {
 
 #[test]
 fn a_mistake_lists_the_choices() {
-    for (typed, words) in [
+    for (typed, expected) in [
         ("wasm3", "wasmer-llvm"),
         ("node@2023", "2025 (24.3.0)"),
         ("wasmer@5.0.0", "2026 (7.1.0)"),
         ("all@7.1.0", "2024, 2025"),
         ("native@2026", "without @"),
     ] {
-        assert!(selection(typed).unwrap_err().to_string().contains(words), "{typed}");
+        assert!(selection(typed).unwrap_err().to_string().contains(expected), "{typed}");
     }
 }
 

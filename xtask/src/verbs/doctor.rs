@@ -2,13 +2,13 @@
 
 use analysis::document::Table;
 use anyhow::Result;
-use engine_hosts::releases;
+use catalog::default_release;
 use harness::machine;
 use serde::Serialize;
 use toolbox::{Cache, Client, Package, Rust, pinned};
 
 use crate::{
-    cli, hosts,
+    cli,
     output::{self, Verdict},
 };
 
@@ -36,8 +36,6 @@ pub(crate) fn run(args: &cli::Doctor) -> Result<Verdict> {
         Some(program) => check(client.name(), "present", program.display()),
         None => check(client.name(), "missing", client.remedy()),
     }));
-    let default_release =
-        |runtime| releases(runtime).iter().find(|release| release.selector() == hosts::DEFAULT_YEAR);
     let runtimes =
         ["wasm2c", "wasmtime"].into_iter().filter_map(|runtime| default_release(runtime)?.package.clone());
     let packages = [pinned::zig(), pinned::libsodium(), pinned::simde()].into_iter().chain(runtimes);

@@ -70,7 +70,7 @@ fn checked_access<'a>(writer: &mut Writer<'a>, operator: &Operator<'a>, access: 
 
 /// The type of the value above the address, if there is one.
 fn operand_type(operator: &Operator<'_>, access: &Access) -> Option<ValType> {
-    access.has_operand().then(|| match operator {
+    access.has_operand().then_some(match operator {
         I32Store { .. } | I32Store8 { .. } | I32Store16 { .. } => ValType::I32,
         I64Store { .. } | I64Store8 { .. } | I64Store16 { .. } | I64Store32 { .. } => ValType::I64,
         F32Store { .. } => ValType::F32,

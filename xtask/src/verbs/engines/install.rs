@@ -2,7 +2,7 @@
 
 use analysis::document::Table;
 use anyhow::{Result, bail};
-use engine_hosts::Route;
+use catalog::{Route, Selection};
 use serde::Serialize;
 use toolbox::{Cache, progress};
 
@@ -30,10 +30,13 @@ pub(super) fn run(
     for Selected { choice, is_from_all } in
         if from_release { selected } else { hosts::without_stand_ins(selected) }
     {
-        let Choice::Catalogued(family, route, Some(asked)) = choice else {
+        let (family, route) = if let Choice::Catalogued(family, selection) = &choice
+            && let Selection { route, requested: Some(requested) } = &**selection
+        {
+            (*family, if from_release { Route::Archive(requested.clone()) } else { route.clone() })
+        } else {
             bail!("{} is not ours to install; `engines list` shows what is", choice.host().name());
         };
-        let route = if from_release { Route::Archive(*asked) } else { route };
         if !jobs.iter().any(|(other, known, _)| other.runtime() == family.runtime() && *known == route) {
             jobs.push((family, route, is_from_all));
         }
@@ -77,7 +80,7 @@ fn install(family: Family, route: &Route, from_release: bool, cache: &Cache) -> 
         return Outcome { host, version: None, status: "skipped", reason: Some(reason) };
     }
     let files = if *route == Route::Path { Ok(()) } else { route.install(cache).map(drop) };
-    match files.and_then(|()| Choice::Catalogued(family, route.clone(), None).host().install(cache)) {
+    match files.and_then(|()| family.host(route.clone()).install(cache)) {
         Ok(identity) => Outcome { host, version: identity.version, status: "installed", reason: None },
         Err(error) => {
             output::print_error(&error);

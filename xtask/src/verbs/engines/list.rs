@@ -2,7 +2,8 @@
 
 use analysis::document::Table;
 use anyhow::Result;
-use engine_hosts::{Config, Release, Route, releases};
+use catalog::{Release, Route, releases};
+use engine_hosts::Config;
 use serde::Serialize;
 use toolbox::Cache;
 

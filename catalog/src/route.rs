@@ -1,17 +1,12 @@
 //! Where a runtime comes from: a registry, its makers' archive, or the user's `PATH`.
 
-use std::{
-    ffi::OsString,
-    fmt, fs,
-    path::{Path, PathBuf},
-};
+use std::fmt;
 
-use analysis::Caveat;
 use anyhow::{Context, Result, anyhow};
-use harness::{Launch, Refusal};
+use harness::Refusal;
 use toolbox::{Cache, Package, Registry};
 
-use crate::{Release, releases, runtimes};
+use crate::{Files, Release, default_release, releases};
 
 /// A way to get one release.
 #[derive(Debug, Clone, PartialEq)]
@@ -21,15 +16,6 @@ pub enum Route {
     Archive(Release),
     /// Whatever build is on `PATH`.
     Path,
-}
-
-/// The unpacked files of a release.
-#[derive(Debug, Clone)]
-pub struct Files {
-    pub folder: PathBuf,
-    pub version: String,
-    /// The folder and true version of the release's helper package.
-    pub helper: Option<(PathBuf, String)>,
 }
 
 impl Route {
@@ -49,6 +35,12 @@ impl Route {
             None if which::which(&release.runtime).is_ok() => Self::Path,
             None => Self::Archive(release.clone()),
         }
+    }
+
+    /// The best route to the release that a runtime's name selects without `@`.
+    pub fn to_default(runtime: &str, cache: &Cache) -> Result<Self> {
+        let release = default_release(runtime).with_context(|| format!("the catalog lacks {runtime}"))?;
+        Ok(Self::to(release, cache))
     }
 
     pub fn release(&self) -> Option<&Release> {
@@ -129,7 +121,8 @@ impl Route {
         Ok(Files { folder, version: self.version(cache).unwrap_or_default(), helper })
     }
 
-    /// Installs the release if that may happen unasked. Any error is a `not-installed` row.
+    /// Installs the release, unless that takes a long build or a download from its makers, which the user must
+    /// ask for. Any error gives the row the status `not-installed`.
     pub fn files(&self, cache: &Cache) -> Result<Files> {
         match self.obstacle(cache) {
             Some(remedy) => Err(Refusal::NotInstalled(remedy).into()),
@@ -137,42 +130,11 @@ impl Route {
         }
     }
 
-    /// What a reader should know about a row that came this way.
-    pub(crate) fn note(&self) -> Option<&'static str> {
+    /// The registry that the release comes from, if it comes from one.
+    pub fn registry(&self) -> Option<Registry> {
         let Self::Registry(release) = self else { return None };
-        match package(release).registry {
-            Registry::CrateBuild => Some(Caveat::LightlyOptimisedBuild.note()),
-            Registry::CrateSource => Some(runtimes::WAMR_FRONT_END_NOTE),
-            _ => None,
-        }
+        Some(package(release).registry)
     }
-}
-
-impl Files {
-    /// Where a file of the release is. Packages and archives each have their own layout.
-    pub fn find(&self, name: &str) -> Result<PathBuf> {
-        find_in(&self.folder, name)
-    }
-
-    /// How to start a program of the release.
-    pub fn launch(&self, program: &Path) -> Launch {
-        let mut words: Vec<OsString> = toolbox::loader(&self.folder);
-        words.push(program.into());
-        Launch::new(&words[0]).args(&words[1..])
-    }
-
-    /// The same for the helper package.
-    pub fn of_helper(&self) -> Option<Self> {
-        self.helper.clone().map(|(folder, version)| Self { folder, version, helper: None })
-    }
-}
-
-fn find_in(folder: &Path, name: &str) -> Result<PathBuf> {
-    let mut tops: Vec<PathBuf> = fs::read_dir(folder)?.flatten().map(|entry| entry.path()).collect();
-    tops.sort();
-    tops.insert(0, folder.to_owned());
-    let mut places = tops.iter().flat_map(|top| [top.join("bin").join(name), top.join(name)]);
-    places.find(|place| place.is_file()).with_context(|| format!("{} holds no {name}", folder.display()))
 }
 
 fn package(release: &Release) -> &Package {

@@ -1,22 +1,24 @@
-//! `catalog.toml`, which explains its own fields.
+//! The releases that `catalog.toml` lists. That file explains each field.
 
 use std::{collections::BTreeMap, env, sync::LazyLock};
 
-use analysis::run;
 use serde::Deserialize;
 use toolbox::{Package, Registry, ReleaseArchives};
+
+/// The year whose release a name without `@` selects.
+pub(crate) const DEFAULT_YEAR: &str = "2026";
 
 type UrlsByCpu = BTreeMap<String, Vec<String>>;
 
 static CATALOG: LazyLock<BTreeMap<String, Vec<Release>>> = LazyLock::new(|| {
-    let runtimes: BTreeMap<String, Runtime> =
+    let runtimes: BTreeMap<String, RuntimeTable> =
         toml::from_str(include_str!("../catalog.toml")).expect("a test reads it");
-    runtimes.into_iter().map(|(name, runtime)| (name.clone(), runtime.into_releases(&name))).collect()
+    runtimes.into_iter().map(|(name, table)| (name.clone(), table.into_releases(&name))).collect()
 });
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Runtime {
+struct RuntimeTable {
     archives: UrlsByCpu,
     #[serde(default)]
     cargo_args: Vec<String>,
@@ -37,8 +39,13 @@ pub struct Release {
     pub(crate) package_holds: Option<String>,
     pub(crate) helper: Option<Package>,
     pub minutes: Option<u32>,
-    pub(crate) modes: Option<Vec<String>>,
+    modes: Option<Vec<String>>,
     archives: Option<UrlsByCpu>,
+}
+
+/// The name of every runtime in the catalog.
+pub fn runtimes() -> impl Iterator<Item = &'static str> {
+    CATALOG.keys().map(String::as_str)
 }
 
 /// A runtime's releases, oldest first.
@@ -46,7 +53,12 @@ pub fn releases(runtime: &str) -> &'static [Release] {
     CATALOG.get(runtime).map_or(&[], Vec::as_slice)
 }
 
-impl Runtime {
+/// The release that a runtime's name selects without `@`.
+pub fn default_release(runtime: &str) -> Option<&'static Release> {
+    releases(runtime).iter().find(|release| release.selector() == DEFAULT_YEAR)
+}
+
+impl RuntimeTable {
     fn into_releases(self, name: &str) -> Vec<Release> {
         let complete = |mut release: Release| {
             release.runtime = name.to_owned();
@@ -61,18 +73,21 @@ impl Runtime {
 impl Release {
     /// What follows `@` to select this entry.
     pub fn selector(&self) -> String {
-        match (self.year, releases(&self.runtime).contains(self)) {
+        match (self.year, self.is_listed()) {
             (Some(year), _) => year.to_string(),
             (None, true) => "newest".to_owned(),
             (None, false) => self.version.clone(),
         }
     }
 
-    /// What a row says about its place in the catalog. A version outside the catalog has none.
-    pub fn place(&self) -> Option<run::Release> {
-        releases(&self.runtime)
-            .contains(self)
-            .then(|| run::Release { runtime: self.runtime.clone(), year: self.year })
+    /// Whether this is an entry of the catalog. One that [`Self::at_version`] made is not.
+    pub fn is_listed(&self) -> bool {
+        releases(&self.runtime).contains(self)
+    }
+
+    /// Whether the registry's package can run in this mode. Our builds from source leave some back ends out.
+    pub fn package_has_mode(&self, mode: &str) -> bool {
+        self.modes.as_ref().is_none_or(|modes| modes.iter().any(|listed| listed == mode))
     }
 
     /// The version that the registry's package is expected to hold.
@@ -80,7 +95,8 @@ impl Release {
         self.package_holds.as_deref().or(self.package.as_ref().map(|package| package.version.as_str()))
     }
 
-    /// Another version by the same route, if the registry numbers its packages as the makers do.
+    /// Another version of the same package. `None` unless the registry has ready-made packages under the
+    /// makers' own version numbers.
     pub fn at_version(&self, version: &str) -> Option<Self> {
         let is_ready_made = |package: &Package| {
             matches!(package.registry, Registry::Pypi | Registry::CondaForge | Registry::Npm | Registry::Go)
@@ -99,14 +115,12 @@ impl Release {
 
 #[cfg(test)]
 mod tests {
-    use std::{fs, path::Path};
-
     use super::*;
 
     #[test]
     fn every_runtime_has_a_2026_release_and_its_years_in_order() {
         assert_eq!(CATALOG.len(), 9);
-        for runtime in crate::kinds().map(|kind| kind.runtime()).chain(["wasm2c"]) {
+        for runtime in runtimes() {
             let years: Vec<u32> =
                 releases(runtime).iter().map(|release| release.year.unwrap_or(u32::MAX)).collect();
             assert!(years.contains(&2026) && years.is_sorted_by(|a, b| a < b), "{runtime}");
@@ -115,10 +129,7 @@ mod tests {
 
     #[test]
     fn the_versions_are_the_studys() {
-        let study = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/article-2026.csv");
-        let Ok(study) = fs::read_to_string(study) else {
-            return println!("skipped: ../shared/article-2026.csv is absent");
-        };
+        let study = include_str!("../../analysis/data/article-2026.csv");
         for line in study.lines().skip(1) {
             let fields: Vec<&str> = line.split(',').collect();
             let release = releases(fields[0]).iter().find(|release| release.selector() == fields[1]).unwrap();
