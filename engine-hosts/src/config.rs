@@ -149,7 +149,9 @@ impl Table {
             ));
         }
         let adapter = kind.adapter();
-        if let (Some(flags), "node" | "bun") = (&self.compile_flags, kind.runtime()) {
+        if let Some(flags) = &self.compile_flags
+            && !adapter.has_compile_step()
+        {
             return Err((
                 flags.span(),
                 format!("{} compiles nothing ahead of time; give `flags`", kind.runtime()),

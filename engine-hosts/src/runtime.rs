@@ -59,6 +59,11 @@ pub(crate) trait Runtime: Sync {
         Ok(None)
     }
 
+    /// Whether some release can compile a module ahead of time. Only then may the user give `compile_flags`.
+    fn has_compile_step(&self) -> bool {
+        true
+    }
+
     /// The command that fills `job.folder`, if the runtime can compile ahead of time.
     fn compile(&self, job: &Job) -> Result<Option<Launch>>;
 

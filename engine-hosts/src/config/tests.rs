@@ -28,6 +28,7 @@ fn a_mistake_is_named_with_its_line() {
         ("[hosts.a]\nruntime = node", 2, "quoted"),
         ("[hosts.a]\nruntime = 'node'\nflags = 3", 3, "a string or a list"),
         ("[hosts.a]\nruntime = 'node'\ncompile_flags = '-x'", 3, "give `flags`"),
+        ("[hosts.a]\nruntime = 'bun-cold'\ncompile_flags = '-x'", 3, "bun compiles nothing"),
         ("\n[hosts.a]\nprogram = 'x'", 2, "either `runtime`"),
         ("[hosts.Wasmtime]\nruntime = 'wasmtime'", 1, "is taken"),
         ("[hosts.'a@b']\nruntime = 'node'", 1, "only letters"),

@@ -41,6 +41,10 @@ impl Runtime for Bun {
         }
     }
 
+    fn has_compile_step(&self) -> bool {
+        false
+    }
+
     fn compile(&self, _: &Job) -> Result<Option<Launch>> {
         Ok(None)
     }

@@ -67,6 +67,10 @@ impl Runtime for Node {
         })
     }
 
+    fn has_compile_step(&self) -> bool {
+        false
+    }
+
     fn compile(&self, _: &Job) -> Result<Option<Launch>> {
         Ok(None)
     }
