@@ -6,6 +6,7 @@ use analysis::ffi::Job;
 use anyhow::{Context, Result};
 use catalog::Route;
 use harness::{Launch, machine};
+use serde::Deserialize;
 use toolbox::{Cache, Crate, Key, Rust, progress, sha256};
 use wasm2c_host::{Library, Pipeline};
 
@@ -78,9 +79,7 @@ impl Artifacts {
 
         let mut tools = library.identity.tools;
         tools.retain(|name, _| name.starts_with("wasm2c"));
-        for name in MEASURED_CRATES {
-            tools.insert(name.to_owned(), locked_version(name)?.to_owned());
-        }
+        tools.extend(measured_versions()?);
         let compilers = [
             ("host's compiler", host_rust.identity()),
             ("guest's compiler", guest_rust.identity()),
@@ -118,8 +117,37 @@ fn key_of(is_input: impl Fn(&str) -> bool) -> Key {
         .all(SOURCES.iter().filter(|(name, _)| is_input(name)).flat_map(|&(name, text)| [name, text]))
 }
 
-fn locked_version(name: &str) -> Result<&'static str> {
-    let mut from_entry = LOCK_FILE.lines().skip_while(|line| *line != format!("name = \"{name}\""));
-    let version = from_entry.nth(1).and_then(|line| line.split('"').nth(1));
-    version.with_context(|| format!("ffi-bench's lock file lacks {name}"))
+#[derive(Deserialize)]
+struct LockFile {
+    package: Vec<LockedPackage>,
+}
+
+#[derive(Deserialize)]
+struct LockedPackage {
+    name: String,
+    version: String,
+}
+
+/// The version of each of [`MEASURED_CRATES`] in ffi-bench's lock file.
+fn measured_versions() -> Result<BTreeMap<String, String>> {
+    let lock_file: LockFile = toml::from_str(LOCK_FILE).context("cannot read ffi-bench's lock file")?;
+    let with_version = |name: &str| {
+        let package = lock_file.package.iter().find(|package| package.name == name);
+        let package = package.with_context(|| format!("ffi-bench's lock file lacks {name}"))?;
+        Ok((name.to_owned(), package.version.clone()))
+    };
+    MEASURED_CRATES.into_iter().map(with_version).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_lock_file_gives_a_version_for_each_measured_crate() {
+        let versions = measured_versions().unwrap();
+        for name in MEASURED_CRATES {
+            assert_eq!(versions[name].split('.').count(), 3, "{name}");
+        }
+    }
 }
