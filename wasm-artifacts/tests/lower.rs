@@ -3,6 +3,8 @@
 #[path = "rewrite/support.rs"]
 mod support;
 
+use std::io::{self, Write};
+
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use wasm_artifacts::{
     analyze, required_features,
@@ -92,7 +94,11 @@ fn random_programs_compute_what_they_did_and_need_no_feature() {
 #[test]
 fn the_specifications_assertions_hold() {
     let path = "../../shared/spec-tests/wide-arithmetic.wast";
-    let Ok(script) = std::fs::read_to_string(path) else { return eprintln!("skipped: {path} is absent") };
+    let Ok(script) = std::fs::read_to_string(path) else {
+        // `cargo test` hides what a passing test prints with `eprintln!`.
+        return writeln!(io::stderr(), "skipped the spec script for wide arithmetic: {path} is absent")
+            .unwrap();
+    };
     let buffer = ParseBuffer::new(&script).unwrap();
     let (mut machine, mut checked) = (None, 0);
     for directive in parse::<Wast<'_>>(&buffer).unwrap().directives {

@@ -67,13 +67,9 @@ fn features_in(folder: &Path, arguments: &str, stdin: &[u8]) -> Outcome {
 }
 
 #[test]
-fn the_shared_cases_give_their_expected_answers() {
-    let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/feature-cases");
-    let Ok(expected) = fs::read_to_string(cases.join("expected.json")) else {
-        // The test harness hides `eprintln!` from a test that passes.
-        let notice = format!("skipped the shared feature cases: {} is absent\n", cases.display());
-        return std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap();
-    };
+fn the_stored_cases_give_their_expected_answers() {
+    let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/feature-cases");
+    let expected = fs::read_to_string(cases.join("expected.json")).unwrap();
     let expected: serde_json::Map<String, Value> = serde_json::from_str(&expected).unwrap();
     assert!(!expected.is_empty());
     for (file, case) in expected {

@@ -2,7 +2,13 @@
 
 mod support;
 
-use std::{fs, os::unix::fs::symlink, path::Path, process::Command};
+use std::{
+    fs,
+    io::{self, Write},
+    os::unix::fs::symlink,
+    path::Path,
+    process::Command,
+};
 
 use serde_json::Value;
 use support::{Sandbox, expect_status, rows, texts};
@@ -25,6 +31,11 @@ fn with_guest() -> Sandbox {
 fn sightglass_module(spins_before: u32) -> Vec<u8> {
     let text = include_str!("fixtures/sightglass.wat").replace("SPINS_BEFORE", &spins_before.to_string());
     wat::parse_str(text).unwrap()
+}
+
+/// Writes straight to standard error, because `cargo test` hides what a passing test prints with `eprintln!`.
+fn report_skip(what: &str) {
+    writeln!(io::stderr(), "skipped {what}").unwrap();
 }
 
 /// How a shell starts our runner for Wasmtime, which follows `(cd FOLDER &&`.
@@ -65,7 +76,7 @@ fn odd_text_reaches_the_guest_and_its_files_start_afresh() {
         assert_eq!(fs::read_to_string(sandbox.path("").join(&file)).unwrap(), "fresh\n");
         assert_eq!(fs::read_dir(sandbox.path(ODD_FOLDER)).unwrap().count(), 1);
         if report["rows"][0]["reason"].as_str().is_some_and(|reason| reason.contains("unshare")) {
-            eprintln!("skipped absolute paths: this machine allows no mount namespace");
+            report_skip("absolute paths: this machine allows no mount namespace");
             continue;
         }
         let failed =
@@ -236,7 +247,7 @@ fn a_run_that_read_from_disk_is_made_once_more() {
     .unwrap();
     let is_counted = format!("{read_disk} && grep -q '^read_bytes: [1-9]' /proc/$$/io");
     if !Command::new("sh").args(["-c", &is_counted]).status().unwrap().success() {
-        return eprintln!("skipped: this machine does not count reads from its disk");
+        return report_skip("the test of disk reads: this machine does not count them");
     }
     let wasmtime = wasmtime_command(&sandbox);
     let host = |name: &str, first: &str| {
