@@ -113,8 +113,8 @@ impl Table {
                 return Err((name.span(), message.to_owned()));
             }
         };
-        let words = |words: &Option<Spanned<Arguments>>| {
-            words.as_ref().map(|words| words.get_ref().0.clone()).unwrap_or_default()
+        let arguments = |arguments: &Option<Spanned<Arguments>>| {
+            arguments.as_ref().map(|arguments| arguments.get_ref().0.clone()).unwrap_or_default()
         };
         Ok(OwnHost {
             name: name.get_ref().clone(),
@@ -122,10 +122,10 @@ impl Table {
             program,
             compiler,
             version: self.version.map(Spanned::into_inner),
-            compile_flags: [words(&self.flags), words(&self.compile_flags)].concat(),
-            run_flags: [words(&self.flags), words(&self.run_flags)].concat(),
-            compile: words(&self.compile),
-            run: words(&self.run),
+            compile_flags: [arguments(&self.flags), arguments(&self.compile_flags)].concat(),
+            run_flags: [arguments(&self.flags), arguments(&self.run_flags)].concat(),
+            compile: arguments(&self.compile),
+            run: arguments(&self.run),
             env: self.env,
         })
     }
@@ -178,14 +178,17 @@ impl Table {
             return Err((span, "this goes with `runtime`; with `run`, put it in the command".to_owned()));
         }
         let program_of = |command: &Spanned<Arguments>, needed: &[&str]| {
-            let Arguments(words) = command.get_ref();
-            match needed.iter().find(|name| !words.iter().skip(1).any(|word| word.contains(*name))) {
+            let Arguments(arguments) = command.get_ref();
+            match needed
+                .iter()
+                .find(|name| !arguments.iter().skip(1).any(|argument| argument.contains(*name)))
+            {
                 Some(name) => Err((command.span(), format!("the command needs {name} among its arguments"))),
-                None => Ok(place(&words[0], folder)),
+                None => Ok(place(&arguments[0], folder)),
             }
         };
         let Some(compile) = &self.compile else {
-            if run.get_ref().0.iter().any(|word| word.contains("{compiled}")) {
+            if run.get_ref().0.iter().any(|argument| argument.contains("{compiled}")) {
                 return Err((run.span(), "{compiled} needs a `compile` command that writes it".to_owned()));
             }
             return program_of(run, &["{module}"]).map(|program| (None, program.clone(), program));
@@ -216,7 +219,7 @@ impl OwnHost {
         let remedy = format!("correct [hosts.{}] in wasmgap.toml", self.name);
         let mut installation =
             Installation::of_user(&self.program, &self.compiler, self.version.as_deref(), &remedy)?;
-        // A command's real engine may be any of its words.
+        // A command's real engine may be any of its arguments.
         if self.kind.is_none() {
             installation.distrust_cache();
         }

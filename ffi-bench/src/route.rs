@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use ffi_shared::{
-    Guest, Link, Order,
+    BatchSpec, Guest, Link,
     strategies::{self, Sender},
 };
 
@@ -11,15 +11,15 @@ use crate::hosts::Host;
 /// Two batches of one shape, with native's answers. They take turns, so that a strategy which left the
 /// last call's data in place would give a wrong answer.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Errand([(Order, u64); 2]);
+pub(crate) struct BatchPair([(BatchSpec, u64); 2]);
 
-impl Errand {
-    pub(crate) fn new(order: Order) -> Self {
+impl BatchPair {
+    pub(crate) fn new(spec: BatchSpec) -> Self {
         const FAR_APART: u32 = 1 << 20;
-        Self([order, Order { seed: order.seed + FAR_APART, ..order }].map(|order| (order, order.answer())))
+        Self([spec, BatchSpec { seed: spec.seed + FAR_APART, ..spec }].map(|spec| (spec, spec.answer())))
     }
 
-    pub(crate) fn turn(&self, turn: usize) -> (Order, u64) {
+    pub(crate) fn turn(&self, turn: usize) -> (BatchSpec, u64) {
         self.0[turn % self.0.len()]
     }
 }
@@ -47,11 +47,11 @@ impl Route {
         strategies::ALL[self.strategy].name
     }
 
-    pub(crate) fn send(&mut self, errand: &Errand, is_traced: bool) -> Result<()> {
+    pub(crate) fn send(&mut self, batches: &BatchPair, is_traced: bool) -> Result<()> {
         self.calls += 1;
-        let (order, expected) = errand.turn(self.calls);
+        let (spec, expected) = batches.turn(self.calls);
         let mut link = Link { guest: &mut *self.guest, strategy: self.strategy as u32, is_traced };
-        let checked = self.sender.send(&mut link, order).and_then(|answer| {
+        let checked = self.sender.send(&mut link, spec).and_then(|answer| {
             ensure!(answer == expected, "the guest answered {answer}, and native {expected}");
             Ok(())
         });
@@ -70,12 +70,12 @@ mod tests {
 
     #[test]
     fn an_answer_that_is_not_natives_is_an_error() {
-        let order = Order::of(512);
-        let other = Order { seed: 1, ..order };
+        let spec = BatchSpec::of(512);
+        let other = BatchSpec { seed: 1, ..spec };
         for mut route in Route::all(&[Box::new(Native)]).unwrap() {
-            route.send(&Errand::new(order), false).unwrap();
-            let error = route.send(&Errand([(other, order.answer()); 2]), false).unwrap_err();
-            assert!(format!("{error:#}").contains(&format!("and native {}", order.answer())), "{error:#}");
+            route.send(&BatchPair::new(spec), false).unwrap();
+            let error = route.send(&BatchPair([(other, spec.answer()); 2]), false).unwrap_err();
+            assert!(format!("{error:#}").contains(&format!("and native {}", spec.answer())), "{error:#}");
         }
     }
 }

@@ -223,7 +223,7 @@ mod tests {
     #[test]
     fn anything_else_is_named() {
         let importing = |import: &str| format!("(import {import}) {START}");
-        for (text, words) in [
+        for (text, phrase) in [
             ("(component)".to_owned(), "is a component"),
             ("(module)".to_owned(), "no `_start`"),
             (r#"(func (export "_initialize"))"#.to_owned(), "it is a reactor"),
@@ -242,7 +242,7 @@ mod tests {
             (r#"(import "env" "f" (func))"#.repeat(11) + START, "and 3 more"),
         ] {
             let message = check(&text).unwrap_err().to_string();
-            assert!(message.contains(words), "{text}: {message}");
+            assert!(message.contains(phrase), "{text}: {message}");
         }
         assert!(check_command(b"(module)", &[]).unwrap_err().to_string().contains("assemble"));
     }

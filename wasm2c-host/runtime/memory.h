@@ -7,9 +7,9 @@ extern u8 *const guest_memory __attribute__((visibility("hidden")));
 #define BY_POINTER(type) (*(type *) (guest_memory + address + offset))
 
 #ifdef GUEST_SEGUE
-#define CELL(type) (*(type __seg_gs *) (address + offset))
+#define IN_MEMORY(type) (*(type __seg_gs *) (address + offset))
 #else
-#define CELL BY_POINTER
+#define IN_MEMORY BY_POINTER
 #endif
 
 #define LOAD(name, type) HELPER type w2c_memory_##name(struct w2c_memory *unused, u32 address, u64 offset)
@@ -18,13 +18,13 @@ extern u8 *const guest_memory __attribute__((visibility("hidden")));
 /* A volatile load stays whole even if its value is unused, so it traps. Unlike the asm statement that WABT
    uses for that, it does not make the compiler forget what the memory holds.
    A counted loop goes by the pointer, so that it can become a call of memset or memcpy. */
-#define ACCESSES(cell, type)                                                \
-    typedef cell cell##_anywhere __attribute__((aligned(1), may_alias));    \
-    LOAD(load_##cell, type) { return CELL(volatile cell##_anywhere); }      \
-    LOAD(covered_load_##cell, type) { return CELL(cell##_anywhere); }       \
-    LOAD(counted_load_##cell, type) { return BY_POINTER(cell##_anywhere); } \
-    STORE(store_##cell, type) { CELL(cell##_anywhere) = value; }            \
-    STORE(counted_store_##cell, type) { BY_POINTER(cell##_anywhere) = value; }
+#define ACCESSES(access_type, type)                                                       \
+    typedef access_type access_type##_anywhere __attribute__((aligned(1), may_alias));    \
+    LOAD(load_##access_type, type) { return IN_MEMORY(volatile access_type##_anywhere); } \
+    LOAD(covered_load_##access_type, type) { return IN_MEMORY(access_type##_anywhere); }  \
+    LOAD(counted_load_##access_type, type) { return BY_POINTER(access_type##_anywhere); } \
+    STORE(store_##access_type, type) { IN_MEMORY(access_type##_anywhere) = value; }       \
+    STORE(counted_store_##access_type, type) { BY_POINTER(access_type##_anywhere) = value; }
 
 ACCESSES(u8, u32)
 ACCESSES(u16, u32)
@@ -66,6 +66,6 @@ HELPER void w2c_memory_fill(struct w2c_memory *unused, u32 to, u32 byte, u32 len
 
 #undef ACCESSES
 #undef BY_POINTER
-#undef CELL
+#undef IN_MEMORY
 #undef LOAD
 #undef STORE

@@ -17,7 +17,7 @@ use crate::{
     compiler::Compiler,
     cpu::Cpu,
     guest::Guest,
-    runtime::{GLUE, Runtime, object_of, write_files},
+    runtime::{GLUE, SupportCode, object_of, write_files},
     wabt::Wabt,
 };
 
@@ -36,7 +36,7 @@ pub(crate) struct Built {
 
 pub(crate) fn build(guest: &Guest, cpu: &Cpu, wabt: &Wabt, purpose: &str, cache: &Cache) -> Result<Built> {
     let flags = guest.pipeline.flags(cpu, guest);
-    let runtime = Runtime::new(Compiler::install(cache)?, wabt, cpu, guest.product, &flags);
+    let support = SupportCode::new(Compiler::install(cache)?, wabt, cpu, guest.product, &flags);
     let configuration = guest.configuration()?;
     let own_files = [
         ("module.wasm", guest.module.as_slice()),
@@ -44,7 +44,7 @@ pub(crate) fn build(guest: &Guest, cpu: &Cpu, wabt: &Wabt, purpose: &str, cache:
         ("config.h", configuration.as_bytes()),
         (DATA_FILE, guest.data.as_ref().map_or(&[], |data| &data.bytes)),
     ];
-    let inputs = runtime
+    let inputs = support
         .inputs()
         .all(own_files.map(|(_, bytes)| bytes))
         .with(guest.pieces.to_string())
@@ -52,10 +52,10 @@ pub(crate) fn build(guest: &Guest, cpu: &Cpu, wabt: &Wabt, purpose: &str, cache:
     let folder = cache.build(guest.pipeline.host_name(), purpose, &inputs, |folder| {
         write_files(GLUE, folder)?;
         own_files.iter().try_for_each(|(name, bytes)| fs::write(folder.join(name), bytes))?;
-        let shared_objects = runtime.objects(cache)?;
+        let shared_objects = support.objects(cache)?;
         let (sources, translating) = wabt.translate(folder, guest)?;
-        let (objects, compiling) = compile(guest, &sources, &runtime, folder, cache)?;
-        let linking = runtime.link(&[objects.as_slice(), &shared_objects].concat(), OUTPUT, folder)?;
+        let (objects, compiling) = compile(guest, &sources, &support, folder, cache)?;
+        let linking = support.link(&[objects.as_slice(), &shared_objects].concat(), OUTPUT, folder)?;
         objects.iter().chain([&folder.join(DATA_FILE)]).try_for_each(fs::remove_file)?;
         let bytes = fs::metadata(folder.join(OUTPUT))?.len();
         compilation::record(folder, translating + compiling + linking, bytes)
@@ -72,20 +72,20 @@ pub(crate) fn build(guest: &Guest, cpu: &Cpu, wabt: &Wabt, purpose: &str, cache:
 fn compile(
     guest: &Guest,
     sources: &[String],
-    runtime: &Runtime<'_>,
+    support: &SupportCode<'_>,
     folder: &Path,
     cache: &Cache,
 ) -> Result<(Vec<PathBuf>, Duration)> {
-    let mut includes = runtime.wabt.include_folders().to_vec();
+    let mut includes = support.wabt.include_folders().to_vec();
     if guest.features.contains(Feature::Simd128) {
         includes.insert(0, pinned::simde().install(cache)?.join("include"));
     }
     let compile = |source: &str, define: String, object: &Path| {
-        runtime.compiler.run(folder, |command| {
+        support.compiler.run(folder, |command| {
             for include in &includes {
                 command.arg("-I").arg(include);
             }
-            command.args(&runtime.flags).arg(define);
+            command.args(&support.flags).arg(define);
             command.args(["-c", source, "-o"]).arg(object)
         })
     };
@@ -101,7 +101,7 @@ fn compile(
     });
     let (mut objects, times): (Vec<_>, Vec<_>) = pieces.into_iter().collect::<Result<_>>()?;
     let instance = folder.join("entry.o");
-    let time = compile("entry.c", format!("-DGUEST_CPU=\"{}\"", runtime.cpu.name()), &instance)?;
+    let time = compile("entry.c", format!("-DGUEST_CPU=\"{}\"", support.cpu.name()), &instance)?;
     objects.push(instance);
     Ok((objects, time + times.iter().sum()))
 }

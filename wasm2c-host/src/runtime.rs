@@ -72,7 +72,7 @@ const EXECUTABLE_HOOKS: [&str; 3] = ["-Dcalloc=guest_calloc", "-Drealloc=guest_r
 const LIBRARY_FLAGS: [&str; 3] = ["-fPIC", "-fvisibility=hidden", "-ftls-model=initial-exec"];
 
 /// The object files of WABT's runtime and, for an executable, of our WASI.
-pub(crate) struct Runtime<'a> {
+pub(crate) struct SupportCode<'a> {
     pub(crate) compiler: Compiler,
     pub(crate) wabt: &'a Wabt,
     pub(crate) cpu: &'a Cpu,
@@ -81,7 +81,7 @@ pub(crate) struct Runtime<'a> {
     product: Product,
 }
 
-impl<'a> Runtime<'a> {
+impl<'a> SupportCode<'a> {
     pub(crate) fn new(
         compiler: Compiler,
         wabt: &'a Wabt,

@@ -40,9 +40,9 @@ fn returns(expected: i32, repairs: &[&str], fields: &str) {
 }
 
 #[track_caller]
-fn traps(words: &str, repairs: &[&str], fields: &str) {
+fn traps(phrase: &str, repairs: &[&str], fields: &str) {
     for Finished { status, stderr, .. } in run(fields, repairs) {
-        assert!(status.code() == Some(134) && stderr.contains(words), "{status}: {stderr}");
+        assert!(status.code() == Some(134) && stderr.contains(phrase), "{status}: {stderr}");
     }
 }
 

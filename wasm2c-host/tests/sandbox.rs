@@ -112,10 +112,10 @@ fn traps_and_pointer_checks_survive_every_tuning() {
         let launch = prepare(pipeline, &module()).unwrap().launch;
         let run =
             |step: usize| run_to_end(&launch.clone().args(vec!["x"; step]), Duration::from_secs(60)).unwrap();
-        for (step, (_, words)) in TRAPS.iter().enumerate() {
+        for (step, (_, phrase)) in TRAPS.iter().enumerate() {
             let Finished { status, stderr, .. } = run(step);
             assert!(
-                status.code() == Some(134) && stderr.contains(words),
+                status.code() == Some(134) && stderr.contains(phrase),
                 "{pipeline:?} {step}: {status} {stderr}"
             );
         }

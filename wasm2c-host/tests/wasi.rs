@@ -153,13 +153,13 @@ fn the_user_grants_by_variables() {
         run(&[("OWN", "1"), ("WASMGAP_ENV", "UNSET"), ("WASMGAP_ENV_2", "OWN"), ("WASMGAP_DIR", "empty")]),
         (0, "argument x\0variable OWN=1\0folder empty\0".to_owned())
     );
-    for (name, words) in [
+    for (name, phrase) in [
         ("WASMGAP_DIR", "cannot grant \"secret\": Not a directory"),
         ("WASMGAP_DIR_2", "out of sequence"),
         ("WASMGAP_ENV_X", "out of sequence"),
     ] {
         let (status, message) = run(&[(name, "secret")]);
-        assert!(status == 126 && message.contains(words), "{name}: {status} {message}");
+        assert!(status == 126 && message.contains(phrase), "{name}: {status} {message}");
     }
 }
 

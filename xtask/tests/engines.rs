@@ -9,7 +9,7 @@ use support::{Sandbox, rows, texts};
 
 const ON_TINY: &str = "bench --sodium-src TINY --variants baseline --cases good_* --processes 3";
 
-fn words_of_wasmtime(sandbox: &Sandbox) -> Vec<String> {
+fn wasmtime_command_line(sandbox: &Sandbox) -> Vec<String> {
     let script =
         String::from_utf8(sandbox.run(&format!("{ON_TINY} --hosts wasmtime --show-commands"), 0).stdout)
             .unwrap();
@@ -40,9 +40,9 @@ fn buns_random_get_fills_only_what_it_is_asked_to() {
     fs::write(sandbox.path("random.wasm"), wat::parse_str(module).unwrap()).unwrap();
     let script =
         String::from_utf8(sandbox.run(&format!("{ON_TINY} --hosts bun --show-commands"), 0).stdout).unwrap();
-    let mut words = shlex::split(script.lines().last().unwrap()).unwrap();
-    *words.last_mut().unwrap() = sandbox.path("random.wasm").display().to_string();
-    assert_eq!(std::process::Command::new("env").args(words).status().unwrap().code(), Some(11));
+    let mut command_line = shlex::split(script.lines().last().unwrap()).unwrap();
+    *command_line.last_mut().unwrap() = sandbox.path("random.wasm").display().to_string();
+    assert_eq!(std::process::Command::new("env").args(command_line).status().unwrap().code(), Some(11));
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn a_lacking_feature_is_a_result_that_quotes_the_engine() {
     assert!(
         ["wide-arithmetic", "unknown 0xfc subopcode"]
             .iter()
-            .all(|words| row["reason"].as_str().unwrap().contains(words)),
+            .all(|phrase| row["reason"].as_str().unwrap().contains(phrase)),
         "{row}"
     );
 }
@@ -101,8 +101,11 @@ fn an_absent_runtime_says_how_to_get_it_and_fails_only_when_named() {
 #[test]
 fn a_users_build_and_a_users_command_run_the_suite() {
     let sandbox = Sandbox::new();
-    let words = words_of_wasmtime(&sandbox);
-    let script = format!("#!/bin/sh\nexec {} \"$@\"\n", shlex::try_join([&*words[0], &*words[1]]).unwrap());
+    let command_line = wasmtime_command_line(&sandbox);
+    let script = format!(
+        "#!/bin/sh\nexec {} \"$@\"\n",
+        shlex::try_join([&*command_line[0], &*command_line[1]]).unwrap()
+    );
     fs::write(sandbox.path("my wasmtime"), script).unwrap();
     fs::set_permissions(sandbox.path("my wasmtime"), fs::Permissions::from_mode(0o755)).unwrap();
     let config = r#"
@@ -150,10 +153,10 @@ fn nodes_worker_counts_calls_in_liftoff_and_soon_reaches_turbofan() {
         (loop (br_if 0 (i32.ne (local.tee $turns (i32.add (local.get $turns) (i32.const 1))) (i32.const 100000))))))"#;
     fs::write(sandbox.path("loop.wasm"), wat::parse_str(module).unwrap()).unwrap();
     let script = sandbox.run(&format!("{ON_TINY} --hosts node --show-commands"), 0).stdout;
-    let mut words = shlex::split(String::from_utf8(script).unwrap().lines().last().unwrap()).unwrap();
-    *words.last_mut().unwrap() = sandbox.path("loop.wasm").display().to_string();
-    let mut node = std::process::Command::new(&words[0]);
-    let trace = node.arg("--trace-wasm-compilation-times").args(&words[1..]).output().unwrap().stdout;
+    let mut command_line = shlex::split(String::from_utf8(script).unwrap().lines().last().unwrap()).unwrap();
+    *command_line.last_mut().unwrap() = sandbox.path("loop.wasm").display().to_string();
+    let mut node = std::process::Command::new(&command_line[0]);
+    let trace = node.arg("--trace-wasm-compilation-times").args(&command_line[1..]).output().unwrap().stdout;
     let trace = String::from_utf8(trace).unwrap();
     let tiers: Vec<&str> =
         trace.split([' ', ',']).filter(|word| ["Liftoff", "TurboFan"].contains(word)).collect();
@@ -163,7 +166,7 @@ fn nodes_worker_counts_calls_in_liftoff_and_soon_reaches_turbofan() {
 #[test]
 fn a_node_that_cannot_tier_up_synchronously_skips_liftoff_and_says_so() {
     let report = Sandbox::new().json(&format!("{ON_TINY} --hosts node@2024,node"), 0);
-    let has = |field: &str, words| [1, 2].map(|row| report["rows"][row][field].to_string().contains(words));
+    let has = |field: &str, phrase| [1, 2].map(|row| report["rows"][row][field].to_string().contains(phrase));
     assert_eq!(has("flags", "--wasm-sync-tier-up"), [false, true]);
     assert_eq!([has("flags", "--no-liftoff"), has("notes", "testing mode")], [[true, false]; 2]);
 }

@@ -35,14 +35,14 @@ fn sightglass_module(spins_before: u32) -> Vec<u8> {
 
 /// Writes straight to standard error, because `cargo test` hides what a passing test prints with `eprintln!`.
 fn report_skip(what: &str) {
-    writeln!(io::stderr(), "skipped {what}").unwrap();
+    io::stderr().write_all(format!("skipped {what}\n").as_bytes()).unwrap();
 }
 
 /// How a shell starts our runner for Wasmtime, which follows `(cd FOLDER &&`.
 fn wasmtime_command(sandbox: &Sandbox) -> String {
     let commands = sandbox.run(&format!("{ON_GUEST} --hosts wasmtime --show-commands"), 0).stdout;
-    let words = shlex::split(String::from_utf8(commands).unwrap().lines().last().unwrap()).unwrap();
-    shlex::try_join(words[3..5].iter().map(String::as_str)).unwrap()
+    let arguments = shlex::split(String::from_utf8(commands).unwrap().lines().last().unwrap()).unwrap();
+    shlex::try_join(arguments[3..5].iter().map(String::as_str)).unwrap()
 }
 
 fn case_reason<'a>(row: &'a Value, case: &str) -> &'a str {
@@ -157,8 +157,8 @@ fn a_program_that_goes_wrong_gets_no_time_and_a_reason() {
         ("--timeout 200ms -- loop", 0, "timeout", "still running after 200ms; --timeout"),
         ("--memory-limit 50MB -- eat", 0, "failed", "more than 50 MB of memory; --memory-limit"),
     ];
-    for (words, row, status, reason) in cases {
-        let report = sandbox.json(&format!("{ON_GUEST} --hosts wasmtime {words}"), 1);
+    for (arguments, row, status, reason) in cases {
+        let report = sandbox.json(&format!("{ON_GUEST} --hosts wasmtime {arguments}"), 1);
         let row = &report["rows"][row];
         assert!(row["status"] == status && row["slowdown"].is_null(), "{row}");
         assert!(case_reason(row, "guest").contains(reason), "{row}");
@@ -226,8 +226,8 @@ fn a_users_command_passes_on_variables_and_folders_or_is_unsupported() {
     };
     let config = host("able", "--env={env} --dir={host_dir}::{guest_dir}") + &host("unable", "--env={env}");
     fs::write(sandbox.path("wasmgap.toml"), config).unwrap();
-    let words = "--hosts able,unable --env A=1 --env B={env} --dir .::here -- here/guest.c spoil";
-    let report = sandbox.json(&format!("{ON_GUEST} {words}"), 0);
+    let arguments = "--hosts able,unable --env A=1 --env B={env} --dir .::here -- here/guest.c spoil";
+    let report = sandbox.json(&format!("{ON_GUEST} {arguments}"), 0);
     assert_eq!(texts(rows(&report), "status"), ["ok", "ok", "unsupported"]);
     assert!(!report["warnings"].to_string().contains("exited with status"));
 }
@@ -295,14 +295,14 @@ fn what_cannot_be_run_is_named_before_anything_is_installed() {
         ("--dir .", "--module"),
     ];
     let of_modules = modules.map(|(name, _, cause)| (format!("--module {name}.wasm"), cause));
-    for (words, cause) in
-        of_modules.into_iter().chain(mistakes.map(|(words, cause)| (words.to_owned(), cause)))
+    for (arguments, cause) in
+        of_modules.into_iter().chain(mistakes.map(|(arguments, cause)| (arguments.to_owned(), cause)))
     {
-        let mut bench = sandbox.command(&format!("bench {words}"));
+        let mut bench = sandbox.command(&format!("bench {arguments}"));
         let said =
             String::from_utf8(expect_status(bench.env("WASMGAP_CACHE", sandbox.path("cache")), 2).stderr)
                 .unwrap();
-        assert!(said.contains(cause), "{words}: {said}");
+        assert!(said.contains(cause), "{arguments}: {said}");
     }
     assert!(!sandbox.path("cache").exists());
 }

@@ -50,8 +50,8 @@ impl Makers {
         makers
     }
 
-    fn run(&self, words: &str, status: i32) -> String {
-        let mut command = self.sandbox.command(words);
+    fn run(&self, arguments: &str, status: i32) -> String {
+        let mut command = self.sandbox.command(arguments);
         command
             .env("WASMGAP_CACHE", "cache")
             .env("WASMGAP_RELEASE_MIRROR", &self.address)
@@ -119,7 +119,7 @@ fn a_bad_download_leaves_nothing_behind_and_binds_nothing() {
     let outside = makers.sandbox.path("outside");
     fs::create_dir(&outside).unwrap();
     let link = format!("-> {}", outside.display());
-    for (body, words) in [
+    for (body, phrase) in [
         (Vec::new(), "404"),
         (b"<html>rate limited</html>".to_vec(), "not a .tar.gz"),
         (tar_gz(&[("wazero", &"cut short ".repeat(999))])[..60].to_vec(), "cannot unpack"),
@@ -129,7 +129,7 @@ fn a_bad_download_leaves_nothing_behind_and_binds_nothing() {
     ] {
         *makers.body.lock().unwrap() = body;
         let said = makers.run(INSTALL, 1);
-        assert!(said.contains(words) && makers.files_named("wazero").is_empty(), "{words}: {said}");
+        assert!(said.contains(phrase) && makers.files_named("wazero").is_empty(), "{phrase}: {said}");
     }
     *makers.body.lock().unwrap() = tar_gz(&[("wazero", "whole")]);
     makers.run(INSTALL, 0);

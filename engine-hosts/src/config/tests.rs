@@ -21,7 +21,7 @@ fn a_build_and_a_command_read_right() {
 
 #[test]
 fn a_mistake_is_named_with_its_line() {
-    for (text, line, words) in [
+    for (text, line, phrase) in [
         ("[host.a]", 1, "expected `hosts`"),
         ("[hosts.a]\nruntime = 'node'\nprogramm = 'x'", 3, "`program`"),
         ("[hosts.a]\nruntime = 'nodee'", 2, "wasmer-llvm"),
@@ -38,6 +38,6 @@ fn a_mistake_is_named_with_its_line() {
         ("[hosts.a]\nrun = 'x {module}'\nflags = '-x'", 3, "in the command"),
     ] {
         let message = read(text).unwrap_err().to_string();
-        assert!(message.contains(&format!("line {line}:")) && message.contains(words), "{text}: {message}");
+        assert!(message.contains(&format!("line {line}:")) && message.contains(phrase), "{text}: {message}");
     }
 }

@@ -17,13 +17,14 @@ pub(super) const MODES: &[&str] = &["", COLD];
 /// The script that runs a WASI command, and its arguments. The invocation goes as JSON, because the
 /// engines take some arguments for their own.
 pub(super) fn script(job: &Job) -> Result<Vec<OsString>> {
-    let mut words = vec![runner(job.cache)?.into(), job.module.into()];
+    let mut command_line = vec![runner(job.cache)?.into(), job.module.into()];
     let Invocation { arguments, environment, grants, .. } = job.invocation;
     if *job.invocation != Invocation::default() {
         let grants: Vec<_> = grants.iter().map(|grant| [&grant.guest, &grant.host]).collect();
-        words.push(json!({ "args": arguments, "env": environment, "grants": grants }).to_string().into());
+        command_line
+            .push(json!({ "args": arguments, "env": environment, "grants": grants }).to_string().into());
     }
-    Ok(words)
+    Ok(command_line)
 }
 
 fn runner(cache: &Cache) -> Result<PathBuf> {

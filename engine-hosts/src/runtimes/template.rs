@@ -11,7 +11,7 @@ use crate::runtime::{Job, Runtime};
 const ENV: &str = "{env}";
 const HOST_DIR: &str = "{host_dir}";
 
-/// Each command's words, the program first.
+/// Each command's arguments, the program first.
 pub(crate) struct Template {
     pub(crate) compile: Vec<String>,
     pub(crate) run: Vec<String>,
@@ -36,7 +36,7 @@ impl Runtime for Template {
             let reason =
                 || format!("its `run` command in wasmgap.toml needs a word with {name} for this program");
             ensure!(
-                !is_needed || self.run.iter().any(|word| word.contains(name)),
+                !is_needed || self.run.iter().any(|argument| argument.contains(name)),
                 Refusal::Unsupported(reason())
             );
         }
@@ -44,15 +44,15 @@ impl Runtime for Template {
     }
 }
 
-/// No shell is involved, so a path stays one argument whatever it holds. A word about a variable or a
+/// No shell is involved, so a path stays one argument whatever it holds. A argument about a variable or a
 /// grant stands once for each.
-fn filled(mut launch: Launch, words: &[String], job: &Job) -> Launch {
+fn filled(mut launch: Launch, arguments: &[String], job: &Job) -> Launch {
     let compiled = job.folder.join("module");
     let variables: Vec<String> = job.invocation.variables().collect();
-    for word in words.iter().skip(1) {
-        let repeats: Vec<Vec<(&str, &OsStr)>> = if word.contains(ENV) {
+    for argument in arguments.iter().skip(1) {
+        let repeats: Vec<Vec<(&str, &OsStr)>> = if argument.contains(ENV) {
             variables.iter().map(|variable| vec![(ENV, variable.as_ref())]).collect()
-        } else if word.contains(HOST_DIR) {
+        } else if argument.contains(HOST_DIR) {
             let grants = job.invocation.grants.iter();
             grants
                 .map(|grant| vec![(HOST_DIR, grant.host.as_ref()), ("{guest_dir}", grant.guest.as_ref())])
@@ -60,14 +60,14 @@ fn filled(mut launch: Launch, words: &[String], job: &Job) -> Launch {
         } else {
             vec![vec![("{module}", job.module.as_ref()), ("{compiled}", compiled.as_ref())]]
         };
-        launch = launch.args(repeats.iter().map(|places| fill(word, places)));
+        launch = launch.args(repeats.iter().map(|places| fill(argument, places)));
     }
     launch
 }
 
-fn fill(word: &str, places: &[(&str, &OsStr)]) -> OsString {
+fn fill(argument: &str, places: &[(&str, &OsStr)]) -> OsString {
     let mut filled = OsString::new();
-    let mut rest = word;
+    let mut rest = argument;
     while let Some((at, (name, value))) =
         places.iter().filter_map(|place| Some((rest.find(place.0)?, place))).min()
     {

@@ -38,13 +38,13 @@ pub(crate) struct View<'a> {
 
 /// Which batch to produce. Sequence `n` depends only on `seed + n`, so a batch can be sent in parts.
 #[derive(Debug, Clone, Copy)]
-pub struct Order {
+pub struct BatchSpec {
     pub batch_size: u32,
     pub max_seq_len: u32,
     pub seed: u32,
 }
 
-impl Order {
+impl BatchSpec {
     /// A batch of `tokens` tokens, rounded down to whole sequences.
     pub fn of(tokens: u32) -> Self {
         let max_seq_len = tokens.clamp(1, LONGEST_SEQUENCE);
@@ -86,11 +86,11 @@ impl Order {
 
 impl Batch {
     /// Replaces the contents, keeping the vectors.
-    pub fn produce(&mut self, order: Order) {
-        self.tokens.resize(order.tokens(), 0);
-        self.attention_mask.resize(order.tokens(), 0.0);
-        (self.batch_size, self.max_seq_len) = (order.batch_size, order.max_seq_len);
-        order.write(&mut self.tokens, &mut self.attention_mask);
+    pub fn produce(&mut self, spec: BatchSpec) {
+        self.tokens.resize(spec.tokens(), 0);
+        self.attention_mask.resize(spec.tokens(), 0.0);
+        (self.batch_size, self.max_seq_len) = (spec.batch_size, spec.max_seq_len);
+        spec.write(&mut self.tokens, &mut self.attention_mask);
     }
 
     /// A plain `memcpy` of each array, once this batch has the other's size.

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use anyhow::{Context, Result, anyhow};
 use bytemuck::{Pod, Zeroable};
 
-use crate::{Batch, Order, batch::View, receiver::Fault};
+use crate::{Batch, BatchSpec, batch::View, receiver::Fault};
 
 /// Where an array is. It has no pointer and no `usize`, whose sizes differ between host and guest.
 #[derive(Debug, Clone, Copy, Pod, Zeroable)]
@@ -41,13 +41,13 @@ const HEADER: usize = size_of::<Descriptor>();
 const ELEMENT: usize = 4;
 
 impl Descriptor {
-    pub fn of(order: Order) -> Result<Self> {
-        let fits = u32::try_from(HEADER + 2 * ELEMENT * order.tokens()).is_ok();
+    pub fn of(spec: BatchSpec) -> Result<Self> {
+        let fits = u32::try_from(HEADER + 2 * ELEMENT * spec.tokens()).is_ok();
         let length =
-            fits.then_some(order.tokens() as u32).context("the batch does not fit in 32-bit memory")?;
+            fits.then_some(spec.tokens() as u32).context("the batch does not fit in 32-bit memory")?;
         Ok(Self {
-            batch_size: order.batch_size,
-            max_seq_len: order.max_seq_len,
+            batch_size: spec.batch_size,
+            max_seq_len: spec.max_seq_len,
             tokens: Span { offset: HEADER as u32, length },
             attention_mask: Span { offset: HEADER as u32 + ELEMENT as u32 * length, length },
         })

@@ -9,7 +9,7 @@ mod zero_copy;
 
 use anyhow::Result;
 
-use crate::{Batch, Link, Order, batch::View, receiver::Fault};
+use crate::{Batch, BatchSpec, Link, batch::View, receiver::Fault};
 
 pub const ALL: &[Strategy] =
     &[json::STRATEGY, messagepack::STRATEGY, postcard::STRATEGY, raw_pointer::STRATEGY, zero_copy::STRATEGY];
@@ -25,7 +25,7 @@ pub struct Strategy {
 pub trait Sender {
     /// Produces the batch, passes it, and returns the guest's answer. The clock runs for all of this:
     /// a strategy that produces in the guest's memory has no later point in common with the others.
-    fn send(&mut self, link: &mut Link, order: Order) -> Result<u64>;
+    fn send(&mut self, link: &mut Link, spec: BatchSpec) -> Result<u64>;
 }
 
 /// The guest's half. It may decode into the batch, whose vectors are kept between calls.

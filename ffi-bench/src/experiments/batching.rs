@@ -1,25 +1,25 @@
 //! Many small calls, against one call with the same sequences.
 
 use anyhow::Result;
-use ffi_shared::Order;
+use ffi_shared::BatchSpec;
 
 use crate::{
     clock::{Clock, median},
     hosts::Host,
     record::{Batching, Job, Record},
     rounds,
-    route::{Errand, Route},
+    route::{BatchPair, Route},
 };
 
 pub(super) fn run(job: &Job, hosts: &[Box<dyn Host>], calls: u32, tokens_each: u32) -> Result<Record> {
     let clock = Clock::calibrate();
-    let small = Order { batch_size: 1, max_seq_len: tokens_each.max(1), seed: 0 };
-    let ways: [Vec<Errand>; 2] = [
-        (0..calls).map(|seed| Errand::new(Order { seed, ..small })).collect(),
-        vec![Errand::new(Order { batch_size: calls, ..small })],
+    let small = BatchSpec { batch_size: 1, max_seq_len: tokens_each.max(1), seed: 0 };
+    let ways: [Vec<BatchPair>; 2] = [
+        (0..calls).map(|seed| BatchPair::new(BatchSpec { seed, ..small })).collect(),
+        vec![BatchPair::new(BatchSpec { batch_size: calls, ..small })],
     ];
     let send =
-        |route: &mut Route, way: usize| ways[way].iter().try_for_each(|errand| route.send(errand, false));
+        |route: &mut Route, way: usize| ways[way].iter().try_for_each(|batches| route.send(batches, false));
 
     let mut routes = Route::all(hosts)?;
     let mut slices = Vec::new();

@@ -1,30 +1,30 @@
 //! The size of linear memory over many calls.
 
 use anyhow::Result;
-use ffi_shared::Order;
+use ffi_shared::BatchSpec;
 
 use crate::{
     hosts::Host,
     record::{Memory, Record},
-    route::{Errand, Route},
+    route::{BatchPair, Route},
 };
 
 const WARM_UP_CALLS: u32 = 4;
 const STEPS: u32 = 10;
 
 pub(super) fn run(hosts: &[Box<dyn Host>], tokens: u32, calls: u32) -> Result<Record> {
-    let order = Order::of(tokens);
-    let (errand, calls_in_step) = (Errand::new(order), calls.div_ceil(STEPS));
+    let spec = BatchSpec::of(tokens);
+    let (batches, calls_in_step) = (BatchPair::new(spec), calls.div_ceil(STEPS));
     let routes = Route::all(hosts)?.into_iter().filter(|route| route.guest.linear_memory_bytes().is_some());
     let cells = routes.map(|mut route| {
         let steps = [WARM_UP_CALLS].into_iter().chain([calls_in_step; STEPS as usize]);
         let bytes = steps.map(|calls| {
-            (0..calls).try_for_each(|_| route.send(&errand, false))?;
+            (0..calls).try_for_each(|_| route.send(&batches, false))?;
             Ok(route.memory_bytes())
         });
         let bytes = bytes.collect::<Result<_>>()?;
         Ok(Memory { host: route.host.to_owned(), strategy: route.strategy().to_owned(), bytes })
     });
     let cells = cells.collect::<Result<_>>()?;
-    Ok(Record::Memory { calls: calls_in_step * STEPS, payload_bytes: order.payload_bytes(), cells })
+    Ok(Record::Memory { calls: calls_in_step * STEPS, payload_bytes: spec.payload_bytes(), cells })
 }

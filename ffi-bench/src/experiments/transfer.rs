@@ -4,7 +4,7 @@ use std::{array, hint::black_box};
 
 use anyhow::{Result, ensure};
 use ffi_shared::{
-    Batch, Order,
+    Batch, BatchSpec,
     stopwatch::{self, PHASES, Phase},
 };
 use hdrhistogram::Histogram;
@@ -14,7 +14,7 @@ use crate::{
     hosts::Host,
     record::{Cell, Job, Phases, Record, Transfer},
     rounds,
-    route::{Errand, Route},
+    route::{BatchPair, Route},
 };
 
 const SIGNIFICANT_DIGITS: u8 = 2;
@@ -27,11 +27,11 @@ enum Slice {
 }
 
 pub(super) fn run(job: &Job, hosts: &[Box<dyn Host>], tokens: u32) -> Result<Record> {
-    let (clock, order) = (Clock::calibrate(), Order::of(tokens));
-    let errand = Errand::new(order);
-    let cells = Route::all(hosts)?.into_iter().map(|route| Measured::warm_up(route, errand, clock));
+    let (clock, spec) = (Clock::calibrate(), BatchSpec::of(tokens));
+    let batches = BatchPair::new(spec);
+    let cells = Route::all(hosts)?.into_iter().map(|route| Measured::warm_up(route, batches, clock));
     let mut cells = cells.collect::<Result<Vec<_>>>()?;
-    let mut memcpy = Memcpy { errand, calls: 0, source: Batch::default(), target: Batch::default() };
+    let mut memcpy = Memcpy { batches, calls: 0, source: Batch::default(), target: Batch::default() };
     let memcpy_pace = clock.warm_up(|| memcpy.call(false))?;
     let mut memcpy_ns = Vec::new();
 
@@ -43,8 +43,8 @@ pub(super) fn run(job: &Job, hosts: &[Box<dyn Host>], tokens: u32) -> Result<Rec
             .map(|phases| memcpy_ns.push(phases.copy)),
     })?;
     Ok(Record::Transfer(Transfer {
-        tokens: order.tokens() as u32,
-        payload_bytes: order.payload_bytes(),
+        tokens: spec.tokens() as u32,
+        payload_bytes: spec.payload_bytes(),
         clock_ns: clock.cost_ns,
         waiting,
         memcpy_ns,
@@ -54,7 +54,7 @@ pub(super) fn run(job: &Job, hosts: &[Box<dyn Host>], tokens: u32) -> Result<Rec
 
 struct Measured {
     route: Route,
-    errand: Errand,
+    batches: BatchPair,
     pace: Pace,
     warm_memory_bytes: u64,
     end_to_end_ns: Vec<f64>,
@@ -63,12 +63,12 @@ struct Measured {
 }
 
 impl Measured {
-    fn warm_up(mut route: Route, errand: Errand, clock: Clock) -> Result<Self> {
-        let pace = clock.warm_up(|| route.send(&errand, false))?;
+    fn warm_up(mut route: Route, batches: BatchPair, clock: Clock) -> Result<Self> {
+        let pace = clock.warm_up(|| route.send(&batches, false))?;
         Ok(Self {
             warm_memory_bytes: route.memory_bytes(),
             route,
-            errand,
+            batches,
             pace,
             end_to_end_ns: Vec::new(),
             phases_ns: Vec::new(),
@@ -77,7 +77,7 @@ impl Measured {
     }
 
     fn time_end_to_end(&mut self, clock: Clock) -> Result<()> {
-        let mut call = || self.route.send(&self.errand, false);
+        let mut call = || self.route.send(&self.batches, false);
         let groups = clock.slice(self.pace, &mut call)?;
         // A group's mean would hide the tail, so short calls are timed again, one by one.
         let singles = match self.pace.calls_in_group {
@@ -94,7 +94,7 @@ impl Measured {
 
     fn time_phases(&mut self) -> Result<()> {
         let lap_ns = [host_lap_ns()?, lap_ns(|laps| self.route.guest.call_host(laps, true))?];
-        self.phases_ns.push(trace(self.pace, lap_ns, || self.route.send(&self.errand, true))?);
+        self.phases_ns.push(trace(self.pace, lap_ns, || self.route.send(&self.batches, true))?);
         Ok(())
     }
 
@@ -149,7 +149,7 @@ fn lap_ns(mut take_laps: impl FnMut(u32) -> Result<()>) -> Result<f64> {
 /// A plain copy between two host buffers. It stands between the same producing and computing as a
 /// strategy's copy, so that it finds the caches in the same state.
 struct Memcpy {
-    errand: Errand,
+    batches: BatchPair,
     calls: usize,
     source: Batch,
     target: Batch,
@@ -158,8 +158,8 @@ struct Memcpy {
 impl Memcpy {
     fn call(&mut self, is_traced: bool) -> Result<()> {
         self.calls += 1;
-        let (order, expected) = self.errand.turn(self.calls);
-        self.source.produce(order);
+        let (spec, expected) = self.batches.turn(self.calls);
+        self.source.produce(spec);
         Phase::Produce.ends(is_traced);
         black_box(&mut self.target).copy_from(&self.source);
         Phase::Copy.ends(is_traced);

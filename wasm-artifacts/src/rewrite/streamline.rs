@@ -20,7 +20,7 @@ use super::{
     rebuild::Rebuild,
     writer::{Helper, Writer},
 };
-use access::{Access, Bounds, Cell};
+use access::{Access, AccessType, Bounds};
 use counted::CountedLoop;
 use proof::Proof;
 
@@ -64,10 +64,14 @@ pub fn streamline(module: &[u8], import_module: &str, steps: Streamlining) -> Re
     let initial_bytes = memory.initial * PAGE_BYTES;
 
     let mut helpers = vec![COPY, FILL, BYTES, RESIZED, FENCE];
-    let has_vectors = parsed
-        .has_operator(|operator| Access::of(operator).is_some_and(|access| access.cell == Cell::V128))?;
+    let has_vectors = parsed.has_operator(|operator| {
+        Access::of(operator).is_some_and(|access| access.access_type == AccessType::V128)
+    })?;
     helpers.extend(
-        Cell::ALL.into_iter().filter(|&cell| has_vectors || cell != Cell::V128).flat_map(Cell::helpers),
+        AccessType::ALL
+            .into_iter()
+            .filter(|&access_type| has_vectors || access_type != AccessType::V128)
+            .flat_map(AccessType::helpers),
     );
     let mut rebuild = Rebuild::new(&parsed, import_module, &helpers);
     rebuild.rewrite_bodies(|_, _, code, writer| {

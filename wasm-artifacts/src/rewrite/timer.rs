@@ -3,8 +3,8 @@
 //! [`instrument`] adds the code of `timer/runtime.wat` to a module. When the module starts and ends,
 //! that code writes a mark to standard output and error, which [`read_marks`] takes out again.
 
-mod graft;
 mod marks;
+mod merge;
 mod plan;
 
 use anyhow::Result;
@@ -25,7 +25,7 @@ use plan::Plan;
 /// `module` is not a valid command, or its memory cannot hold the arguments of those two calls.
 pub fn instrument(module: &[u8]) -> Result<Vec<u8>> {
     let parsed = Parsed::new(module)?;
-    checked(graft::graft(module, &parsed, &Plan::new(&parsed)?)?)
+    checked(merge::merge(module, &parsed, &Plan::new(&parsed)?)?)
 }
 
 /// Whether `module` imports both `bench.start` and `bench.end`.

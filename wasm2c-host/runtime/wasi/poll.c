@@ -94,8 +94,8 @@ static u32 wait_for_any(const struct subscription *subscriptions, u32 count, str
     }
     while (happened == 0) {
         u64 now = monotonic_now();
-        struct timespec patience = timespec_from(earliest > now ? earliest - now : 0);
-        if (ppoll(watched, watching, &patience, NULL) < 0 && errno != EINTR) {
+        struct timespec timeout = timespec_from(earliest > now ? earliest - now : 0);
+        if (ppoll(watched, watching, &timeout, NULL) < 0 && errno != EINTR) {
             return error_from(errno);
         }
         now = monotonic_now();

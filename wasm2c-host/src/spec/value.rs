@@ -50,13 +50,13 @@ impl Expected {
 
     pub(super) fn trap(message: &str) -> Self {
         let known = TRAPS.iter().find(|(start, _)| message.starts_with(start));
-        Self::Trap(known.map_or(message, |(_, words)| words).to_owned())
+        Self::Trap(known.map_or(message, |(_, phrase)| phrase).to_owned())
     }
 
     /// An answer is `ok` and the results in hexadecimal, or `trap` and the reason.
     pub(super) fn is_met_by(&self, answer: &str) -> bool {
         match (self, answer.strip_prefix("ok")) {
-            (Self::Trap(words), _) => answer.starts_with("trap") && answer.contains(words),
+            (Self::Trap(phrase), _) => answer.starts_with("trap") && answer.contains(phrase),
             (_, None) => false,
             (Self::AnyResults, Some(_)) => true,
             (Self::Results(expected), Some(results)) => {

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Sender, Strategy};
 use crate::{
-    Batch, Link, Order,
+    Batch, BatchSpec, Link,
     layout::{self, Descriptor},
     stopwatch::Phase,
 };
@@ -18,10 +18,10 @@ struct RawPointer {
 }
 
 impl Sender for RawPointer {
-    fn send(&mut self, link: &mut Link, order: Order) -> Result<u64> {
-        self.batch.produce(order);
+    fn send(&mut self, link: &mut Link, spec: BatchSpec) -> Result<u64> {
+        self.batch.produce(spec);
         link.end_of(Phase::Produce);
-        let descriptor = Descriptor::of(order)?;
+        let descriptor = Descriptor::of(spec)?;
         let address = link.allocate(descriptor.extent())?;
         let answer = self.pass(link, &descriptor, address);
         let released = link.release(address);

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Sender;
-use crate::{Batch, Link, Order, link::Region, stopwatch::Phase};
+use crate::{Batch, BatchSpec, Link, link::Region, stopwatch::Phase};
 
 struct Serialized<Encode> {
     encode: Encode,
@@ -18,8 +18,8 @@ pub(super) fn sender(encode: impl Fn(&Batch, &mut Vec<u8>) -> Result<()> + 'stat
 }
 
 impl<Encode: Fn(&Batch, &mut Vec<u8>) -> Result<()>> Sender for Serialized<Encode> {
-    fn send(&mut self, link: &mut Link, order: Order) -> Result<u64> {
-        self.batch.produce(order);
+    fn send(&mut self, link: &mut Link, spec: BatchSpec) -> Result<u64> {
+        self.batch.produce(spec);
         link.end_of(Phase::Produce);
         self.encoded.clear();
         (self.encode)(&self.batch, &mut self.encoded)?;

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Sender, Strategy};
 use crate::{
-    Link, Order,
+    BatchSpec, Link,
     layout::{self, Descriptor},
     link::Region,
     stopwatch::Phase,
@@ -19,14 +19,14 @@ struct ZeroCopy {
 }
 
 impl Sender for ZeroCopy {
-    fn send(&mut self, link: &mut Link, order: Order) -> Result<u64> {
-        let descriptor = Descriptor::of(order)?;
+    fn send(&mut self, link: &mut Link, spec: BatchSpec) -> Result<u64> {
+        let descriptor = Descriptor::of(spec)?;
         let address = self.region.reserve(link, descriptor.extent())?;
         let is_traced = link.is_traced;
         // The region is looked up for each call, because the last one may have moved the memory.
         let (tokens, attention_mask) = descriptor.lay_out(link.bytes(address, descriptor.extent())?)?;
         Phase::Encode.ends(is_traced);
-        order.write(tokens, attention_mask);
+        spec.write(tokens, attention_mask);
         link.end_of(Phase::Produce);
         link.receive(address, descriptor.extent())
     }

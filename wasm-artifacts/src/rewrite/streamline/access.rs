@@ -9,7 +9,7 @@ use crate::rewrite::writer::Helper;
 
 /// What a helper moves. A narrow one is widened with zeros.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Cell {
+pub(super) enum AccessType {
     U8,
     U16,
     U32,
@@ -20,7 +20,7 @@ pub(super) enum Cell {
 }
 
 pub(in crate::rewrite) struct Access {
-    pub(super) cell: Cell,
+    pub(super) access_type: AccessType,
     pub(in crate::rewrite) memarg: MemArg,
     pub(super) kind: Kind,
 }
@@ -58,7 +58,7 @@ macro_rules! helpers {
     }};
 }
 
-impl Cell {
+impl AccessType {
     pub(super) const ALL: [Self; 7] =
         [Self::U8, Self::U16, Self::U32, Self::U64, Self::F32, Self::F64, Self::V128];
 
@@ -92,19 +92,22 @@ impl Cell {
 
 impl Access {
     pub(in crate::rewrite) fn of(operator: &Operator<'_>) -> Option<Self> {
-        use Cell::{U8, U16, U32, U64};
+        use AccessType::{U8, U16, U32, U64};
         use Operator::*;
-        let new = |cell, memarg: MemArg, kind| Self { cell, memarg, kind };
-        let load = |cell, memarg, after: &[Operator<'static>]| new(cell, memarg, Kind::Load(after.to_vec()));
-        let lane =
-            |cell, memarg, insert, has_operand| new(cell, memarg, Kind::LoadLane { insert, has_operand });
-        let store = |cell, memarg, before| new(cell, memarg, Kind::Store(before));
+        let new = |access_type, memarg: MemArg, kind| Self { access_type, memarg, kind };
+        let load = |access_type, memarg, after: &[Operator<'static>]| {
+            new(access_type, memarg, Kind::Load(after.to_vec()))
+        };
+        let lane = |access_type, memarg, insert, has_operand| {
+            new(access_type, memarg, Kind::LoadLane { insert, has_operand })
+        };
+        let store = |access_type, memarg, before| new(access_type, memarg, Kind::Store(before));
         Some(match *operator {
             I32Load { memarg } => load(U32, memarg, &[]),
             I64Load { memarg } => load(U64, memarg, &[]),
-            F32Load { memarg } => load(Cell::F32, memarg, &[]),
-            F64Load { memarg } => load(Cell::F64, memarg, &[]),
-            V128Load { memarg } => load(Cell::V128, memarg, &[]),
+            F32Load { memarg } => load(AccessType::F32, memarg, &[]),
+            F64Load { memarg } => load(AccessType::F64, memarg, &[]),
+            V128Load { memarg } => load(AccessType::V128, memarg, &[]),
             I32Load8U { memarg } => load(U8, memarg, &[]),
             I32Load8S { memarg } => load(U8, memarg, &[I32Extend8S]),
             I32Load16U { memarg } => load(U16, memarg, &[]),
@@ -133,9 +136,9 @@ impl Access {
             V128Load64Lane { memarg, lane: at } => lane(U64, memarg, I64x2ReplaceLane { lane: at }, true),
             I32Store { memarg } => store(U32, memarg, None),
             I64Store { memarg } => store(U64, memarg, None),
-            F32Store { memarg } => store(Cell::F32, memarg, None),
-            F64Store { memarg } => store(Cell::F64, memarg, None),
-            V128Store { memarg } => store(Cell::V128, memarg, None),
+            F32Store { memarg } => store(AccessType::F32, memarg, None),
+            F64Store { memarg } => store(AccessType::F64, memarg, None),
+            V128Store { memarg } => store(AccessType::V128, memarg, None),
             I32Store8 { memarg } => store(U8, memarg, None),
             I32Store16 { memarg } => store(U16, memarg, None),
             I64Store8 { memarg } => store(U8, memarg, Some(I32WrapI64)),
@@ -150,7 +153,7 @@ impl Access {
     }
 
     pub(super) fn helper(&self, bounds: Bounds) -> Helper {
-        let [load, covered_load, counted_load, store, counted_store] = self.cell.helpers();
+        let [load, covered_load, counted_load, store, counted_store] = self.access_type.helpers();
         match (self.is_store(), bounds) {
             (false, Bounds::Unknown) => load,
             (false, Bounds::Covered) => covered_load,
@@ -171,6 +174,6 @@ impl Access {
 
     /// How far past its address operand it reaches.
     pub(super) fn end(&self) -> u64 {
-        self.memarg.offset + self.cell.bytes()
+        self.memarg.offset + self.access_type.bytes()
     }
 }

@@ -6,7 +6,7 @@ use wasmparser::{BlockType, Operator};
 
 use super::{
     PAGE_BYTES,
-    access::{Access, Cell},
+    access::{Access, AccessType},
     machine::{Machine, is_control},
     sum::{Atom, Sum, signed_half},
 };
@@ -98,7 +98,8 @@ impl<'c, 'a> CountedLoop<'c, 'a> {
             }
             let is_same = |other: &Pinned| {
                 other.address == address
-                    && (other.access.memarg.offset, other.access.cell) == (access.memarg.offset, access.cell)
+                    && (other.access.memarg.offset, other.access.access_type)
+                        == (access.memarg.offset, access.access_type)
             };
             let index = pinned.iter().position(is_same).unwrap_or_else(|| {
                 pinned.push(Pinned { atom: Atom::Made { at, nth: 0 }, address: address.clone(), access });
@@ -262,6 +263,6 @@ fn streams(mut accesses: Vec<Seen>, steps: &Steps, roles: &mut BTreeMap<usize, R
 
 impl Pinned {
     pub(super) fn is_wide(&self) -> bool {
-        self.access.cell == Cell::U64
+        self.access.access_type == AccessType::U64
     }
 }

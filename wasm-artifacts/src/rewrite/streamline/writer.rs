@@ -35,13 +35,13 @@ impl<'a> Writer<'a> {
                 let vector = self.set_aside(ValType::V128);
                 self.add(readdress.chain(offset));
                 self.call(helper);
-                let lane = self.set_aside(access.cell.ty());
+                let lane = self.set_aside(access.access_type.ty());
                 self.add([vector, lane, insert.clone()]);
             }
             Kind::Store(before) => {
                 self.add(before.clone());
                 if readdress.len() > 0 {
-                    let value = self.set_aside(access.cell.ty());
+                    let value = self.set_aside(access.access_type.ty());
                     self.add(readdress.chain([value]));
                 }
                 self.add(offset);

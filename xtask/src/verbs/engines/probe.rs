@@ -33,7 +33,7 @@ pub(crate) struct Probed {
 }
 
 impl Probed {
-    fn trap_word(&self) -> &'static str {
+    fn trap_status(&self) -> &'static str {
         self.unused_load_traps.map_or("unknown", |traps| if traps { "yes" } else { "no" })
     }
 }
@@ -99,7 +99,7 @@ fn probe_host(host: &dyn Host, cache: &Cache) -> Probed {
 }
 
 /// The word for a table's cell, and what stands behind it.
-pub(crate) fn words(support: &Support) -> (&'static str, String) {
+pub(crate) fn status_and_detail(support: &Support) -> (&'static str, String) {
     match support {
         Support::Yes => ("yes", String::new()),
         Support::WithFlags(flags) => ("flag", flags.join(" ")),
@@ -114,15 +114,18 @@ fn document(results: &[Probed]) -> Document {
         Table::new(["feature"].into_iter().chain(probed.iter().map(|probed| probed.host.as_str())));
     let mut conditions = Vec::new();
     for feature in features().map(Feature::name) {
-        table
-            .row([feature].into_iter().chain(probed.iter().map(|probed| words(&probed.features[feature]).0)));
+        table.row(
+            [feature]
+                .into_iter()
+                .chain(probed.iter().map(|probed| status_and_detail(&probed.features[feature]).0)),
+        );
         for probed in &probed {
-            if let ("flag" | "rewrite", detail) = words(&probed.features[feature]) {
+            if let ("flag" | "rewrite", detail) = status_and_detail(&probed.features[feature]) {
                 conditions.push(format!("{}: {feature} needs {detail}", probed.host));
             }
         }
     }
-    table.row([UNUSED_LOAD].into_iter().chain(probed.iter().map(|probed| probed.trap_word())));
+    table.row([UNUSED_LOAD].into_iter().chain(probed.iter().map(|probed| probed.trap_status())));
     conditions.sort();
     let mut document = Document::default();
     document.table(table);
@@ -146,13 +149,13 @@ fn csv(results: &[Probed]) -> Table {
     let mut table = Table::new(["host", "feature", "status", "detail"]);
     for probed in results {
         for (feature, support) in &probed.features {
-            let (status, detail) = words(support);
+            let (status, detail) = status_and_detail(support);
             table.row([&probed.host, feature, status, &detail]);
         }
         if let Some(reason) = &probed.reason {
             table.row([&probed.host, "", "not probed", reason]);
         } else {
-            table.row([&probed.host, UNUSED_LOAD, probed.trap_word(), ""]);
+            table.row([&probed.host, UNUSED_LOAD, probed.trap_status(), ""]);
         }
     }
     table

@@ -4,7 +4,7 @@ use harness::Support;
 use serde::Serialize;
 use wasm_artifacts::{Analysis, Feature};
 
-use crate::verbs::engines::probe::{Probed, words};
+use crate::verbs::engines::probe::{Probed, status_and_detail};
 
 /// One probed runtime's answer for one module, by features alone.
 #[derive(Debug, Serialize)]
@@ -31,7 +31,12 @@ fn fit(analysis: &Analysis, probed: &Probed) -> Fit {
             .map(|f| f.to_string())
             .collect()
     };
-    let needs = analysis.required.iter().filter(works).filter_map(support).map(|support| words(support).1);
+    let needs = analysis
+        .required
+        .iter()
+        .filter(works)
+        .filter_map(support)
+        .map(|support| status_and_detail(support).1);
     let (runs, detail) = match (names(true), names(false)) {
         (lacking, _) if !lacking.is_empty() => ("no", lacking),
         (_, unprobed) if !unprobed.is_empty() => ("unknown", unprobed),

@@ -1,4 +1,4 @@
-//! Joining the guest and the timer's runtime into one module.
+//! Joining the guest and the timer's code into one module.
 
 use std::{collections::BTreeMap, convert::Infallible};
 
@@ -23,32 +23,32 @@ use crate::rewrite::{
 const ONE_PAGE: MemoryType =
     MemoryType { minimum: 1, maximum: Some(1), memory64: false, shared: false, page_size_log2: None };
 
-pub(super) fn graft(module: &[u8], guest: &Parsed<'_>, plan: &Plan) -> Result<Vec<u8>> {
-    let runtime = wat::parse_str(include_str!("runtime.wat"))?;
-    let mut graft = Graft {
+pub(super) fn merge(module: &[u8], guest: &Parsed<'_>, plan: &Plan) -> Result<Vec<u8>> {
+    let timer = wat::parse_str(include_str!("runtime.wat"))?;
+    let mut merger = Merger {
         guest,
         plan,
-        runtime: Runtime::new(&runtime, guest, plan)?,
+        timer: TimerCode::new(&timer, guest, plan)?,
         edits: BTreeMap::new(),
         refers_to_start: false,
     };
     for (index, body) in guest.bodies() {
-        graft.redirect(index, body)?;
+        merger.redirect(index, body)?;
     }
     let mut timed = Module::new();
-    graft.parse_core_module(&mut timed, parser(), module)?;
+    merger.parse_core_module(&mut timed, parser(), module)?;
     Ok(timed.finish())
 }
 
 /// The parts of `runtime.wat` that this guest needs.
-struct Runtime<'a> {
+struct TimerCode<'a> {
     types: TypeSectionReader<'a>,
     globals: GlobalSectionReader<'a>,
     functions: Vec<(u32, FunctionBody<'a>)>,
-    indices: RuntimeIndices<'a>,
+    indices: TimerIndices<'a>,
 }
 
-impl<'a> Runtime<'a> {
+impl<'a> TimerCode<'a> {
     fn new(bytes: &'a [u8], guest: &Parsed<'_>, plan: &'a Plan) -> Result<Self> {
         let (mut types, mut globals, mut signatures, mut bodies) = (None, None, Vec::new(), Vec::new());
         for payload in parser().parse_all(bytes) {
@@ -64,10 +64,10 @@ impl<'a> Runtime<'a> {
         let functions = signatures.into_iter().zip(bodies).zip(places);
         let counts = guest.types.as_ref();
         Ok(Self {
-            types: types.expect("the runtime has types"),
-            globals: globals.expect("the runtime has globals"),
+            types: types.expect("runtime.wat has types"),
+            globals: globals.expect("runtime.wat has globals"),
             functions: functions.filter_map(|(function, place)| place.and(Some(function))).collect(),
-            indices: RuntimeIndices {
+            indices: TimerIndices {
                 plan,
                 first_type: counts.core_type_count_in_module(),
                 first_global: counts.global_count(),
@@ -86,13 +86,13 @@ impl<'a> Runtime<'a> {
     }
 }
 
-struct RuntimeIndices<'a> {
+struct TimerIndices<'a> {
     plan: &'a Plan,
     first_type: u32,
     first_global: u32,
 }
 
-impl Reencode for RuntimeIndices<'_> {
+impl Reencode for TimerIndices<'_> {
     type Error = Infallible;
 
     fn function_index(&mut self, index: u32) -> Result<u32, Error> {
@@ -108,15 +108,15 @@ impl Reencode for RuntimeIndices<'_> {
     }
 }
 
-struct Graft<'a> {
+struct Merger<'a> {
     guest: &'a Parsed<'a>,
     plan: &'a Plan,
-    runtime: Runtime<'a>,
+    timer: TimerCode<'a>,
     edits: BTreeMap<u32, Edit<'a>>,
     refers_to_start: bool,
 }
 
-impl<'a> Graft<'a> {
+impl<'a> Merger<'a> {
     fn redirect(&mut self, index: u32, body: &FunctionBody<'a>) -> Result<()> {
         let (plan, mut edit) = (self.plan, Edit::new(body));
         for Located { operator, range } in instructions(body)? {
@@ -139,7 +139,7 @@ impl<'a> Graft<'a> {
     }
 }
 
-impl Reencode for Graft<'_> {
+impl Reencode for Merger<'_> {
     type Error = Infallible;
 
     fn function_index(&mut self, index: u32) -> Result<u32, Error> {
@@ -148,7 +148,7 @@ impl Reencode for Graft<'_> {
 
     fn parse_type_section(&mut self, new: &mut TypeSection, old: TypeSectionReader<'_>) -> Result<(), Error> {
         utils::parse_type_section(self, new, old)?;
-        utils::parse_type_section(self, new, self.runtime.types.clone())
+        utils::parse_type_section(self, new, self.timer.types.clone())
     }
 
     fn parse_import_section(
@@ -160,7 +160,7 @@ impl Reencode for Graft<'_> {
         {
             self.parse_import(new, *import)?;
         }
-        self.runtime.add_imports(new);
+        self.timer.add_imports(new);
         Ok(())
     }
 
@@ -170,8 +170,8 @@ impl Reencode for Graft<'_> {
         old: FunctionSectionReader<'_>,
     ) -> Result<(), Error> {
         utils::parse_function_section(self, new, old)?;
-        for (ty, _) in &self.runtime.functions {
-            new.function(self.runtime.indices.first_type + ty);
+        for (ty, _) in &self.timer.functions {
+            new.function(self.timer.indices.first_type + ty);
         }
         Ok(())
     }
@@ -182,7 +182,7 @@ impl Reencode for Graft<'_> {
         old: GlobalSectionReader<'_>,
     ) -> Result<(), Error> {
         utils::parse_global_section(self, new, old)?;
-        self.runtime.add_globals(new)
+        self.timer.add_globals(new)
     }
 
     fn parse_export_section(
@@ -210,7 +210,7 @@ impl Reencode for Graft<'_> {
         for edit in self.edits.values() {
             new.raw(&edit.bytes());
         }
-        let Runtime { functions, indices, .. } = &mut self.runtime;
+        let TimerCode { functions, indices, .. } = &mut self.timer;
         functions.iter().try_for_each(|(_, body)| indices.parse_function_body(new, body.clone()))
     }
 
@@ -249,7 +249,7 @@ impl Reencode for Graft<'_> {
         use SectionId::{Export, Function, Global, Memory, Table, Tag, Type};
         if (last, next) == (Some(Type), Some(Function)) {
             let mut imports = ImportSection::new();
-            self.runtime.add_imports(&mut imports);
+            self.timer.add_imports(&mut imports);
             module.section(&imports);
         }
         let passes_memory = matches!((last, next), (Some(Function | Table), Some(Tag | Global | Export)));
@@ -258,7 +258,7 @@ impl Reencode for Graft<'_> {
         }
         if matches!((last, next), (Some(Function | Table | Memory | Tag), Some(Export))) {
             let mut globals = GlobalSection::new();
-            self.runtime.add_globals(&mut globals)?;
+            self.timer.add_globals(&mut globals)?;
             module.section(&globals);
         }
         Ok(())
