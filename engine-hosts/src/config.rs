@@ -26,7 +26,7 @@ pub struct Config {
 #[derive(Debug, Clone)]
 pub struct OwnHost {
     pub name: String,
-    /// The adapter; none when `run` and `compile` are the user's own commands.
+    /// The runtime whose adapter drives this host. `None` when `run` and `compile` are the user's own commands.
     pub(crate) kind: Option<Kind>,
     program: PathBuf,
     compiler: PathBuf,
@@ -219,7 +219,8 @@ impl OwnHost {
         let remedy = format!("correct [hosts.{}] in wasmgap.toml", self.name);
         let mut installation =
             Installation::of_user(&self.program, &self.compiler, self.version.as_deref(), &remedy)?;
-        // A command's real engine may be any of its arguments.
+        // The program may be only a wrapper, with the engine among its arguments. We do not hash those, so a module
+        // that was compiled earlier may be stale.
         if self.kind.is_none() {
             installation.distrust_cache();
         }

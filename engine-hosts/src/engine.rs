@@ -55,8 +55,8 @@ impl Engine {
         Self::with(host.name.clone(), runtime, mode, Origin::Own(host.clone()))
     }
 
-    /// The same host with a JIT's default tiers, as the published study ran it. Forced to its top tier and
-    /// never warmed, a JIT would show little but its slowest compiler.
+    /// The same host with a JIT's default tiering, as the published study ran it. That protocol never warms a
+    /// process, so a JIT that was forced to its top tier would mostly be timed compiling.
     #[must_use]
     pub fn unwarmed(self) -> Self {
         let cold = self.runtime.modes().iter().find(|mode| self.runtime.warmth(mode) == Warmth::Cold);
@@ -158,16 +158,17 @@ impl Engine {
         let launch = with_variables(self.runtime.run(&job)?);
         let notes = Vec::from_iter(self.runtime.note(&job)?.map(str::to_owned));
         let warmth = match self.runtime.warmth(self.mode) {
-            // Of a runtime that compiles as it runs we know too little, so it is warmed as a JIT is.
+            // A runtime with no separate compile step may compile in tiers, so it is warmed as a JIT is.
             Warmth::Precompiled if compilation.is_none() => Warmth::Tiering,
             warmth => warmth,
         };
         Ok(Prepared { launch, compilation, flags, warmth, notes, ..Prepared::default() })
     }
 
-    /// Tries the feature as the runtime comes, then with each switch that it may have.
+    /// Probes the feature with the runtime's default settings, then with each set of flags that may switch it on.
     fn try_switches(&self, feature: Option<Feature>, cache: &Cache) -> Result<Support> {
-        // Otherwise an absent runtime would read as one that lacks the feature.
+        // Fail here if the runtime is not installed. Otherwise the failed probe would be reported as a missing
+        // feature.
         self.installation(cache)?;
         let program = probe::program(feature, cache)?;
         let attempt =
@@ -229,7 +230,8 @@ impl Host for Engine {
         self.prepare_with(protocol, program, &switches.concat(), cache)
     }
 
-    /// Results are not kept on disk, where a passing fault would become a lasting `unsupported`.
+    /// Results are cached only in memory. On disk, one temporary failure would mark the feature `unsupported` for
+    /// good.
     fn probe(&self, feature: Option<Feature>, cache: &Cache) -> Result<Support> {
         let mut probed = self.probed.lock().unwrap_or_else(PoisonError::into_inner);
         Ok(match probed.entry(feature) {

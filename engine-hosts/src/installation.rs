@@ -20,7 +20,8 @@ pub(crate) struct Installation {
     pub(crate) compiler: Launch,
     /// The hash of each file that does the work, by its name.
     pub(crate) hashes: BTreeMap<String, String>,
-    /// Set when a change could escape `hashes`, so that nothing compiled earlier is trusted.
+    /// Set when the runtime could change without changing `hashes`. It makes the cache key unique, so that no module
+    /// that was compiled earlier is reused.
     nonce: Option<SystemTime>,
 }
 
@@ -59,7 +60,7 @@ impl Installation {
             .concat();
         let [runner, compiler] = programs.each_ref().map(Launch::new);
         let mut installation = Self::new(&version, runner, compiler, &parts)?;
-        // A script can start anything.
+        // A script may start any other program, so its hash does not identify the runtime.
         if !programs.iter().all(|program| is_machine_code(program).unwrap_or(false)) {
             installation.distrust_cache();
         }
@@ -70,7 +71,7 @@ impl Installation {
         self.nonce = Some(SystemTime::now());
     }
 
-    /// All that a compiled module depends on here.
+    /// The part of a compiled module's cache key that identifies this installation.
     pub(crate) fn key(&self) -> Key {
         Key::default()
             .all(self.hashes.values())

@@ -1,4 +1,4 @@
-//! What one runtime's file must say: which commands compile and run a module.
+//! The adapter that each runtime implements: the commands that compile and run a module.
 
 use std::path::Path;
 
@@ -11,13 +11,13 @@ use wasm_artifacts::Feature;
 
 use crate::installation::Installation;
 
-/// The mode that is not warmed. Only an engine that compiles in tiers has it.
+/// The mode in which a JIT is measured without warming up. Only an engine that compiles in tiers has it.
 pub(crate) const COLD: &str = "cold";
 
 pub(crate) trait Runtime: Sync {
     fn name(&self) -> &'static str;
 
-    /// The first is the default. An empty one adds nothing to the host's name.
+    /// The runtime's modes, the default first. A mode that is the empty string adds nothing to the host's name.
     fn modes(&self) -> &'static [&'static str] {
         &[""]
     }
@@ -49,7 +49,7 @@ pub(crate) trait Runtime: Sync {
         }
     }
 
-    /// A known fault of this version, and the way round it.
+    /// A known fault of this version, and how to work around it.
     fn caveat(&self, _version: &str) -> Option<&'static str> {
         None
     }
@@ -100,7 +100,8 @@ impl Job<'_> {
         self.invocation.variables().map(|variable| format!("{flag}{variable}")).collect()
     }
 
-    /// The grants, for a runtime that splits each at any colon.
+    /// The granted folders, or a refusal if a name has a colon. Some runtimes use a colon as the separator in their
+    /// flag.
     pub(crate) fn grants_without_colons(&self) -> Result<&[Grant]> {
         for Grant { guest, .. } in &self.invocation.grants {
             let reason = || {
@@ -113,7 +114,8 @@ impl Job<'_> {
         Ok(&self.invocation.grants)
     }
 
-    /// The same, for a runtime that also knows no name above its root.
+    /// As [`Self::grants_without_colons`], and also refuses a name with `..`, which a runtime that mounts all folders
+    /// under one root cannot represent.
     pub(crate) fn grants_in_one_tree(&self) -> Result<&[Grant]> {
         for Grant { guest, .. } in &self.invocation.grants {
             let reason = || {

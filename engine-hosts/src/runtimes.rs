@@ -66,7 +66,7 @@ impl Kind {
         RUNTIMES[self.index].name()
     }
 
-    /// Whether it measures a fresh process, not the runtime at its best.
+    /// Whether this mode measures a JIT without warming it up, as a short-lived process finds it.
     pub fn is_cold(self) -> bool {
         self.adapter().warmth(self.mode) == harness::Warmth::Cold
     }

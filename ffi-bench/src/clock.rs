@@ -7,21 +7,21 @@ use anyhow::Result;
 /// Calls are timed in groups at least this long, of which the clock is about a thousandth.
 const GROUP_NS: f64 = 20e3;
 const SLICE_NS: f64 = 1e6;
-/// A call this long gains nothing from warm caches, and gets one call a slice.
+/// A call that takes this long gains nothing from warm caches, so each slice makes only one such call.
 const HEAVY_NS: f64 = 10e6;
-/// So that a slice's median can leave out one interruption.
+/// With three groups, a slice's median can ignore one group that was interrupted.
 const FEWEST_GROUPS: u32 = 3;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Clock {
-    /// What an empty stretch reads.
+    /// The time between two readings of the clock with nothing between them.
     pub(crate) cost_ns: f64,
 }
 
 /// How a slice is made up.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Pace {
-    /// Untimed calls, which bring back the caches that the slice before took.
+    /// The number of untimed calls at the start of a slice. They refill the caches that the previous slice evicted.
     pub(crate) lead_in: u32,
     pub(crate) groups: u32,
     pub(crate) calls_in_group: u32,
@@ -30,7 +30,7 @@ pub(crate) struct Pace {
 impl Clock {
     pub(crate) fn calibrate() -> Self {
         const READINGS: u32 = 100;
-        // Means, because one reading is a whole number of the clock's steps.
+        // Each estimate is a mean of many readings, because a single reading is rounded to the clock's resolution.
         let mean = |_| {
             (0..READINGS).map(|_| Instant::now().elapsed().as_nanos()).sum::<u128>() as f64
                 / f64::from(READINGS)
@@ -49,7 +49,7 @@ impl Clock {
     pub(crate) fn warm_up(self, mut call: impl FnMut() -> Result<()>) -> Result<Pace> {
         call()?;
         let (mut calls, mut fastest) = (1, f64::INFINITY);
-        // The fastest so far decides, so that an interruption cannot pass for a slow call.
+        // The fastest call so far sets the pace, so that an interrupted call is not mistaken for a slow one.
         for attempt in 1.. {
             fastest = fastest.min(self.time(calls, &mut call)?.max(1.0));
             if fastest * f64::from(calls) < SLICE_NS {
@@ -79,7 +79,7 @@ impl Pace {
     }
 }
 
-/// Of at least one value, to a hundredth of a nanosecond.
+/// The median, rounded to a hundredth of a nanosecond. `values` must not be empty.
 pub(crate) fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     ((values[(values.len() - 1) / 2] + values[values.len() / 2]) * 50.0).round() / 100.0

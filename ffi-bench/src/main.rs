@@ -35,7 +35,7 @@ fn run(arguments: &[std::ffi::OsString]) -> Result<()> {
     }
 }
 
-/// The first core takes most interrupts.
+/// The last core is the quietest choice, because the first one handles most interrupts.
 fn pin_to_last_core() -> Result<()> {
     let core = core_affinity::get_core_ids().and_then(|cores| cores.last().copied());
     ensure!(core.is_some_and(core_affinity::set_for_current), "cannot pin this process to one core");

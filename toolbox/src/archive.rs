@@ -34,7 +34,7 @@ fn unpack_tar(reader: impl Read, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Such a link would make us run or read some other file of this machine.
+/// A symbolic link that points outside the folder would make us run or read some other file of this machine.
 fn refuse_links_that_leave(folder: &Path) -> Result<()> {
     let root = fs::canonicalize(folder)?;
     for entry in WalkDir::new(&root) {

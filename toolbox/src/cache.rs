@@ -102,7 +102,8 @@ impl Cache {
         write().with_context(|| unwritable(folder))
     }
 
-    /// A folder that its user, such as another program with a cache of its own, keeps consistent.
+    /// A folder that the cache neither locks nor checks. `user`, such as a tool with a cache of its own, must keep it
+    /// consistent.
     pub fn scratch(&self, user: &str) -> PathBuf {
         debug_assert!(SCRATCH.contains(&user), "`cache clean` would not know {user}");
         self.root.join("scratch").join(user)

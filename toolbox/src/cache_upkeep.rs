@@ -44,8 +44,8 @@ impl Shelf {
 }
 
 impl Cache {
-    /// What is on the shelves, largest first on each. `WASMGAP_CACHE` may name a folder that holds the
-    /// user's own files too, so only what wasmgap made counts.
+    /// The entries in these parts of the cache, largest first within each part. `WASMGAP_CACHE` may name a folder
+    /// that holds the user's own files too, so only what wasmgap made counts.
     pub fn contents(&self, shelves: &[Shelf]) -> Vec<Stored> {
         let of_shelf = |&kind: &Shelf| {
             let children = fs::read_dir(self.root().join(kind.name())).into_iter().flatten().flatten();
@@ -71,7 +71,7 @@ impl Cache {
         shelves.iter().flat_map(of_shelf).collect()
     }
 
-    /// Empties the shelves, unless another job is using the cache. Returns what it removed.
+    /// Empties these parts of the cache, unless another job is using it. Returns what it removed.
     pub fn clean(&self, shelves: &[Shelf]) -> Result<Vec<Stored>> {
         let root = match File::open(self.root()) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),

@@ -16,7 +16,7 @@ use crate::Watchdog;
 const LINES_QUOTED: usize = 15;
 const CHARACTERS_PER_LINE: usize = 300;
 
-/// Runs a tool and returns its standard output. If it fails, the error quotes its last words.
+/// Runs a tool and returns its standard output. If it fails, the error quotes the end of its output.
 pub fn run(command: impl Into<Command>) -> Result<String> {
     run_to_end(command.into()).map(|(stdout, _)| stdout)
 }

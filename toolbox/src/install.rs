@@ -99,7 +99,8 @@ pub(crate) fn into(folder: &Path, package: &Package, cache: &Cache) -> Result<()
     }
 }
 
-/// The words that must stand before a program of the package in `folder`. Most need none.
+/// The command that must precede a program of the package in `folder` on its command line. For most packages it is
+/// empty.
 pub fn loader(folder: &Path) -> Vec<OsString> {
     debian::loader(folder).unwrap_or_default()
 }

@@ -76,7 +76,7 @@ impl Package {
         found.unwrap_or_else(|| self.version.clone())
     }
 
-    /// A cache may be shared by the unlike machines of a cluster.
+    /// The name includes the CPU architecture, because machines of different kinds may share one cache.
     pub(crate) fn entry_name(&self) -> String {
         let name = format!("{}-{}-{}-{}", self.name, self.version, self.registry, std::env::consts::ARCH);
         let options: Vec<&String> = self.with.iter().chain(&self.cargo_args).chain(&self.suite).collect();

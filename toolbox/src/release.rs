@@ -36,7 +36,8 @@ impl ReleaseArchives {
                 let (sha256, record) = (sha256_of_file(&download)?, checksum_file(url, cache));
                 check_against_record(url, &sha256, &record)?;
                 archive::unpack(&download, &folder.join(FILES))?;
-                // Only now, or an error page would be recorded as the release.
+                // The checksum is recorded only after the archive has unpacked. Otherwise an error page could be
+                // recorded as the release.
                 cache.write_note(&record, format!("{sha256}  {url}\n").as_bytes())?;
                 fs::remove_file(download)?;
             }

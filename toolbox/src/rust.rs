@@ -45,9 +45,9 @@ pub struct Crate<'a> {
     pub sources: &'a [(&'a str, &'a str)],
     pub manifest: &'a str,
     pub profile: &'a str,
-    /// Such as `--package`, `--example` and their values.
+    /// Cargo's arguments that select what to build, such as `--package` and `--example` with their values.
     pub selection: &'a [&'a str],
-    /// Within the profile's folder.
+    /// The path of the file that the build produces, relative to cargo's output folder for the profile.
     pub product: &'a str,
 }
 
@@ -55,7 +55,7 @@ impl Rust {
     /// The user's compiler, using all of the CPU that has this fingerprint.
     pub fn native(project: &str, cpu_fingerprint: &str, cache: &Cache) -> Result<Self> {
         let compiler = Compiler::users()?;
-        // Cargo would reuse objects made for another CPU, and unlike machines may share a cache.
+        // Cargo would reuse objects made for another CPU, and machines with different CPUs may share a cache.
         let objects =
             cache.scratch("cargo").join(format!("{project}-{}", &sha256(cpu_fingerprint.as_bytes())[..8]));
         Ok(Self { target: compiler.host.clone(), compiler, flags: "-Ctarget-cpu=native", objects })
@@ -169,7 +169,7 @@ fn offline(program: &Path) -> Command {
     command
 }
 
-/// Shows the crate that cargo is at. If it fails, the error quotes its last words.
+/// Shows which crate cargo is compiling. If cargo fails, the error quotes the end of its output.
 fn run_with_progress(mut cargo: Command) -> Result<()> {
     cargo.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
     let (mut child, _watchdog) = Watchdog::spawn(&mut cargo).context("cannot start cargo")?;

@@ -1,4 +1,4 @@
-//! `zig cc`, run so that its time is the time of the work asked for.
+//! Runs `zig cc` so that the measured time covers the requested compile, and is not distorted by Zig's caches.
 
 use std::{
     env, fs,
@@ -58,7 +58,7 @@ impl Compiler {
         for (name, value) in self.zig.environment().into_iter().chain([("WASMGAP_ZIG", self.zig.program())]) {
             build.env(name, value);
         }
-        // With any other compiler, WABT's header drops Segue without a word.
+        // With any other compiler, WABT's header silently turns Segue off.
         ensure!(build.try_get_compiler()?.is_like_clang(), "zig cc does not answer as clang does");
         for flag in flags.iter().filter(|flag| flag.starts_with("-m")) {
             ensure!(build.is_flag_supported(flag)?, "zig cc does not take {flag} on this machine");

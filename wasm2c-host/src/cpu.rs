@@ -48,7 +48,7 @@ impl Cpu {
         }
     }
 
-    /// What picks the C library.
+    /// The compiler flags that select the C library.
     pub(crate) fn system_flags(&self) -> Vec<String> {
         match self {
             Self::Native => Vec::new(),
@@ -56,7 +56,7 @@ impl Cpu {
         }
     }
 
-    /// What picks the instructions.
+    /// The compiler flag that selects the instruction set.
     pub(crate) fn flag(&self) -> String {
         match self {
             Self::Native => "-march=native".to_owned(),

@@ -15,7 +15,7 @@ use wasmparser::{Parser, Payload, Validator, WasmFeatures};
 
 use crate::{Pipeline, TuningStep, wabt::SWITCHES};
 
-/// What wasm2c translates unasked, and what we lower for it.
+/// The features that wasm2c translates without a flag, and those that we lower before it sees the module.
 const TRANSLATED: [Feature; 9] = [
     Feature::TailCall,
     Feature::MutableGlobals,
@@ -42,9 +42,9 @@ const WIDE_HELPERS: &str = "wide";
 /// What a module is built into.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Product {
-    /// With one instance, our WASI, and traps that end the process.
+    /// An executable has one instance and our WASI, and a trap ends its process.
     Executable,
-    /// With any number of instances, and its embedder's imports.
+    /// A shared library can have any number of instances, and its embedder supplies the imports.
     Library,
 }
 
@@ -191,7 +191,8 @@ fn unsupported(error: anyhow::Error) -> Refusal {
     Refusal::Unsupported(format!("{error:#}"))
 }
 
-/// The module's features, unless there is one at which WABT would fail, often without a word.
+/// The module's features. It is an error if WABT cannot translate one of them, since WABT itself often fails with no
+/// message.
 fn translatable_features(module: &[u8]) -> Result<FeatureSet> {
     let analysis = analyze(module)?;
     let lacking = untranslatable(&analysis);
@@ -212,7 +213,7 @@ pub(crate) fn untranslatable(analysis: &Analysis) -> FeatureSet {
     analysis.beyond(TRANSLATED.into_iter().chain(SWITCHES.map(|(feature, _)| feature)).collect())
 }
 
-/// A module's features do not tell: a 64-bit table alone needs `memory64`.
+/// This looks at the memories and not at the module's features, because a 64-bit table also needs `memory64`.
 fn has_moving_memory(module: &[u8]) -> Result<bool> {
     let types = Validator::new_with_features(WasmFeatures::all()).validate_all(module)?;
     let mut memories = (0..types.as_ref().memory_count()).map(|index| types.as_ref().memory_at(index));

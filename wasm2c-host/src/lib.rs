@@ -73,7 +73,8 @@ impl Host for Wasm2c {
     }
 }
 
-/// `runtime/wasi/grants.c` reads these variables. Each text has one to itself, so none needs quoting.
+/// Passes the guest's environment and granted folders in variables that `runtime/wasi/grants.c` reads. Each value has
+/// a variable of its own, so none needs quoting.
 fn launch(executable: PathBuf, invocation: &Invocation) -> Launch {
     let number = |index: usize| if index == 0 { String::new() } else { format!("_{}", index + 1) };
     let mut launch = Launch::new(executable).args(&invocation.arguments);

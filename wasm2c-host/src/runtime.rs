@@ -63,12 +63,12 @@ const WASI: &[(&str, &str)] = files![
 /// The guest may pass overlapping pointers of different types.
 const WASI_FLAGS: [&str; 4] = ["-O2", "-mcpu=baseline", "-fno-strict-aliasing", "-D_GNU_SOURCE"];
 
-/// This leads WABT's runtime to the function of that name in `instance.c`, or in a library's embedding.
+/// Makes WABT's runtime report traps to `guest_trapped`, which `instance.c` or a library's embedding defines.
 const TRAP_HOOK: &str = "-DWASM_RT_TRAP_HANDLER=guest_trapped";
-/// These lead it to `main.c` and `reserve.c`.
+/// Make WABT's runtime allocate through our functions in `main.c` and `reserve.c`.
 const EXECUTABLE_HOOKS: [&str; 3] = ["-Dcalloc=guest_calloc", "-Drealloc=guest_realloc", "-Dmmap=guest_mmap"];
 
-/// With the last two, calls and thread-local variables cost what they do in an executable.
+/// The last two flags make calls and thread-local variables as cheap in a shared library as in an executable.
 const LIBRARY_FLAGS: [&str; 3] = ["-fPIC", "-fvisibility=hidden", "-ftls-model=initial-exec"];
 
 /// The object files of WABT's runtime and, for an executable, of our WASI.
@@ -76,7 +76,7 @@ pub(crate) struct SupportCode<'a> {
     pub(crate) compiler: Compiler,
     pub(crate) wabt: &'a Wabt,
     pub(crate) cpu: &'a Cpu,
-    /// For the module and for WABT's runtime, which must agree.
+    /// The compiler flags. The module and WABT's runtime must be compiled with the same ones.
     pub(crate) flags: Vec<String>,
     product: Product,
 }

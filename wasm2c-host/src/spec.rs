@@ -30,7 +30,8 @@ use script::{Script, Session};
 const CHOICE: &str = "WASMGAP_SPEC_TESTS";
 /// The CPU to build for, as `--cpu` takes it.
 const CPU: &str = "WASMGAP_SPEC_CPU";
-/// Those that bear most on the tuning and the repairs, among the ones with few modules.
+/// The scripts that run by default. They have few modules, so they build quickly, and they test most of what the
+/// tuning and the repairs change.
 const QUICK: [&str; 10] = [
     "address",
     "endianness",
@@ -94,7 +95,7 @@ fn cpu(name: &str, cache: &Cache) -> Result<Cpu> {
     Cpu::named(name, &Zig::install(cache)?)
 }
 
-/// Past the test runner, which shows only what a failing test prints.
+/// Writes straight to standard error, because `cargo test` hides what a passing test prints with `eprintln!`.
 fn say(text: &str) {
     writeln!(io::stderr(), "{text}").unwrap();
 }

@@ -40,7 +40,7 @@ impl StandaloneBuild<'_> {
     }
 }
 
-/// The output's folder. A long compile should not end in finding that it cannot be written.
+/// The output's folder, checked for writing now so that a long compile does not fail at its last step.
 fn folder_for<'a>(output: &'a Path, module: &Path) -> Result<&'a Path> {
     ensure!(!output.as_os_str().as_encoded_bytes().ends_with(b"/"), "it names a folder");
     if let Ok(existing) = fs::metadata(output) {

@@ -14,8 +14,8 @@ const CONFORMING: [&str; 3] = ["-fno-optimize-sibling-calls", "-frounding-math",
 /// Zig keeps a frame pointer by default. Native is built without one, too.
 const NO_FRAME_POINTER: &str = "-fomit-frame-pointer";
 
-/// The module's own compiler has vectorised what pays. Once loads no longer stop ours, it tries the rest,
-/// and a loop of strided stores takes half as long again.
+/// The compiler that made the module has already vectorised the loops where that pays. Once streamlining lets the C
+/// compiler optimise loads, it vectorises the rest too, and a loop of strided stores takes 50% longer.
 const NO_LOOP_VECTORISER: &str = "-fno-vectorize";
 
 /// Segue for the accesses that WABT writes.
@@ -23,9 +23,11 @@ const WABT_SEGUE: [&str; 3] = ["-DWASM_RT_ALLOW_SEGUE=1", "-DWASM_RT_SEGUE_FREE_
 
 /// Guard pages cover only a 32-bit memory with pages of 64 KiB. With any other, each access is checked.
 const EXPLICIT_CHECKS: [&str; 2] = ["-DWASM_RT_USE_MMAP=0", "-DSUPPORT_MEMORY64"];
-/// WABT then installs no signal handler that could report an exhausted stack. `main.c` installs its own,
+/// With explicit checks, WABT installs no signal handler that could report an exhausted stack. In an executable,
+/// `main.c` installs its own.
 const OWN_STACK_HANDLER: &str = "-DWASM_RT_NONCONFORMING_UNCHECKED_STACK_EXHAUSTION=1";
-/// and a library, which does not own the process, counts its calls.
+/// A library must not install a signal handler for its stack, as it does not own the process, so it counts its call
+/// depth.
 const COUNTED_CALLS: &str = "-DWASM_RT_MAX_CALL_STACK_DEPTH=10000";
 
 /// How wasm2c's output is made and compiled.
@@ -100,7 +102,7 @@ impl Pipeline {
         flags.into_iter().map(str::to_owned).chain(cpu.system_flags()).collect()
     }
 
-    /// What the CPU or the module denies to the tuning. Segue is always among it.
+    /// A note on the steps of the tuning that this CPU or module rules out, if any. Segue is always one of them.
     pub(crate) fn shortfall(self, cpu: &Cpu, guest: &Guest) -> Option<&'static str> {
         if self == Self::Stock {
             None

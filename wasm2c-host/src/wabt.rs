@@ -16,7 +16,8 @@ use wasm_artifacts::Feature;
 
 use crate::guest::Guest;
 
-/// What wasm2c translates only when told to. Of exceptions, it sees only the type `exnref`.
+/// The features that wasm2c translates only with a flag. We lower exceptions ourselves, so all that it sees of them
+/// is the type `exnref`.
 pub(crate) const SWITCHES: [(Feature, &str); 7] = [
     (Feature::ExtendedConst, "--enable-extended-const"),
     (Feature::Memory64, "--enable-memory64"),

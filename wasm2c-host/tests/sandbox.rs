@@ -10,7 +10,7 @@ use wasm2c_host::{Pipeline, Wasm2c};
 
 const OUT_OF_BOUNDS: &str = "Out-of-bounds";
 
-/// Code, and the words of its trap. `$end` holds the memory's size, which no compiler can know.
+/// Code that traps, and a phrase of the trap's message. `$end` holds the memory's size, which no compiler can know.
 const TRAPS: [(&str, &str); 19] = [
     ("(drop (i32.load (i32.const 65533)))", OUT_OF_BOUNDS),
     ("(drop (i32.load (i32.sub (local.get $end) (i32.const 3))))", OUT_OF_BOUNDS),

@@ -7,8 +7,8 @@ use wasm_artifacts::Feature;
 use super::javascript;
 use crate::runtime::{Job, Runtime};
 
-/// No setting of all releases skips the lower tiers. With these, a function climbs them on the
-/// calling thread as soon as it runs, so that no compiler is left waiting when we freeze the worker.
+/// No setting that skips the lower tiers exists in every release. With these, a function is compiled at each tier on
+/// the calling thread as soon as it runs, so that no background compile is pending when we freeze the worker.
 const TOP_TIER: [&str; 5] = [
     "BUN_JSC_useConcurrentJIT=0",
     "BUN_JSC_thresholdForBBQOptimizeAfterWarmUp=0",

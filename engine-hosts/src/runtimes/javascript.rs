@@ -11,7 +11,8 @@ use crate::runtime::{COLD, Job};
 
 const RUNNER: &str = include_str!("../../runners/wasi.mjs");
 
-/// Warmed and top-tier, or as a short-lived process finds the engine.
+/// The default mode is warmed until it runs top-tier code. The cold mode is measured as a short-lived process finds
+/// the engine.
 pub(super) const MODES: &[&str] = &["", COLD];
 
 /// The script that runs a WASI command, and its arguments. The invocation goes as JSON, because the

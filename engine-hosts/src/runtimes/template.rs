@@ -11,7 +11,7 @@ use crate::runtime::{Job, Runtime};
 const ENV: &str = "{env}";
 const HOST_DIR: &str = "{host_dir}";
 
-/// Each command's arguments, the program first.
+/// Each command is its program followed by its arguments.
 pub(crate) struct Template {
     pub(crate) compile: Vec<String>,
     pub(crate) run: Vec<String>,
@@ -44,8 +44,8 @@ impl Runtime for Template {
     }
 }
 
-/// No shell is involved, so a path stays one argument whatever it holds. A argument about a variable or a
-/// grant stands once for each.
+/// Adds the command's arguments with their placeholders filled in. No shell is involved, so a path stays one argument
+/// whatever it holds. An argument with `{env}` or `{host_dir}` is repeated for each variable or granted folder.
 fn filled(mut launch: Launch, arguments: &[String], job: &Job) -> Launch {
     let compiled = job.folder.join("module");
     let variables: Vec<String> = job.invocation.variables().collect();

@@ -22,7 +22,7 @@ const FRONT_ENDS: [(&str, &str); 3] = [
     ("wamrc.c", include_str!("../../runners/wamr/wamrc.c")),
 ];
 
-/// What each level adds to the one before it, in the kernel's names.
+/// The CPU features that each x86-64 level adds to the one before it, as `/proc/cpuinfo` names them.
 const X86_LEVELS: [(&str, &[&str]); 3] = [
     ("x86-64-v2", &["cx16", "lahf_lm", "popcnt", "pni", "sse4_1", "sse4_2", "ssse3"]),
     ("x86-64-v3", &["avx", "avx2", "bmi1", "bmi2", "f16c", "fma", "abm", "movbe", "xsave"]),
@@ -95,7 +95,7 @@ fn cpu_level(has: impl Fn(&str) -> bool) -> &'static str {
     reached.last().map_or("x86-64", |(level, _)| level)
 }
 
-/// The two programs need the cores configured differently, so each is a build of its own.
+/// `iwasm` and `wamrc` need WAMR's libraries configured differently, so each has a CMake build of its own.
 fn build(cores: &Path, toolchain: &Path, folder: &Path) -> Result<()> {
     for (name, text) in FRONT_ENDS {
         fs::write(folder.join(name), text)?;

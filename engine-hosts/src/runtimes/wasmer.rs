@@ -11,7 +11,7 @@ use crate::{
     runtime::{Job, Runtime},
 };
 
-/// The root of its tree has these, and nothing can be mounted over them.
+/// Wasmer's virtual file system has these folders at its root, and nothing can be mounted over them.
 const OWN_FOLDERS: [&str; 6] = [".app", ".private", "bin", "dev", "etc", "tmp"];
 
 pub(super) struct Wasmer;
@@ -74,7 +74,7 @@ impl Runtime for Wasmer {
     }
 }
 
-/// Its `run` demands a hash that its `compile` fails to store.
+/// In Wasmer 4.3, `run` requires a hash in the compiled module that `compile` does not store.
 fn rejects_own_artifacts(version: &str) -> bool {
     version.starts_with("4.3.")
 }

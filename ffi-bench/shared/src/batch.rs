@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::receiver::Fault;
 
-/// GPT-2's.
+/// The size of GPT-2's vocabulary.
 const VOCABULARY: u32 = 50_257;
 const LONGEST_SEQUENCE: u32 = 256;
 
@@ -67,7 +67,8 @@ impl BatchSpec {
         batch.score()
     }
 
-    /// Stands for a tokenizer. Never inlined, so that every strategy runs the same machine code.
+    /// Generates the tokens, as a tokenizer would. It is never inlined, so that every strategy runs the same machine
+    /// code.
     #[inline(never)]
     pub(crate) fn write(self, tokens: &mut [u32], attention_mask: &mut [f32]) {
         let length = self.max_seq_len as usize;

@@ -25,7 +25,7 @@ impl Phase {
     }
 }
 
-/// Who asks for a lap. From the guest it costs a call more.
+/// The side that asks for a lap. A lap from the guest costs one more call, across the boundary.
 #[derive(Debug, Clone, Copy)]
 enum Side {
     Host,
@@ -58,7 +58,7 @@ fn host_lap(phase: Phase) {
     record(phase as usize, Side::Host);
 }
 
-/// The guest's import.
+/// The function that the guest imports to take a lap.
 #[inline(never)]
 pub extern "C" fn guest_lap(phase: u32) {
     record(phase as usize, Side::Guest);

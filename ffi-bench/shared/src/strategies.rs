@@ -31,7 +31,7 @@ pub trait Sender {
 /// The guest's half. It may decode into the batch, whose vectors are kept between calls.
 type Decode = for<'a> fn(&'a [u8], &'a mut Batch) -> Result<View<'a>, Fault>;
 
-/// Apart from [`ALL`], so that no sender is linked into the module.
+/// The decoders are listed apart from [`ALL`], so that the senders are not linked into the guest module.
 pub(crate) static DECODERS: [Decode; ALL.len()] = {
     let mut decoders = [ALL[0].decode; ALL.len()];
     let mut index = 1;

@@ -10,7 +10,7 @@ use crate::{
     rounds,
 };
 
-/// Enough that the one call into the guest, which starts its calls to the host, does not count.
+/// This many calls to the host make the cost of the one call into the guest, which starts them, negligible.
 const CALLS: u32 = 10_000;
 
 #[derive(Clone, Copy)]

@@ -1,4 +1,5 @@
-//! The guest's code, compiled into this program. With `zero-copy` it is a plain call: the floor.
+//! The guest's code, compiled into this program. With `zero-copy` it is a plain function call, the lowest possible
+//! cost.
 
 use std::hint::black_box;
 

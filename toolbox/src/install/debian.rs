@@ -66,7 +66,7 @@ pub(crate) fn unpacked_version(folder: &Path) -> Option<String> {
     fs::read_to_string(folder.join(VERSION_FILE)).ok()
 }
 
-/// The words that start a program of the package in `folder` with its own suite's C library.
+/// The command that starts a program of the package in `folder` with the C library of its own Debian suite.
 pub(crate) fn loader(folder: &Path) -> Option<Vec<OsString>> {
     unpacked_version(folder)?;
     let libraries = folder.join(format!("usr/lib/{}-linux-gnu", std::env::consts::ARCH));

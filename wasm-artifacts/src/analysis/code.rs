@@ -21,7 +21,8 @@ pub(super) struct CodeScanner<'a> {
 #[derive(Clone, Copy, Default)]
 struct Occurrences {
     count: u64,
-    /// Where to read the encoding, which spares us a table of them.
+    /// The offset of the last occurrence. The opcode's encoding is read from there, so that we need no table of
+    /// encodings.
     last_offset: u64,
 }
 

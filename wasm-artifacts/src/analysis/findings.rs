@@ -80,7 +80,8 @@ impl Findings {
         }
     }
 
-    /// The strict needs, and a feature for each loose need that those do not already meet.
+    /// The features that some construct cannot do without. For each construct that any of several features would
+    /// allow, one of those is added unless the set already allows it.
     pub(super) fn used(&self) -> FeatureSet {
         let mut used = self.strictly;
         if self.seen.contains(Feature::FunctionReferences) && !used.contains(Feature::Gc) {

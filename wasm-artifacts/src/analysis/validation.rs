@@ -1,4 +1,4 @@
-//! Running wasmparser's validator, which has the last word on what a module needs.
+//! Running wasmparser's validator, which decides what a module needs when the scan disagrees with it.
 
 use anyhow::anyhow;
 use wasmparser::{

@@ -20,7 +20,7 @@ use super::{
 pub(super) struct Rebuild<'p> {
     parsed: &'p Parsed<'p>,
     import_module: &'p str,
-    /// Each with the index of its type.
+    /// The imported helpers, each with the index of its type.
     helpers: Vec<(Helper, u32)>,
     types: HashMap<FuncType, u32>,
     globals: Vec<ValType>,

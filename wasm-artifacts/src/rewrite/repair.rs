@@ -26,7 +26,7 @@ pub const FLATTEN: &str = "flatten";
 /// When data segments are moved from the module into a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum MoveData {
-    /// Once they would slow the C compiler.
+    /// Only if the segments are large enough to slow the C compiler.
     IfLarge,
     Always,
     Never,

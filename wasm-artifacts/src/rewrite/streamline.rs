@@ -39,7 +39,8 @@ const FENCE: Helper = Helper { name: "fence", parameters: &[], results: &[] };
 /// The steps that can be left out.
 #[derive(Debug, Clone, Copy)]
 pub struct Streamlining {
-    /// Move additions into offsets, and let one load's trap stand for its neighbours'.
+    /// Move constant additions into offsets, and let the compiler optimise a load when a nearby access already checks
+    /// the same bytes.
     pub proofs: bool,
     /// Check a counted loop's bounds once, before it starts.
     pub loops: bool,

@@ -22,7 +22,8 @@ const SEEDS: &str = "WASMGAP_DIFFERENTIAL_SEEDS";
 /// How many loop rounds and calls a process may make before it traps.
 const FUEL: u32 = 400;
 
-/// Wasmtime's words for a trap, and WABT's. Wasmtime also calls an indirect call beyond the table out of bounds.
+/// Wasmtime's message for each trap, and WABT's for the same trap. Wasmtime also says "out of bounds" for an indirect
+/// call beyond the table.
 const TRAPS: [(&str, &str); 11] = [
     ("out of bounds memory", "Out-of-bounds"),
     ("out of bounds table", "Out-of-bounds"),

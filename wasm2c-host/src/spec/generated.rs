@@ -13,7 +13,7 @@ use crate::{Pipeline, TuningStep};
 
 const FUNCTIONS: usize = 200;
 
-/// Of the first 512 bytes and the last, where the functions work.
+/// A digest of the first and last 512 bytes of the memory, which is where the generated functions read and write.
 const DIGEST: &str = r#"(func (export "digest") (result i64) (local $at i32) (local $sum i64)
   (loop
     (local.set $sum (i64.add (i64.mul (local.get $sum) (i64.const 31))

@@ -46,7 +46,7 @@ pub(super) struct Call {
 pub(super) struct Step {
     pub(super) line: usize,
     pub(super) part: usize,
-    /// A step with none instantiates the part.
+    /// The call to make, or `None` for a step that instantiates the part.
     pub(super) call: Option<Call>,
     pub(super) expected: Expected,
     pub(super) is_assertion: bool,
@@ -64,12 +64,12 @@ type Instance = Result<usize, String>;
 
 #[derive(Default)]
 pub(super) struct Script {
-    /// All sessions in one.
+    /// Every part and step of the script, before they are split into sessions.
     whole: Session,
     /// The reason for each assertion that is left out.
     pub(super) skipped: Vec<String>,
     definitions: BTreeMap<Option<String>, Vec<u8>>,
-    /// By name. The latest also stands under `None`.
+    /// The instances by name. The most recent one is also stored under `None`.
     instances: BTreeMap<Option<String>, Instance>,
     registered: BTreeMap<String, Instance>,
 }

@@ -11,7 +11,7 @@ use wast::{
 /// Set in a reference that is not null. The bits below hold an external reference's number.
 const NOT_NULL: u128 = 1 << 64;
 
-/// The start of a script's words for a trap, and a part of WABT's.
+/// Pairs of the start of a script's message for a trap, and a phrase of WABT's message for the same trap.
 const TRAPS: [(&str, &str); 10] = [
     ("null", "Null reference"),
     ("out of bounds", "Out-of-bounds"),
@@ -37,7 +37,7 @@ pub(super) enum Expected {
     /// For each result, the patterns of which it must match one.
     Results(Vec<Vec<Pattern>>),
     AnyResults,
-    /// A trap whose message has these words.
+    /// A trap whose message contains this phrase.
     Trap(String),
 }
 

@@ -53,7 +53,8 @@ pub(crate) fn run(args: &cli::Features) -> Result<Verdict> {
     }
     let refusals: Vec<_> = files.iter().flat_map(|file| gates.refusals(file)).collect();
 
-    // Scripts always get a document to parse; people get no empty table above their errors.
+    // JSON and CSV are printed even if no file could be read, so that a script can always parse them. A table for
+    // people is left out if it would be empty.
     if files.iter().any(|file| !file.modules.is_empty())
         || matches!(args.format, cli::Format::Json | cli::Format::Csv)
     {

@@ -53,7 +53,7 @@ fn specialised(multiply: &Multiply, arguments: &[Value]) -> Multiply {
 enum Value {
     Constant(i64),
     Unknown(u64),
-    /// That unknown, shifted right by 63 with its sign.
+    /// The unknown value with this number, after an arithmetic right shift by 63 bits.
     SignOf(u64),
 }
 

@@ -12,7 +12,7 @@ pub(super) const SPARE_LOCAL_COUNT: u32 = SPARE_LOCALS[0].0 + SPARE_LOCALS[1].0;
 /// Sixty-four bits of a factor.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Half {
-    /// Counted from the first after the pointer.
+    /// The index of a parameter, where 0 is the first one after the pointer.
     Parameter(u32),
     Constant(u64),
 }
@@ -35,7 +35,7 @@ pub(super) struct Store {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Multiply {
     pub(super) has_64_bit_pointer: bool,
-    /// How many follow the pointer.
+    /// The number of parameters after the pointer.
     pub(super) parameters: u32,
     pub(super) factors: [Factor; 2],
     /// The high halves only extend the signs of the low ones.

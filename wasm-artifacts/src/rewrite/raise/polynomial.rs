@@ -23,7 +23,7 @@ impl Polynomial {
         Self::of([(vec![variable], 1)])
     }
 
-    /// From terms whose products all differ.
+    /// Builds a polynomial from terms, no two of which may have the same product of variables.
     fn of(terms: impl IntoIterator<Item = (Vec<Variable>, i128)>) -> Self {
         Self(terms.into_iter().filter(|&(_, coefficient)| coefficient != 0).collect())
     }

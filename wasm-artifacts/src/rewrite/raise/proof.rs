@@ -15,7 +15,8 @@ use super::{
     polynomial::{Polynomial, Variable},
 };
 
-/// Several times what compilers need. With it, no function can make the proof slow.
+/// These limits are several times the size of a compiler's multiply function. They keep any function from making the
+/// proof slow.
 const MOST_BYTES: usize = 2048;
 const MOST_LOCALS: u32 = 1024;
 
@@ -55,7 +56,7 @@ pub(super) fn prove(signature: &FuncType, body: &FunctionBody<'_>) -> Option<Mul
 
 #[derive(Clone)]
 enum Value {
-    /// The first parameter, plus this.
+    /// The pointer in the first parameter, plus this many bytes.
     Pointer(u64),
     Number(Number),
 }

@@ -26,7 +26,7 @@ const TRAP_IF_PENDING: Helper = Helper { name: "trap_if_pending", parameters: &[
 /// These copy the pending exception to the heap and back, for `rethrow`.
 const SAVE: Helper = Helper { name: "save", parameters: &[], results: &[I64] };
 const RESTORE: Helper = Helper { name: "restore", parameters: &[I64], results: &[] };
-/// The same for `catch_ref` and `throw_ref`.
+/// These save the pending exception as an `exnref` and restore it, for `catch_ref` and `throw_ref`.
 const SAVE_REF: Helper = Helper { name: "save_ref", parameters: &[], results: &[ValType::EXNREF] };
 const RESTORE_REF: Helper = Helper { name: "restore_ref", parameters: &[ValType::EXNREF], results: &[] };
 

@@ -45,10 +45,12 @@ impl Target {
     }
 }
 
-/// One for each list of results, as a tail call's target has the results of its caller.
+/// There is one trampoline for each list of result types, because a tail call's target has the same results as its
+/// caller.
 struct Trampoline {
     results: Vec<ValType>,
-    /// Each with the globals that hold its operands. Their numbers start at 1.
+    /// The functions that this trampoline can call, each with the globals that hold its operands. They are numbered
+    /// from 1.
     targets: Vec<(Target, Vec<u32>)>,
     numbers: HashMap<Target, usize>,
 }

@@ -7,7 +7,7 @@ use wasmparser::{
 
 use crate::rewrite::writer::Helper;
 
-/// What a helper moves. A narrow one is widened with zeros.
+/// The type of the value that a helper loads or stores. A narrow integer is zero-extended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum AccessType {
     U8,
@@ -26,11 +26,12 @@ pub(in crate::rewrite) struct Access {
 }
 
 pub(super) enum Kind {
-    /// With what turns the cell into the result.
+    /// A load, and the instructions that convert the loaded value into the result.
     Load(Vec<Operator<'static>>),
-    /// With what puts the cell into a vector: the operand, or one of zeros.
+    /// A load into one lane. `insert` puts the loaded value into the vector operand, or into a vector of zeros if
+    /// there is no operand.
     LoadLane { insert: Operator<'static>, has_operand: bool },
-    /// With what turns the operand into the cell.
+    /// A store, and the instruction that converts the operand into the stored value, if one is needed.
     Store(Option<Operator<'static>>),
 }
 

@@ -21,10 +21,11 @@ pub(super) struct CountedLoop<'c, 'a> {
     /// The straight-line code, which leaves the condition on the stack.
     pub(super) body: &'c [Operator<'a>],
     pub(super) exit: Exit,
-    /// Each one's address needs only those before it.
+    /// The loads that can be hoisted, in an order in which each address depends only on earlier ones.
     pub(super) pinned: Vec<Pinned>,
     pub(super) streams: Vec<Stream>,
-    /// By the instruction's place. An access that has none is a load from anywhere.
+    /// The role of each access, by its instruction's index. An access with no role is a load whose address is
+    /// unknown.
     pub(super) roles: BTreeMap<usize, Role>,
 }
 
@@ -58,7 +59,7 @@ pub(super) struct Stream {
 #[derive(Clone, Copy)]
 pub(super) enum Role {
     Pinned(usize),
-    /// In that stream, so many bytes past its start.
+    /// The index of the access's stream, and its offset in bytes from that stream's start.
     Streamed(usize, u64),
 }
 
@@ -113,7 +114,8 @@ impl<'c, 'a> CountedLoop<'c, 'a> {
             exit = Exit::new(comparison, is_wide, &[machine.stack.pop()?, Sum::default()], &steps);
         }
 
-        // A copy gains by freeing or hoisting loads. A loop with none would only pay for the checks.
+        // The checked copy of a loop is faster because the compiler may optimise or hoist its loads. A loop with no
+        // load would only pay for the checks.
         let has_load = !pinned.is_empty() || others.iter().any(|seen| !seen.access.is_store());
         let streams = streams(others, &steps, &mut roles)?;
         let is_worthwhile = has_load && streams.iter().any(|stream| stream.stride != 0);
@@ -164,7 +166,7 @@ impl Exit {
         use Operator::{I32GtS, I32GtU, I32Ne, I64GtS, I64GtU, I64Ne};
         let signed = |step: u64| if is_wide { step.cast_signed() } else { signed_half(step) };
         let (left_step, right_step) = (signed(steps.of_sum(left)?), signed(steps.of_sum(right)?));
-        // With one side at rest, the other meets it before it can wrap.
+        // If one side of the comparison is constant, the other reaches it before it can wrap around.
         let closing = (left_step == 0 || right_step == 0).then(|| left_step.checked_sub(right_step))??;
         let is_left_above = match comparison {
             I32Ne | I64Ne => closing < 0,

@@ -27,7 +27,7 @@ pub(super) struct Proof {
     pub(super) is_covered: bool,
 }
 
-/// One for each instruction.
+/// Returns one proof for each instruction of `code`.
 pub(super) fn of_function(code: &[Operator<'_>], initial_bytes: u64) -> Vec<Proof> {
     let mut walk = Walk { proofs: vec![Proof::default(); code.len()], ..Walk::default() };
     for (at, operator) in code.iter().enumerate() {
@@ -52,7 +52,8 @@ struct Walk {
     /// The accesses of the current stretch, by the unknown part of their addresses.
     stretch: BTreeMap<Terms, Vec<Pending>>,
     anchors: BTreeMap<Terms, Vec<Anchor>>,
-    /// Whose anchors were added, in order, so that those of a branch can be taken back.
+    /// The addresses for which anchors were added, in order, so that those added within a branch can be removed after
+    /// it.
     added: Vec<Terms>,
     scopes: Vec<Scope>,
 }

@@ -21,7 +21,8 @@ const NEEDED: [Signature; 2] =
 /// The first functions of `runtime.wat`, which every guest gains.
 const COMMON: [&str; 7] =
     ["now", "put_number", "write_mark", "borrow_and_write", "silence", "finish", "start"];
-/// The imports that the rest of its functions stand in for. It imports those of WASI next.
+/// The guest's imports that the remaining functions of `runtime.wat` replace. The WASI functions among them are that
+/// file's next imports.
 const HOOKED: [Signature; 5] = [
     (BENCH, "start", &[], &[]),
     (BENCH, "end", &[], &[]),
@@ -33,7 +34,7 @@ const HOOKED: [Signature; 5] = [
 pub(super) struct Plan {
     /// The new index of each of the guest's functions, unless it is gone.
     moved: Vec<Option<u32>>,
-    /// What stands for each of the guest's functions wherever the guest mentions it.
+    /// For each of the guest's functions, the index that replaces it wherever the guest refers to it.
     callees: Vec<u32>,
     /// The new index of each of the runtime's functions, unless this guest has no use for it.
     pub(super) runtime: Vec<Option<u32>>,

@@ -98,7 +98,7 @@ fn probe_host(host: &dyn Host, cache: &Cache) -> Probed {
     probed
 }
 
-/// The word for a table's cell, and what stands behind it.
+/// The status to show in a table, and the flags, rewrites or error message that explain it.
 pub(crate) fn status_and_detail(support: &Support) -> (&'static str, String) {
     match support {
         Support::Yes => ("yes", String::new()),

@@ -5,7 +5,7 @@ use wasm_artifacts::Feature::{self, *};
 /// A line of advice for each compiler, or one line if none of them has a flag for `feature`.
 pub(super) fn to_turn_off(feature: Feature) -> Vec<String> {
     let switches: &[Feature] = match feature {
-        // LLVM turns a piece back on while the whole is on.
+        // LLVM enables a sub-feature again as long as the feature that contains it is enabled.
         BulkMemoryOpt => &[BulkMemory, BulkMemoryOpt],
         CallIndirectOverlong => &[ReferenceTypes, CallIndirectOverlong],
         Simd128 => &[RelaxedSimd, Simd128],

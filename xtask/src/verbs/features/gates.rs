@@ -11,7 +11,7 @@ pub(super) struct Gates {
     required: FeatureSet,
 }
 
-/// One feature over which a gate said no.
+/// One feature that made `--allow` or `--require` fail.
 #[derive(Serialize)]
 pub(super) struct Refusal {
     pub(super) path: String,

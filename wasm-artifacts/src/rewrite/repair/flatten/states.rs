@@ -23,7 +23,8 @@ struct Scope {
     carried: Vec<ValType>,
     target: Label,
     is_loop: bool,
-    /// Where an `if` goes when its condition is false, until that has its place.
+    /// The state that an `if` goes to when its condition is false. `None` once that state has been placed in the
+    /// code.
     otherwise: Option<Label>,
 }
 
@@ -188,7 +189,8 @@ impl<'p> Cutting<'_, 'p> {
         self.jump(target, open_blocks);
     }
 
-    /// A first table takes the scopes that stay. Any other entry leads to a state of its own, by its place.
+    /// A first `br_table` handles the targets that are not flattened. Each other entry goes to a state of its own,
+    /// which moves the branch's values and jumps.
     fn branch_table(&mut self, rebuild: &mut Rebuild<'p>, table: &BrTable<'p>) -> Result<()> {
         let depths: Vec<u32> = table.targets().chain([Ok(table.default())]).collect::<Result<_, _>>()?;
         let Some(&far) = depths.iter().find(|&&depth| depth >= self.kept) else {
