@@ -6,15 +6,11 @@ mod matching;
 mod tables;
 mod warning;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use run_format::{Manifest, Protocol, Run};
 use serde::Serialize;
 
-use crate::{
-    report::warnings_about,
-    run::{FORMAT_VERSION, Manifest, Run},
-    samples::Samples,
-    verdict::SAME_WITHIN,
-};
+use crate::{JSON_VERSION, report::warnings_about, samples::Samples, verdict::SAME_WITHIN};
 use change::{Estimates, RowChange};
 use gate::Gate;
 pub use gate::GateOutcome;
@@ -28,7 +24,7 @@ const PER_CASE_RISK: f64 = 0.01;
 
 /// A run, or one row of it.
 #[derive(Debug, Clone, Copy)]
-pub struct Side<'a> {
+pub struct Operand<'a> {
     pub run: &'a Run,
     /// A row's id, or a shortening that fits only one row.
     pub row: Option<&'a str>,
@@ -64,7 +60,13 @@ pub struct Comparison {
 
 impl Comparison {
     /// Compares matching rows. Without a `basis`, it takes slowdowns if both runs have the same reference.
-    pub fn new(a: Side, b: Side, basis: Option<Basis>) -> Result<Self> {
+    #[doc(hidden)]
+    pub fn between(a: Operand, b: Operand, basis: Option<Basis>) -> Result<Self> {
+        let [is_a_ffi, is_b_ffi] = [a, b].map(|side| side.run.manifest.protocol == Protocol::Boundary);
+        ensure!(
+            is_a_ffi == is_b_ffi,
+            "one is a run of `ffi` and the other of `bench`; compare two of a kind"
+        );
         let matches = matching::rows(a, b)?;
         let samples = [a, b].map(|side| Samples::new(side.run, &[]));
         let is_one_run = a.run.manifest == b.run.manifest && a.run.records == b.run.records;
@@ -102,7 +104,7 @@ impl Comparison {
         let [a, b] = [a, b].map(|side| side.run.path.display().to_string());
         let same_within = SAME_WITHIN;
         Ok(Self {
-            format_version: FORMAT_VERSION,
+            format_version: JSON_VERSION,
             a,
             b,
             basis,

@@ -1,4 +1,4 @@
-//! The stored run of `ffi`, and its report.
+//! The report on a run of `ffi`.
 
 mod advice;
 mod calls;
@@ -6,23 +6,19 @@ mod charts;
 mod checks;
 mod memory;
 mod prose;
-mod record;
 mod report;
 mod rounds;
 mod row;
-mod run;
 mod tables;
 mod units;
 
-pub use record::{Experiment, Job, Record};
 pub use report::Report;
-pub use run::{FORMAT_VERSION, Kind, Manifest, Run, Writer};
 
-/// The size of the published experiment's batch.
-pub const PUBLISHED_TOKENS: u32 = 2048;
+pub use crate::compat::ffi::{
+    Experiment, FORMAT_VERSION, Job, Kind, Manifest, PUBLISHED_TOKENS, Record, Run, Writer,
+};
 
-/// The host without a boundary. With [`ZERO_COPY`] it makes a plain call, which is the floor.
-const NATIVE: &str = "native";
+// The strategies about which the published experiment makes its claims.
 const JSON: &str = "json";
 const RAW_POINTER: &str = "raw-pointer";
 const ZERO_COPY: &str = "zero-copy";

@@ -1,14 +1,14 @@
-//! The result format, statistics, tables and charts. This crate starts no process.
+//! Statistics, verdicts, tables and charts. This crate starts no process.
 
 mod caveat;
 mod chart;
 mod compare;
+mod compat;
 pub mod document;
 mod estimate;
 pub mod ffi;
 mod page;
 mod report;
-pub mod run;
 mod samples;
 mod secrets;
 mod series;
@@ -16,7 +16,13 @@ mod verdict;
 mod words;
 
 #[doc(hidden)]
-pub use caveat::Caveat;
-pub use compare::{Basis, Comparison, GateOutcome, Side};
+pub use compare::Operand;
+pub use compare::{Basis, Comparison, GateOutcome};
+pub use compat::{Side, run};
 pub use page::Page;
 pub use report::{Report, StudyView};
+#[doc(hidden)]
+pub use words::given_percent;
+
+/// The `format_version` of every report's JSON. Its fields are only ever added to, whatever the stored format is.
+const JSON_VERSION: u32 = 1;

@@ -21,16 +21,16 @@ mod whole_process;
 use std::{collections::BTreeSet, slice};
 
 use anyhow::Result;
-use serde::Serialize;
+use run_format::{Ending, Machine, Protocol, Request, Run, Workload, migration};
+use serde::{Serialize, Serializer};
 
 use crate::{
-    run::{Ending, FORMAT_VERSION, Machine, Protocol, Request, Run, Workload},
+    JSON_VERSION,
     samples::{Progress, Samples},
     secrets, words,
 };
 use break_even::BreakEven;
 use noise::Control;
-pub(crate) use parts::difference;
 use row::{RowReport, Scope};
 use shards::Selection;
 pub use study::StudyView;
@@ -92,6 +92,7 @@ struct Source {
     created: String,
     wasmgap_version: String,
     machine: Machine,
+    #[serde(serialize_with = "with_fields_of_format_1")]
     request: Request,
     /// Complete passes.
     processes: usize,
@@ -100,19 +101,28 @@ struct Source {
 
 impl Report {
     /// The results of one run, or of one shard alone.
-    pub fn new(run: &Run) -> Self {
+    #[doc(hidden)]
+    pub fn of_run(run: &Run) -> Self {
         Self::of(&[Selection::alone(run)])
     }
 
     /// The results of shards as one run. Refuses runs that are not shards of one plan.
-    pub fn merge(runs: &[Run]) -> Result<Self> {
+    #[doc(hidden)]
+    pub fn of_shards(runs: &[Run]) -> Result<Self> {
         Ok(Self::of(&[Selection::among(&Vec::from_iter(runs))?]))
     }
 
     /// The rows of several runs, each relative to its own run's reference. Shards are merged first.
     /// Refuses runs whose slowdowns are not comparable.
-    pub fn join(runs: &[Run]) -> Result<Self> {
+    #[doc(hidden)]
+    pub fn of_sweep(runs: &[Run]) -> Result<Self> {
         Ok(Self::of(&parts::select(runs)?))
+    }
+
+    /// Whether the two runs' slowdowns are the same quantity, so that one report can hold both.
+    #[doc(hidden)]
+    pub fn can_hold_both(a: &Run, b: &Run) -> bool {
+        parts::difference(&a.manifest, &b.manifest).is_none()
     }
 
     /// The JSON, which always has the study, and the article's figures if `study` asks for them.
@@ -177,7 +187,7 @@ impl Report {
         let subsets =
             parts.iter().zip(selections).flat_map(|(part, selection)| subset(part, &selection.missing()));
         Self {
-            format_version: FORMAT_VERSION,
+            format_version: JSON_VERSION,
             run: selections[0].first.path.display().to_string(),
             protocol: manifest.protocol,
             reference: manifest.rows[parts[0].reference].id.clone(),
@@ -215,11 +225,18 @@ impl Source {
     }
 }
 
+fn with_fields_of_format_1<S: Serializer>(request: &Request, serializer: S) -> Result<S::Ok, S::Error> {
+    migration::downgrade_request(request).serialize(serializer)
+}
+
 /// The doubts about one run's own figures, for a comparison that uses them.
 pub(crate) fn warnings_about(samples: &Samples) -> Vec<String> {
     let mut warnings = noise::warnings(samples, Control::of(samples).as_ref());
     let parts = slice::from_ref(samples);
-    warnings.extend(plausibility::warnings(&RowReport::all(parts, &Scope::new(parts, false))));
+    // Encoding a batch is rightly many times slower than a plain call.
+    if samples.manifest.protocol != Protocol::Boundary {
+        warnings.extend(plausibility::warnings(&RowReport::all(parts, &Scope::new(parts, false))));
+    }
     warnings.iter().map(Warning::to_string).collect()
 }
 

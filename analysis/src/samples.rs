@@ -5,10 +5,11 @@ use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
 };
 
+use run_format::{Ending, Failure, Manifest, Protocol, Record, Run, Sample, Status};
+
 use crate::{
-    run::{Ending, Failure, Manifest, Protocol, Record, Run, Slice, Status},
     secrets,
-    series::{Cell, Series, median},
+    series::{CaseSeries, Series, median},
 };
 
 /// What counts in one run, or in several shards of one plan.
@@ -35,14 +36,14 @@ struct CaseSamples {
     /// The index in `shards` of the one that measures it, if that one is here.
     shard: Option<usize>,
     excluded: Option<String>,
-    /// By row, in order of process and round.
+    /// By row, in order of pass and round.
     timings: Vec<Vec<Timing>>,
     failures: HashMap<usize, Failure>,
 }
 
 #[derive(Clone, Copy)]
 struct Timing {
-    process: u32,
+    pass: u32,
     round: u32,
     /// Of one iteration. Minus infinity where the article's clock saw no time pass.
     log_ns: f64,
@@ -53,8 +54,8 @@ impl<'a> Progress<'a> {
         let mut progress = Self { run, passes: BTreeMap::new(), ending: None };
         for record in &run.records {
             match record {
-                Record::Pass { process, other_load, .. } => {
-                    progress.passes.insert(*process, *other_load);
+                Record::Pass { pass, other_load, .. } => {
+                    progress.passes.insert(*pass, *other_load);
                 }
                 Record::End { ending } => progress.ending = Some(*ending),
                 _ => {}
@@ -63,9 +64,9 @@ impl<'a> Progress<'a> {
         progress
     }
 
-    /// The processes that figures come from. A partial pass would weigh its cases more than the
+    /// The passes that figures come from. A partial pass would weigh its cases more than the
     /// rest, so it is used only while there is nothing else.
-    pub(crate) fn processes(&self) -> Vec<u32> {
+    pub(crate) fn counted_passes(&self) -> Vec<u32> {
         if self.passes.is_empty() { vec![0] } else { self.passes.keys().copied().collect() }
     }
 }
@@ -74,7 +75,7 @@ impl<'a> Samples<'a> {
     /// `first` and `others` must have the same rows and cases, and be different shards.
     pub(crate) fn new(first: &'a Run, others: &[&'a Run]) -> Self {
         let manifest = &first.manifest;
-        let reference = manifest.rows.iter().position(|row| row.id == manifest.reference);
+        let reference = manifest.reference_row();
         let shards: Vec<_> = [first].iter().chain(others).map(|run| Progress::of(run)).collect();
         let cases = manifest.cases.iter().map(|case| CaseSamples {
             shard: shards.iter().position(|shard| {
@@ -88,7 +89,6 @@ impl<'a> Samples<'a> {
         for (index, shard) in shards.iter().enumerate() {
             sort_into(&mut cases, index, shard);
         }
-        let reference = reference.expect("a run's reference is one of its rows");
         let mut samples = Self { manifest, reference, original: reference, shards, cases };
         if !manifest.has_native() {
             samples.reference = samples.fastest().unwrap_or(reference);
@@ -98,7 +98,7 @@ impl<'a> Samples<'a> {
 
     /// Among the rows that have the most cases, and no wrong output if that can be had.
     fn fastest(&self) -> Option<usize> {
-        let rows = (0..self.manifest.rows.len()).filter(|&row| !self.manifest.rows[row].control);
+        let rows = (0..self.manifest.rows.len()).filter(|&row| !self.manifest.rows[row].is_control());
         let standings = rows.filter_map(|row| {
             let times = self.series(|case| match self.failure(row, case) {
                 Some(_) => Vec::new(),
@@ -156,7 +156,9 @@ impl<'a> Samples<'a> {
     /// The time of one iteration, in nanoseconds.
     pub(crate) fn times(&self, row: usize) -> Series {
         match self.manifest.protocol {
-            Protocol::Paired | Protocol::WholeProcess => self.series(|case| self.timings(row, case).to_vec()),
+            Protocol::Paired | Protocol::WholeProcess | Protocol::Boundary => {
+                self.series(|case| self.timings(row, case).to_vec())
+            }
             Protocol::Article => self.pooled_series(|case| self.median_ns(row, case)),
         }
     }
@@ -164,7 +166,9 @@ impl<'a> Samples<'a> {
     /// `row`'s time over `base`'s.
     pub(crate) fn ratios(&self, row: usize, base: usize) -> Series {
         match self.manifest.protocol {
-            Protocol::Paired | Protocol::WholeProcess => self.ratios_within_rounds(row, base),
+            Protocol::Paired | Protocol::WholeProcess | Protocol::Boundary => {
+                self.ratios_within_rounds(row, base)
+            }
             Protocol::Article => {
                 self.pooled_series(|case| Some(self.median_ns(row, case)? / self.median_ns(base, case)?))
             }
@@ -203,8 +207,8 @@ impl<'a> Samples<'a> {
     /// The article's time for a case: the median over its executions, if every pass has one.
     fn median_ns(&self, row: usize, case: usize) -> Option<f64> {
         let timings = self.timings(row, case);
-        let passes = timings.chunk_by(|a, b| a.process == b.process).count();
-        (passes == self.shards[self.cases[case].shard?].processes().len())
+        let passes = timings.chunk_by(|a, b| a.pass == b.pass).count();
+        (passes == self.shards[self.cases[case].shard?].counted_passes().len())
             .then(|| median(timings.iter().map(|timing| timing.log_ns.exp()).collect()))
     }
 
@@ -212,21 +216,21 @@ impl<'a> Samples<'a> {
     fn pooled_series(&self, figure_of: impl Fn(usize) -> Option<f64>) -> Series {
         let cells = self.cases.iter().enumerate().map(|(case, samples)| {
             let log = figure_of(case).map(f64::ln).filter(|log| log.is_finite())?;
-            Some(Cell::pooled(samples.shard?, log))
+            Some(CaseSeries::pooled(samples.shard?, log))
         });
         Series::new(cells.collect())
     }
 
     fn series(&self, timings_of: impl Fn(usize) -> Vec<Timing>) -> Series {
-        let process_counts: Vec<usize> = self.shards.iter().map(|shard| shard.processes().len()).collect();
+        let pass_counts: Vec<usize> = self.shards.iter().map(|shard| shard.counted_passes().len()).collect();
         let cells = self.cases.iter().enumerate().map(|(case, samples)| {
             let shard = samples.shard?;
-            let rounds_by_process: Vec<Vec<f64>> = timings_of(case)
-                .chunk_by(|a, b| a.process == b.process)
+            let rounds_by_pass: Vec<Vec<f64>> = timings_of(case)
+                .chunk_by(|a, b| a.pass == b.pass)
                 .map(|rounds| rounds.iter().map(|timing| timing.log_ns).collect())
                 .collect();
-            let has_every_process = rounds_by_process.len() == process_counts[shard];
-            has_every_process.then(|| Cell::new(shard, rounds_by_process))?
+            let has_every_pass = rounds_by_pass.len() == pass_counts[shard];
+            has_every_pass.then(|| CaseSeries::new(shard, rounds_by_pass))?
         });
         Series::new(cells.collect())
     }
@@ -234,21 +238,21 @@ impl<'a> Samples<'a> {
 
 impl Timing {
     fn turn(&self) -> (u32, u32) {
-        (self.process, self.round)
+        (self.pass, self.round)
     }
 }
 
 impl CaseSamples {
-    fn add_slice(&mut self, process: u32, round: u32, slice: &Slice, protocol: Protocol) {
+    fn add_slice(&mut self, pass: u32, round: u32, slice: &Sample, protocol: Protocol) {
         // The article's executables read a microsecond clock, so zero is a time that they can report.
-        if (slice.ns == 0 && protocol != Protocol::Article) || slice.iterations == 0 {
-            let reason = format!("a slice of {} iterations took {} ns", slice.iterations, slice.ns);
+        if (slice.total <= 0.0 && protocol != Protocol::Article) || slice.iterations == 0 {
+            let reason = format!("a slice of {} iterations took {} ns", slice.iterations, slice.total);
             return self.add_failure(slice.row, &Failure { status: Status::Failed, reason });
         }
         let timings = &mut self.timings[slice.row];
-        if timings.last().is_none_or(|last| last.turn() != (process, round)) {
-            let log_ns = (slice.ns as f64 / f64::from(slice.iterations)).ln();
-            timings.push(Timing { process, round, log_ns });
+        if timings.last().is_none_or(|last| last.turn() != (pass, round)) {
+            let log_ns = slice.value().ln();
+            timings.push(Timing { pass, round, log_ns });
         }
     }
 
@@ -263,16 +267,17 @@ impl CaseSamples {
 
 /// Adds one shard's records to the cases that it measures.
 fn sort_into(cases: &mut [CaseSamples], shard: usize, progress: &Progress) {
-    let processes: BTreeSet<u32> = progress.processes().into_iter().collect();
+    let passes: BTreeSet<u32> = progress.counted_passes().into_iter().collect();
     let is_measured_here: Vec<bool> =
         cases.iter().map(|case| case.shard == Some(shard) && case.excluded.is_none()).collect();
     let mut rounds = BTreeMap::new();
     for record in &progress.run.records {
         match record {
-            Record::Round { case, process, round, slices, .. }
-                if is_measured_here[*case] && processes.contains(process) =>
-            {
-                rounds.entry((*case, *process, *round)).or_insert(slices);
+            Record::Samples(samples) if passes.contains(&samples.pass) => {
+                if let Some((case, round)) = samples.timed_round().filter(|&(case, _)| is_measured_here[case])
+                {
+                    rounds.entry((case, samples.pass, round.index)).or_insert(&samples.values);
+                }
             }
             // Unlike a time, a failure counts in a partial pass too.
             Record::Failure { row, case, failure, .. } if is_measured_here[*case] => {
@@ -286,7 +291,7 @@ fn sort_into(cases: &mut [CaseSamples], shard: usize, progress: &Progress) {
         }
     }
     let protocol = progress.run.manifest.protocol;
-    for ((case, process, round), slices) in rounds {
-        slices.iter().for_each(|slice| cases[case].add_slice(process, round, slice, protocol));
+    for ((case, pass, round), slices) in rounds {
+        slices.iter().for_each(|slice| cases[case].add_slice(pass, round, slice, protocol));
     }
 }

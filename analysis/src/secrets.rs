@@ -1,6 +1,6 @@
 //! Keeping the values of `--env` out of reports, which are made to be shared.
 
-use crate::run::Request;
+use run_format::Request;
 
 const HIDDEN: &str = "<hidden>";
 
@@ -12,7 +12,9 @@ const PIECE: usize = 6;
 /// The request with its variables' names, but not their values.
 pub(crate) fn without_values(request: &Request) -> Request {
     let mut request = request.clone();
-    for (_, value) in request.programs.iter_mut().flat_map(|programs| &mut programs.environment) {
+    for (_, value) in
+        request.workload.programs_mut().iter_mut().flat_map(|program| &mut program.inputs.environment)
+    {
         *value = HIDDEN.to_owned();
     }
     request
@@ -22,7 +24,12 @@ pub(crate) fn without_values(request: &Request) -> Request {
 pub(crate) fn hide_in(reason: &str, request: &Request) -> String {
     let characters: Vec<char> = reason.chars().collect();
     let mut is_hidden = vec![false; characters.len()];
-    let values = request.programs.iter().flat_map(|programs| &programs.environment).map(|(_, value)| value);
+    let values = request
+        .workload
+        .programs()
+        .iter()
+        .flat_map(|program| &program.inputs.environment)
+        .map(|(_, value)| value);
     for spelling in
         values.filter(|value| value.chars().count() >= SHORTEST_VALUE).flat_map(|value| spellings(value))
     {

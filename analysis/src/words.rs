@@ -2,12 +2,10 @@
 
 use std::{collections::HashMap, hash::Hash};
 
+use run_format::Machine;
 use serde::Serialize;
 
-use crate::{
-    document::{Document, Table},
-    run::Machine,
-};
+use crate::document::{Document, Table};
 
 /// The cell of a figure that does not exist.
 pub(crate) const ABSENT: &str = "-";
@@ -87,7 +85,7 @@ pub(crate) fn percent(fraction: f64) -> String {
 }
 
 /// A percentage that a user typed, with the digits that it had.
-pub(crate) fn given_percent(fraction: f64) -> String {
+pub fn given_percent(fraction: f64) -> String {
     format!("{}%", (fraction * 1e8).round() / 1e6)
 }
 

@@ -1,5 +1,8 @@
 //! The article's rules for the mean, on executions whose times are given.
 
+// The runs go in through the released interface, so that it and the migration are tested too.
+#![allow(deprecated)]
+
 #[path = "support/plan.rs"]
 mod plan;
 

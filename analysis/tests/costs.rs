@@ -1,15 +1,19 @@
 //! Whole costs, the break-even and throughput, from made-up samples whose answers are known.
 
+// The runs go in through the released interface, so that it and the migration are tested too.
+#![allow(deprecated)]
+
 #[path = "support/plan.rs"]
 mod plan;
 
 use std::{collections::HashMap, path::Path};
 
 use analysis::{
-    Caveat, Comparison, Page, Report, Side, StudyView,
+    Comparison, Page, Report, Side, StudyView,
     run::{Compilation, Execution, Programs, Protocol, Record, Run, Status, Work},
 };
 use plan::Plan;
+use run_format::Caveat;
 use serde_json::{Value, json};
 
 const WASM2C: usize = 2;

@@ -1,5 +1,8 @@
 //! The report of `ffi`, from runs whose true figures are known, and from a real one.
 
+// The runs go in through the released interface, so that it and the migration are tested too.
+#![allow(deprecated)]
+
 use std::{fs, path::Path};
 
 use analysis::{

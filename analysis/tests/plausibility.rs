@@ -1,5 +1,8 @@
 //! The warning about a precompiled row that runs at an interpreter's speed.
 
+// The runs go in through the released interface, so that it and the migration are tested too.
+#![allow(deprecated)]
+
 #[path = "support/plan.rs"]
 mod plan;
 

@@ -1,5 +1,8 @@
 //! What a report says about runs whose answers are known.
 
+// The runs go in through the released interface, so that it and the migration are tested too.
+#![allow(deprecated)]
+
 #[path = "support/plan.rs"]
 mod plan;
 

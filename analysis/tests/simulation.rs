@@ -1,5 +1,8 @@
 //! The statistics against a simulated machine, where the truth is known. `--nocapture` shows the rates.
 
+// The runs go in through the released interface, so that it and the migration are tested too.
+#![allow(deprecated)]
+
 #[path = "support/noise.rs"]
 mod noise;
 #[path = "support/plan.rs"]

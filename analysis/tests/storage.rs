@@ -1,5 +1,8 @@
 //! Writing, resuming and reading run folders.
 
+// The runs go in through the released interface, so that it and the migration are tested too.
+#![allow(deprecated)]
+
 #[path = "support/plan.rs"]
 mod plan;
 

@@ -1,5 +1,8 @@
 //! The study's tables, on runs whose answers are known.
 
+// The runs go in through the released interface, so that it and the migration are tested too.
+#![allow(deprecated)]
+
 #[path = "support/plan.rs"]
 mod plan;
 #[path = "support/sweep.rs"]

@@ -10,9 +10,9 @@ use std::{
     sync::LazyLock,
 };
 
-use analysis::run;
 use anyhow::Result;
 use harness::Launch;
+use harness::format_1;
 use serde::Deserialize;
 use toolbox::{Cache, Package, ReleaseArchives};
 
@@ -95,7 +95,7 @@ impl Release {
     }
 
     /// The runtime and year that a row stands for. `None` for a version that the catalog does not list.
-    pub fn place(&self) -> Option<run::Release> {
+    pub fn place(&self) -> Option<format_1::Release> {
         provenance::place(&self.to_catalog())
     }
 

@@ -7,12 +7,13 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use analysis::run::{self, Protocol};
 use anyhow::{Result, bail};
 use catalog::Route;
+use harness::format_1;
 use harness::{
     Host, Identity, Invocation, Prepared, Program, Refusal, Support, Warmth, compilation, machine, probe,
 };
+use run_format::Protocol;
 use toolbox::{Cache, progress};
 use walkdir::WalkDir;
 use wasm_artifacts::{Feature, required_features};
@@ -191,7 +192,7 @@ impl Host for Engine {
         self.name.clone()
     }
 
-    fn release(&self) -> Option<run::Release> {
+    fn release(&self) -> Option<format_1::Release> {
         let Origin::Route(route) = &self.origin else { return None };
         provenance::place(route.release()?)
     }

@@ -81,7 +81,7 @@ impl Installation {
 
 /// What a program prints for these arguments, or nothing if it does not take them.
 pub(crate) fn printed(launch: &Launch, arguments: &[&str]) -> String {
-    let finished = harness::run_to_end(&launch.clone().args(arguments), Duration::from_secs(20));
+    let finished = harness::process::run_to_end(&launch.clone().args(arguments), Duration::from_secs(20));
     finished.map(|finished| finished.stdout + &finished.stderr).unwrap_or_default()
 }
 

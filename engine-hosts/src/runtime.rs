@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use analysis::run::Protocol;
 use anyhow::{Result, ensure};
 use catalog::Files;
 use harness::{Grant, Invocation, Launch, Refusal, Warmth};
+use run_format::Protocol;
 use toolbox::Cache;
 use wasm_artifacts::Feature;
 

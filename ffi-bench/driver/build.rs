@@ -6,7 +6,7 @@ use walkdir::WalkDir;
 
 /// From the repository's root.
 const SOURCES: [&str; 6] = [
-    "analysis/src/ffi/record.rs",
+    "run-format/src/boundary/answer.rs",
     "ffi-bench/Cargo.lock",
     "ffi-bench/Cargo.toml",
     "ffi-bench/guest",

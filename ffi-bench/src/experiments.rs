@@ -8,11 +8,11 @@ mod transfer;
 use anyhow::Result;
 
 use crate::{
+    answer::{Answer, Experiment, Job},
     hosts::Host,
-    record::{Experiment, Job, Record},
 };
 
-pub fn run(job: &Job, hosts: &[Box<dyn Host>]) -> Result<Record> {
+pub fn run(job: &Job, hosts: &[Box<dyn Host>]) -> Result<Answer> {
     match job.experiment {
         Experiment::Transfer { tokens } => transfer::run(job, hosts, tokens),
         Experiment::EmptyCalls => empty_calls::run(job, hosts),

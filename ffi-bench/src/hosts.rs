@@ -10,13 +10,19 @@ use std::{
 };
 
 use anyhow::Result;
-use ffi_shared::Guest;
+use ffi_shared::{Guest, strategies};
+
+use crate::answer::Route;
 
 pub(crate) use native::Native;
 pub use wasmtime::Wasmtime;
 
 pub trait Host {
     fn name(&self) -> &'static str;
+
+    fn is_native(&self) -> bool {
+        false
+    }
 
     /// A new instance, with a memory of its own.
     fn instantiate(&self) -> Result<Box<dyn Guest>>;
@@ -36,6 +42,19 @@ pub unsafe fn load(precompiled: &Path, library: &Path) -> Result<Vec<Box<dyn Hos
     // SAFETY: the caller vouches for both files.
     let (wasm2c, wasmtime) = unsafe { (wasm2c::Wasm2c::load(library)?, Wasmtime::load(precompiled)?) };
     Ok(vec![Box::new(Native), Box::new(wasmtime), Box::new(wasm2c)])
+}
+
+/// Every host with every strategy: the rows of a run.
+pub fn routes(hosts: &[Box<dyn Host>]) -> Vec<Route> {
+    let routes = hosts.iter().flat_map(|host| {
+        strategies::ALL.iter().map(|strategy| Route {
+            host: host.name().to_owned(),
+            strategy: strategy.name.to_owned(),
+            is_native: host.is_native(),
+            is_floor: host.is_native() && strategy.name == strategies::PLAIN_CALL,
+        })
+    });
+    routes.collect()
 }
 
 /// The import that does nothing.

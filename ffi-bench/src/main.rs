@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use ffi_bench::{experiments, hosts};
 
 const USAGE: &str = "usage: ffi-bench compile GUEST.wasm OUT.cwasm
+       ffi-bench routes GUEST.cwasm GUEST.so
        ffi-bench measure GUEST.cwasm GUEST.so JOB";
 
 fn main() -> ExitCode {
@@ -22,6 +23,12 @@ fn run(arguments: &[std::ffi::OsString]) -> Result<()> {
     match arguments {
         [verb, module, output] if verb == "compile" => {
             Ok(fs::write(output, hosts::Wasmtime::precompile(&fs::read(module)?)?)?)
+        }
+        [verb, precompiled, library] if verb == "routes" => {
+            // SAFETY: both files are our own builds of the guest, from the user's cache.
+            let hosts = unsafe { hosts::load(Path::new(precompiled), Path::new(library)) }?;
+            println!("{}", serde_json::to_string(&hosts::routes(&hosts))?);
+            Ok(())
         }
         [verb, precompiled, library, job] if verb == "measure" => {
             let job = serde_json::from_slice(job.as_encoded_bytes()).context("JOB is not a job in JSON")?;

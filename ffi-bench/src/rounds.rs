@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::Result;
 
-use crate::record::Job;
+use crate::answer::Job;
 
 /// Returns the share of the time in which other programs had this core, where Linux tells.
 pub(crate) fn run<Slice: Copy>(
@@ -36,7 +36,7 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
-    use crate::record::Experiment;
+    use crate::answer::Experiment;
 
     #[test]
     fn each_round_has_every_slice_once_in_a_new_order() {

@@ -3,13 +3,13 @@
 
 use std::{fs::File, io, time::Duration};
 
-use analysis::run::{Failure, Record, Slice, Status};
 use anyhow::Result;
+use run_format::{Failure, Sample, Status};
 
-use crate::{Finished, Launch, host::one_line, ledger::Ledger, passes::Protocol, run_to_end};
+use crate::{Finished, Launch, host::one_line, ledger::Ledger, passes::Protocol, process::run_to_end};
 
 /// For each iteration. The slowest case takes about a second natively.
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 /// For the estimate of the time left.
 const TYPICAL_SECONDS: f64 = 0.25;
 
@@ -37,16 +37,16 @@ impl Protocol for Article<'_> {
             let finished = self.launches[row][case]
                 .clone()
                 .inspect(read_into_memory)
-                .and_then(|launch| run_to_end(&launch, PATIENCE * iterations));
+                .and_then(|launch| run_to_end(&launch, TIMEOUT * iterations));
             match finished.and_then(|finished| nanoseconds(&finished, iterations)) {
-                Ok(ns) => slices.push(Slice { row, iterations, ns }),
+                Ok(ns) => slices.push(Sample { row, iterations, total: ns as f64 }),
                 Err(failure) => ledger.fail(row, case, failure)?,
             }
         }
         if slices.is_empty() {
             return Ok(());
         }
-        ledger.append(Record::Round { case, process: ledger.process(), round: 0, rounds: 1, slices })
+        ledger.add_round(case, 0, 1, slices)
     }
 }
 
@@ -77,7 +77,7 @@ mod tests {
     use super::*;
 
     fn time_of(script: &str) -> Result<u64, Failure> {
-        nanoseconds(&run_to_end(&Launch::new("sh").args(["-c", script]), PATIENCE)?, 3)
+        nanoseconds(&run_to_end(&Launch::new("sh").args(["-c", script]), TIMEOUT)?, 3)
     }
 
     #[test]
@@ -90,7 +90,7 @@ mod tests {
     fn measuring_a_case_leaves_its_guess_alone() {
         let (folder, manifest) = (tempfile::tempdir().unwrap(), crate::paired::tests::manifest());
         let launches = vec![vec![Ok(Launch::new("echo").args(["1000"]))]; manifest.rows.len()];
-        let mut ledger = Ledger::new(analysis::run::Writer::create(folder.path(), manifest).unwrap());
+        let mut ledger = Ledger::new(run_format::Writer::create(folder.path(), manifest).unwrap());
         let mut article = Article::new(&launches, 3);
         let guess = article.seconds_for(0, &ledger);
         article.measure(0, &mut ledger).unwrap();

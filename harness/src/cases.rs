@@ -1,32 +1,25 @@
 //! Which of a workload's cases a request selects, and which shard measures each.
 
-use analysis::run::{self, Protocol, Request};
 use anyhow::{Context, Result, bail, ensure};
 use globset::GlobBuilder;
+use run_format::{self as run, Protocol, Request};
 
-use crate::{Case, Workload, spelling};
+use crate::{spelling, workload::Case};
 
 /// The selected cases, in the workload's order. Excluded ones stay, so that the report names them.
-pub(crate) fn select(
-    workload: &dyn Workload,
-    request: &Request,
-    protocol: Protocol,
-) -> Result<Vec<run::Case>> {
+pub(crate) fn select(cases: &[Case], request: &Request, protocol: Protocol) -> Result<Vec<run::Case>> {
     // A glob that happens to match is no request for a case that would bend the mean.
     let is_named = |case: &Case| {
-        workload.runs_when_named(&case.name)
-            && request.cases.iter().any(|typed| spelling(typed) == spelling(&case.name))
+        case.runs_when_named && request.cases.iter().any(|typed| spelling(typed) == spelling(&case.name))
     };
     let excluded = |case: &Case| {
         // The article's rules drop a case only when it fails or takes no time.
         let reason = case.excluded.as_ref().filter(|_| protocol != Protocol::Article && !is_named(case))?;
-        let remedy =
-            if workload.runs_when_named(&case.name) { "; name it in --cases to measure it" } else { "" };
+        let remedy = if case.runs_when_named { "; name it in --cases to measure it" } else { "" };
         Some(format!("{reason}{remedy}"))
     };
-    let cases = workload.cases().iter();
     let mut selected: Vec<&Case> =
-        cases.filter(|case| case.quick || !request.quick || is_named(case)).collect();
+        cases.iter().filter(|case| case.quick || !request.quick || is_named(case)).collect();
     ensure!(!selected.is_empty(), "this workload has none of the cases that --quick runs; leave --quick out");
     if !request.cases.is_empty() {
         selected = matching(&selected, request)?;
@@ -49,18 +42,17 @@ pub(crate) fn select(
         family: case.family.clone(),
         excluded: excluded(case),
         shard: if excluded(case).is_none() { turns.next() } else { None },
-        work: case.work,
-        timed_region: case.script.timed_region,
+        throughput: case.throughput,
+        timed_region: case.run.timed_region,
     };
     Ok(selected.into_iter().map(describe).collect())
 }
 
 /// A note for each case that is measured only because it was named, or by the article's rules.
-pub(crate) fn notes(workload: &dyn Workload, selected: &[run::Case]) -> Vec<String> {
+pub(crate) fn notes(cases: &[Case], selected: &[run::Case]) -> Vec<String> {
     let is_measured =
         |case: &&Case| selected.iter().any(|kept| kept.name == case.name && kept.excluded.is_none());
-    let cases =
-        workload.cases().iter().filter(|case| workload.runs_when_named(&case.name)).filter(is_measured);
+    let cases = cases.iter().filter(|case| case.runs_when_named).filter(is_measured);
     cases
         .filter_map(|case| {
             Some(format!("{} is in these means, though it {}.", case.name, case.excluded.as_ref()?))
@@ -93,37 +85,16 @@ fn matching<'a>(cases: &[&'a Case], request: &Request) -> Result<Vec<&'a Case>> 
 
 #[cfg(test)]
 mod tests {
-    use analysis::run::Shard;
+    use run_format::Shard;
 
     use super::*;
 
-    struct Four([Case; 4]);
-
-    impl Four {
-        fn new() -> Self {
-            let mut cases = ["auth", "auth2", "box_easy", "misuse"]
-                .map(|name| Case { name: name.into(), ..Case::default() });
-            cases[3].excluded = Some("does nothing".into());
-            Self(cases)
-        }
-    }
-
-    impl Workload for Four {
-        fn describe(&self) -> run::Workload {
-            run::Workload::default()
-        }
-
-        fn cases(&self) -> &[Case] {
-            &self.0
-        }
-
-        fn runs_when_named(&self, case: &str) -> bool {
-            case == "box_easy"
-        }
-
-        fn build(&self, _: &crate::Order, _: &toolbox::Cache) -> Result<Vec<crate::Program>> {
-            bail!("these cases have no program")
-        }
+    fn four() -> [Case; 4] {
+        let mut cases =
+            ["auth", "auth2", "box_easy", "misuse"].map(|name| Case { name: name.into(), ..Case::default() });
+        cases[2].runs_when_named = true;
+        cases[3].excluded = Some("does nothing".into());
+        cases
     }
 
     fn request(patterns: &[&str]) -> Request {
@@ -131,13 +102,13 @@ mod tests {
     }
 
     fn select_from_four(patterns: &[&str], shard: Option<Shard>) -> Result<Vec<run::Case>> {
-        select(&Four::new(), &Request { shard, ..request(patterns) }, Protocol::Paired)
+        select(&four(), &Request { shard, ..request(patterns) }, Protocol::Paired)
     }
 
     #[test]
     fn a_flattering_case_is_measured_only_by_its_full_name_and_then_with_a_note() {
-        let mut workload = Four::new();
-        workload.0[2].excluded = Some("flatters".into());
+        let mut workload = four();
+        workload[2].excluded = Some("flatters".into());
         let outcome = |request: Request| {
             let cases = select(&workload, &request, Protocol::Paired).unwrap();
             let case = cases.iter().find(|case| case.name == "box_easy").unwrap();

@@ -2,8 +2,9 @@
 
 use std::{fs, path::Path, time::Duration};
 
-use analysis::run::Compilation;
 use anyhow::{Context, Result};
+
+use crate::format_1::Compilation;
 
 /// Part of a build's key, so that a folder without it is never taken.
 pub const FILE: &str = "compilation.json";

@@ -2,12 +2,12 @@
 
 use std::{collections::BTreeMap, error::Error, fmt};
 
-use analysis::run::{Compilation, Failure, Protocol, Release, Status};
 use anyhow::Result;
+use run_format::{Execution, Failure, Parent, Protocol, Status};
 use toolbox::{Cache, progress};
 use wasm_artifacts::Feature;
 
-use crate::{Launch, Program, Support, Target, probe};
+use crate::{Launch, Program, Support, Target, format_1, probe};
 
 /// A runtime in one mode and one release, or a native baseline.
 ///
@@ -17,7 +17,19 @@ pub trait Host: Sync {
     fn name(&self) -> String;
 
     /// Its place in the catalog, if it runs as its makers ship it.
-    fn release(&self) -> Option<Release> {
+    fn release(&self) -> Option<format_1::Release> {
+        None
+    }
+
+    /// How it runs a module, where that does not follow from [`Prepared::warmth`].
+    #[doc(hidden)]
+    fn execution(&self) -> Option<Execution> {
+        None
+    }
+
+    /// Set if it is another host less one step.
+    #[doc(hidden)]
+    fn parent(&self) -> Option<Parent> {
         None
     }
 
@@ -65,8 +77,8 @@ pub struct Identity {
 pub struct Prepared {
     /// With the program's invocation.
     pub launch: Launch,
-    /// Absent for a host that compiles as it runs, or not at all.
-    pub compilation: Option<Compilation>,
+    /// `None` for JITs and interpreters, which have no separate compile step.
+    pub compilation: Option<format_1::Compilation>,
     pub warmth: Warmth,
     /// What was done to the module before the runtime saw it.
     pub rewrites: Vec<String>,

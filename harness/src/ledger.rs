@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use analysis::run::{Failure, Manifest, Record, Run, Writer};
 use anyhow::Result;
 use rand::{SeedableRng, rngs::StdRng, seq::SliceRandom};
+use run_format::{Failure, Manifest, Record, Round, Run, Sample, Writer};
 
 use crate::interrupt;
 
@@ -16,7 +16,7 @@ pub(crate) struct Ledger {
 
 #[derive(Default)]
 struct Index {
-    /// By process and case.
+    /// By pass and case.
     rounds: BTreeMap<(u32, usize), Rounds>,
     /// Rows and cases.
     failed: BTreeSet<(usize, usize)>,
@@ -57,11 +57,22 @@ impl Ledger {
     }
 
     pub(crate) fn fail(&mut self, row: usize, case: usize, failure: Failure) -> Result<()> {
-        self.append(Record::Failure { row, case, process: self.process(), failure })
+        self.append(Record::Failure { row, case, pass: self.pass(), failure })
+    }
+
+    /// Stores the times that rank the rows, as round `index` of the `count` that the case gets in this pass.
+    pub(crate) fn add_round(
+        &mut self,
+        case: usize,
+        index: u32,
+        count: u32,
+        times: Vec<Sample>,
+    ) -> Result<()> {
+        self.append(Record::round(case, self.pass(), Round { index, count }, times))
     }
 
     /// The pass that is under way, from 0.
-    pub(crate) fn process(&self) -> u32 {
+    pub(crate) fn pass(&self) -> u32 {
         self.index.pass_seconds.len() as u32
     }
 
@@ -85,13 +96,13 @@ impl Ledger {
             && !self.index.excluded.contains(&case)
             && match self.manifest().has_native() {
                 true => !self.index.failed.contains(&(REFERENCE, case)),
-                false => self.live_rows(case).into_iter().any(|row| !self.manifest().rows[row].control),
+                false => self.live_rows(case).into_iter().any(|row| !self.manifest().rows[row].is_control()),
             }
     }
 
     /// Puts the rows of a round in the order of their turns, which a resumed run draws alike.
     pub(crate) fn shuffle<T>(&self, rows: &mut [T], case: usize, round: u32) {
-        let turn = u64::from(self.process()) << 40 | (case as u64) << 16 | u64::from(round);
+        let turn = u64::from(self.pass()) << 40 | (case as u64) << 16 | u64::from(round);
         rows.shuffle(&mut StdRng::seed_from_u64(self.manifest().request.seed ^ turn));
     }
 
@@ -104,7 +115,7 @@ impl Ledger {
 
     /// How far the case has come in this pass, if it has begun.
     pub(crate) fn rounds(&self, case: usize) -> Option<Rounds> {
-        self.index.rounds.get(&(self.process(), case)).copied()
+        self.index.rounds.get(&(self.pass(), case)).copied()
     }
 
     /// Whether this pass has nothing left to do for the case.
@@ -116,17 +127,17 @@ impl Ledger {
 impl Index {
     fn add(&mut self, record: &Record) {
         match *record {
-            Record::Round { case, process, round, rounds, .. } => {
-                self.rounds.insert((process, case), Rounds { done: round + 1, planned: rounds });
+            Record::Samples(ref samples) => {
+                if let Some((case, round)) = samples.timed_round() {
+                    self.rounds
+                        .insert((samples.pass, case), Rounds { done: round.index + 1, planned: round.count });
+                }
             }
             Record::Failure { row, case, .. } => _ = self.failed.insert((row, case)),
             Record::Excluded { case, .. } => _ = self.excluded.insert(case),
             Record::Pass { seconds, .. } => self.pass_seconds.push(seconds),
             Record::End { .. } => self.ended = true,
-            Record::Unsettled { .. }
-            | Record::Execution { .. }
-            | Record::StartUp { .. }
-            | Record::Memory { .. } => {}
+            Record::Unsettled { .. } | Record::Exit { .. } => {}
         }
     }
 }

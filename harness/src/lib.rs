@@ -1,38 +1,47 @@
 //! What a host and a workload are; child processes; verifying, warming up and measuring in rounds.
-//! This crate knows no runtime by name.
+//! This crate knows no runtime and no workload by name.
 
 mod article;
 mod cases;
-mod child;
+mod compat;
 pub mod compilation;
 mod difference;
 mod host;
-pub mod interrupt;
 mod invocation;
 mod launch;
 mod ledger;
-pub mod machine;
-mod one_shot;
+mod meters;
+#[doc(hidden)]
+pub mod os;
 mod paired;
 mod parallel;
 mod passes;
 pub mod probe;
+#[doc(hidden)]
+pub mod process;
 mod rewrites;
 mod rows;
-mod script;
-mod session;
+mod run_spec;
+#[doc(hidden)]
+pub mod session;
 mod start_ups;
-mod stopwatch;
 mod whole;
 mod worker;
-mod workload;
+#[doc(hidden)]
+pub mod workload;
 
+#[allow(deprecated)]
+pub use compat::{Case, Order, Script, Session, Workload, machine, run_to_end};
+#[doc(hidden)]
+pub use compat::{as_released, format_1};
 pub use host::{Host, Identity, Prepared, Refusal, Warmth, spelling};
 pub use invocation::{Grant, Invocation};
 pub use launch::Launch;
-pub use one_shot::{Finished, run_to_end};
+pub use os::interrupt;
 pub use parallel::in_parallel;
+#[doc(hidden)]
+pub use parallel::steps_in_parallel;
 pub use probe::Support;
-pub use script::{Folder, Script};
-pub use session::Session;
-pub use workload::{Case, Order, Program, Target, Workload};
+pub use process::Finished;
+pub use run_spec::Folder;
+pub use workload::{Program, Target};

@@ -1,23 +1,24 @@
 //! The paired protocol: verified, warmed workers take short turns in shuffled rounds.
 
-mod cell;
-mod crew;
+mod pool;
 #[cfg(test)]
 pub(crate) mod tests;
+mod warm_worker;
 
 use std::collections::BTreeMap;
 
-use analysis::run::{Record, Slice};
 use anyhow::Result;
+use run_format::{Metric, Record, Sample};
 
 use crate::{
-    Case, Warmth,
+    Warmth,
     ledger::{Ledger, REFERENCE, Rounds},
     passes::Protocol,
+    workload::{Case, Counter},
 };
-use cell::{Cell, Survey};
-use crew::Crew;
-pub(crate) use crew::Start;
+pub(crate) use pool::Start;
+use pool::WorkerPool;
+use warm_worker::{Survey, WarmWorker};
 
 const MOST_ROUNDS: u32 = 4;
 /// A case whose slices are long gets only as many rounds as fit in this, for the average row.
@@ -26,7 +27,7 @@ const ROUNDS_BUDGET_NS: f64 = 20e6;
 const TYPICAL_SLOWDOWN: f64 = 2.0;
 
 pub(crate) struct Paired<'a> {
-    crew: Crew<'a>,
+    pool: WorkerPool<'a>,
     /// By row.
     warmths: Vec<Warmth>,
     /// By index in the manifest.
@@ -36,61 +37,63 @@ pub(crate) struct Paired<'a> {
 impl<'a> Paired<'a> {
     /// Runs each case once on the reference, to learn how heavy it is and what work it does.
     pub(crate) fn survey(
-        cases: &[&'a Case],
+        cases: &'a [Case],
+        counters: &'a [Counter],
         warmths: Vec<Warmth>,
         start: Start<'a>,
         ledger: &mut Ledger,
     ) -> Result<Self> {
-        let mut crew = Crew::new(start);
+        let mut pool = WorkerPool::new(start);
         let mut surveys = BTreeMap::new();
         for case in ledger.live_cases() {
             if let Some(survey) =
-                crew.ask(REFERENCE, case, ledger, |worker| Survey::take(worker, cases[case]))?
+                pool.ask(REFERENCE, case, ledger, |worker| Survey::take(worker, &cases[case], counters))?
             {
                 surveys.insert(case, survey);
             }
         }
-        crew.dismiss();
-        Ok(Self { crew, warmths, surveys })
+        pool.stop_all();
+        Ok(Self { pool, warmths, surveys })
     }
 
     /// Warms and verifies every row. Returns early if the case proves not to be comparable.
-    fn ready_cells(&mut self, case: usize, ledger: &mut Ledger) -> Result<Vec<(usize, Cell<'a>)>> {
+    fn warm_up_rows(&mut self, case: usize, ledger: &mut Ledger) -> Result<Vec<(usize, WarmWorker<'a>)>> {
         let survey = &self.surveys[&case];
-        let mut cells = Vec::new();
+        let mut warmed = Vec::new();
         for row in ledger.live_rows(case) {
             let warmth = self.warmths[row];
-            if let Some(cell) =
-                self.crew.ask(row, case, ledger, |worker| Cell::warm_up(worker, survey.clone(), warmth))?
+            if let Some(warm) = self
+                .pool
+                .ask(row, case, ledger, |worker| WarmWorker::warm_up(worker, survey.clone(), warmth))?
             {
-                if !cell.has_settled() {
-                    ledger.append(Record::Unsettled { row, case, process: ledger.process() })?;
+                if !warm.has_settled() {
+                    ledger.append(Record::Unsettled { row, case, pass: ledger.pass() })?;
                 }
-                cells.push((row, cell));
+                warmed.push((row, warm));
             }
             if !ledger.is_live(case) {
                 break;
             }
         }
-        Ok(cells)
+        Ok(warmed)
     }
 
     fn round(
         &mut self,
         case: usize,
-        cells: &mut Vec<(usize, Cell)>,
+        warmed: &mut Vec<(usize, WarmWorker)>,
         ledger: &mut Ledger,
-    ) -> Result<Vec<Slice>> {
+    ) -> Result<Vec<Sample>> {
         let mut slices = Vec::new();
-        for (row, cell) in cells.iter_mut() {
+        for (row, warm) in warmed.iter_mut() {
             if self.warmths[*row] == Warmth::Cold {
-                self.crew.dismiss_one(*row);
+                self.pool.stop(*row);
             }
-            if let Some((iterations, ns)) = self.crew.ask(*row, case, ledger, |worker| cell.slice(worker))? {
-                slices.push(Slice { row: *row, iterations, ns });
+            if let Some((iterations, ns)) = self.pool.ask(*row, case, ledger, |worker| warm.slice(worker))? {
+                slices.push(Sample { row: *row, iterations, total: ns as f64 });
             }
         }
-        cells.retain(|(row, _)| slices.iter().any(|slice| slice.row == *row));
+        warmed.retain(|(row, _)| slices.iter().any(|slice| slice.row == *row));
         Ok(slices)
     }
 }
@@ -104,35 +107,40 @@ impl Protocol for Paired<'_> {
     }
 
     fn measure(&mut self, case: usize, ledger: &mut Ledger) -> Result<()> {
-        let mut cells = self.ready_cells(case, ledger)?;
-        let mean_slice_ns = cells.iter().map(|(_, cell)| cell.slice_ns()).sum::<f64>() / cells.len() as f64;
+        let mut warmed = self.warm_up_rows(case, ledger)?;
+        let mean_slice_ns = warmed.iter().map(|(_, warm)| warm.slice_ns()).sum::<f64>() / warmed.len() as f64;
         let rounds = ledger.rounds(case).unwrap_or(Rounds { done: 0, planned: rounds_for(mean_slice_ns) });
-        let process = ledger.process();
         for round in rounds.done..rounds.planned {
             if !ledger.is_live(case) {
                 break;
             }
-            cells.sort_by_key(|(row, _)| *row);
-            ledger.shuffle(&mut cells, case, round);
-            let slices = self.round(case, &mut cells, ledger)?;
+            warmed.sort_by_key(|(row, _)| *row);
+            ledger.shuffle(&mut warmed, case, round);
+            let slices = self.round(case, &mut warmed, ledger)?;
             if let Some((row, difference)) =
-                cells.iter().find_map(|(row, cell)| Some((*row, cell.different_work()?)))
+                warmed.iter().find_map(|(row, warm)| Some((*row, warm.different_work()?)))
             {
                 let reason =
                     format!("does different work on {}: {difference}", ledger.manifest().rows[row].id);
                 return ledger.append(Record::Excluded { case, reason });
             }
-            ledger.append(Record::Round { case, process, round, rounds: rounds.planned, slices })?;
+            ledger.add_round(case, round, rounds.planned, slices)?;
         }
         Ok(())
     }
 
     fn end_pass(&mut self, ledger: &mut Ledger) -> Result<()> {
         // A cold row's last worker has run one case only.
-        for (row, peak_bytes) in self.crew.peaks().filter(|&(row, _)| self.warmths[row] != Warmth::Cold) {
-            ledger.append(Record::Memory { row, process: ledger.process(), peak_bytes })?;
+        for (row, peak_bytes) in self.pool.peaks().filter(|&(row, _)| self.warmths[row] != Warmth::Cold) {
+            ledger.append(Record::single(
+                Metric::PEAK_MEMORY,
+                row,
+                None,
+                ledger.pass(),
+                peak_bytes as f64,
+            ))?;
         }
-        self.crew.dismiss();
+        self.pool.stop_all();
         Ok(())
     }
 }

@@ -2,18 +2,15 @@
 
 use std::time::{Duration, Instant};
 
-use analysis::{
-    Report,
-    document::Document,
-    run::{Ending, Record, Request},
-};
+use analysis::{Report, document::Document};
 use anyhow::Result;
+use run_format::{Ending, Record, Request};
 use toolbox::progress::{Status, say};
 
-use crate::{ledger::Ledger, machine::LoadMeter};
+use crate::{ledger::Ledger, os::machine::LoadMeter};
 
-/// An interval from fewer processes is too wide to say anything.
-const FEWEST_PROCESSES: u32 = 3;
+/// An interval from fewer passes is too wide to say anything.
+const FEWEST_PASSES: u32 = 3;
 const PRECISION_BUDGET_SECONDS: f64 = 30.0 * 60.0;
 const RANKING_INTERVAL: Duration = Duration::from_secs(30);
 
@@ -36,7 +33,7 @@ pub(crate) fn run(protocol: &mut dyn Protocol, ledger: &mut Ledger) -> Result<()
     let request = ledger.manifest().request.clone();
     let mut progress = Progress::announce(protocol, ledger);
     loop {
-        let widest_interval = || Report::new(ledger.run()).widest_interval();
+        let widest_interval = || Report::of_run(ledger.run()).widest_interval();
         let ending = ending(&request, ledger.pass_seconds(), widest_interval);
         if let Some(ending) = ending.or(ledger.live_cases().is_empty().then_some(Ending::Planned)) {
             return ledger.append(Record::End { ending });
@@ -51,7 +48,7 @@ pub(crate) fn run(protocol: &mut dyn Protocol, ledger: &mut Ledger) -> Result<()
         }
         protocol.end_pass(ledger)?;
         let seconds = (started.elapsed().as_secs_f64() * 1000.0).round() / 1000.0;
-        ledger.append(Record::Pass { process: ledger.process(), seconds, other_load: load.other_load() })?;
+        ledger.append(Record::Pass { pass: ledger.pass(), seconds, other_load: load.other_load() })?;
     }
 }
 
@@ -65,7 +62,7 @@ fn ending(
     let spent: f64 = pass_seconds.iter().sum();
     let after_another = spent + spent / f64::from(passes);
     let has_time_to_fill = request.fill_seconds.is_some_and(|seconds| after_another <= seconds);
-    if passes >= request.processes && !has_time_to_fill {
+    if passes >= request.passes && !has_time_to_fill {
         match request.precision {
             None => return Some(Ending::Planned),
             Some(wanted) if widest_interval().is_some_and(|width| width <= wanted) => {
@@ -74,8 +71,7 @@ fn ending(
             Some(_) => {}
         }
     }
-    (passes >= FEWEST_PROCESSES && after_another > budget_seconds(request)?)
-        .then_some(Ending::TimeBudgetSpent)
+    (passes >= FEWEST_PASSES && after_another > budget_seconds(request)?).then_some(Ending::TimeBudgetSpent)
 }
 
 fn budget_seconds(request: &Request) -> Option<f64> {
@@ -93,11 +89,11 @@ struct Progress {
 impl Progress {
     fn announce(protocol: &dyn Protocol, ledger: &Ledger) -> Self {
         let manifest = ledger.manifest();
-        let rows = manifest.rows.iter().filter(|row| !row.control && row.unavailable.is_none()).count();
+        let rows = manifest.rows.iter().filter(|row| !row.is_control() && row.unavailable.is_none()).count();
         let mut plan = format!(
-            "plan: {rows} rows, {} cases, {} processes each; about {}",
+            "plan: {rows} rows, {} cases, {} passes; about {}",
             ledger.live_cases().len(),
-            manifest.request.processes,
+            manifest.request.passes,
             rounded(guess_left(protocol, ledger))
         );
         if let Some(seconds) =
@@ -123,10 +119,10 @@ impl Progress {
     fn begin(&mut self, case: usize, protocol: &dyn Protocol, ledger: &Ledger) {
         // A few seconds of assumed agreement keep the first cases from swinging the estimate.
         let correction = (self.started.elapsed().as_secs_f64() + 5.0) / (self.guessed_so_far + 5.0);
-        let process = ledger.process() + 1;
+        let pass = ledger.pass() + 1;
         self.status.set(format!(
-            "process {process} of {}: {}; about {} left",
-            ledger.manifest().request.processes.max(process),
+            "pass {pass} of {}: {}; about {} left",
+            ledger.manifest().request.passes.max(pass),
             ledger.manifest().cases[case].name,
             rounded(guess_left(protocol, ledger) * correction)
         ));
@@ -134,19 +130,19 @@ impl Progress {
     }
 
     fn show_ranking(&mut self, ledger: &Ledger) {
-        if ledger.process() == 0 || self.ranking_shown.elapsed() < RANKING_INTERVAL {
+        if ledger.pass() == 0 || self.ranking_shown.elapsed() < RANKING_INTERVAL {
             return;
         }
         let mut document = Document::default();
-        document.note(format!("Provisional ranking after process {}:", ledger.process()));
-        document.table(Report::new(ledger.run()).ranking());
+        document.note(format!("Provisional ranking after pass {}:", ledger.pass()));
+        document.table(Report::of_run(ledger.run()).ranking());
         say(&document.to_text());
         self.ranking_shown = Instant::now();
     }
 }
 
 fn guess_left(protocol: &dyn Protocol, ledger: &Ledger) -> f64 {
-    let later_passes = ledger.manifest().request.processes.saturating_sub(ledger.process() + 1);
+    let later_passes = ledger.manifest().request.passes.saturating_sub(ledger.pass() + 1);
     let passes_left = |case| f64::from(later_passes + u32::from(!ledger.is_done(case)));
     ledger.live_cases().into_iter().map(|case| protocol.seconds_for(case, ledger) * passes_left(case)).sum()
 }
@@ -166,7 +162,7 @@ mod tests {
         budget: Option<f64>,
         width: f64,
     ) -> Option<Ending> {
-        let request = Request { processes: 5, precision, time_budget_seconds: budget, ..Request::default() };
+        let request = Request { passes: 5, precision, time_budget_seconds: budget, ..Request::default() };
         ending(&request, &vec![10.0; passes], || Some(width))
     }
 
@@ -177,22 +173,22 @@ mod tests {
     }
 
     #[test]
-    fn a_short_run_gets_the_processes_that_fill_its_time() {
-        let request = Request { processes: 5, fill_seconds: Some(20.0), ..Request::default() };
+    fn a_short_run_gets_the_passes_that_fill_its_time() {
+        let request = Request { passes: 5, fill_seconds: Some(20.0), ..Request::default() };
         let ending_after = |passes, seconds| ending(&request, &vec![seconds; passes], || None);
         assert_eq!([ending_after(9, 2.0), ending_after(10, 2.0)], [None, Some(Ending::Planned)]);
         assert_eq!([ending_after(4, 60.0), ending_after(5, 60.0)], [None, Some(Ending::Planned)]);
     }
 
     #[test]
-    fn precision_adds_processes_but_never_ends_a_run_early() {
+    fn precision_adds_passes_but_never_ends_a_run_early() {
         assert_eq!(ending_after(4, Some(0.01), None, 0.001), None);
         assert_eq!(ending_after(9, Some(0.01), None, 0.02), None);
         assert_eq!(ending_after(9, Some(0.01), None, 0.01), Some(Ending::PrecisionReached));
     }
 
     #[test]
-    fn the_budget_ends_a_run_but_not_before_three_processes() {
+    fn the_budget_ends_a_run_but_not_before_three_passes() {
         assert_eq!(ending_after(2, None, Some(1.0), 0.5), None);
         assert_eq!(ending_after(3, None, Some(1.0), 0.5), Some(Ending::TimeBudgetSpent));
         assert_eq!(ending_after(8, Some(0.01), Some(95.0), 0.5), None);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use toolbox::{Cache, Key, progress};
 use wasm_artifacts::{Feature, Variant, probe};
 
-use crate::{Host, Prepared, Program, Target, host::one_line, run_to_end};
+use crate::{Host, Prepared, Program, Target, host::one_line, process::run_to_end};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 

@@ -2,12 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use analysis::{
-    Caveat,
-    run::{self, Compilation, Failure, Protocol},
-};
 use anyhow::Result;
+use run_format::{self as run, Caveat, Compilation, Execution, Failure, Protocol, Release, Role};
 use toolbox::{Cache, progress};
+use wasm_artifacts::Variant;
 
 use crate::{
     Host, Identity, Launch, Prepared, Program, Target, Warmth, host::failure_from, in_parallel, probe,
@@ -63,6 +61,9 @@ pub(crate) fn prepare(
     });
     let made: BTreeMap<usize, Row> = made.into_iter().collect::<Result<_>>()?;
     let mut rows: Vec<Row> = made.into_values().collect();
+    if let Some(reference) = wanted.iter().position(|&(_, _, target)| target == Target::Native) {
+        rows[reference].stored.role = Role::Reference;
+    }
     number_repeats(&mut rows);
     Ok(rows)
 }
@@ -70,11 +71,11 @@ pub(crate) fn prepare(
 /// Adds a second copy of the native reference, or else of the first row that can start. Returns the
 /// id of the row that was copied.
 pub(crate) fn add_control(rows: &mut Vec<Row>) -> String {
-    let can_serve = |row: &&Row| row.stored.variant == "native" || row.stored.unavailable.is_none();
+    let can_serve = |row: &&Row| row.stored.is_native() || row.stored.unavailable.is_none();
     let mut control = rows.iter().find(can_serve).unwrap_or(&rows[0]).clone();
     let original = control.stored.id.clone();
     control.stored.id.push_str("~control");
-    control.stored.control = true;
+    control.stored.role = Role::Control;
     rows.push(control);
     original
 }
@@ -99,8 +100,11 @@ fn row(
     let first = &programs[0];
     let mut stored = run::Row {
         host: host.name(),
-        variant: if first.target.is_native() { "native" } else { first.target.name() }.to_owned(),
-        release: host.release(),
+        variant: (if first.target.is_native() { Target::Native } else { first.target }).name().to_owned(),
+        role: if first.target == Target::NativePortable { Role::Portable } else { Role::Subject },
+        parent: host.parent(),
+        is_baseline: first.target == Target::Wasm(Variant::Baseline),
+        release: host.release().map(|release| Release { runtime: release.runtime, year: release.year }),
         module_sha256: combined_hash(programs),
         flags: first.flags.clone(),
         tools: first.tools.clone(),
@@ -129,8 +133,16 @@ fn row(
         add_new(&mut stored.flags, &prepared.flags);
         add_new(&mut stored.notes, &prepared.notes);
     }
-    stored.precompiled = !first.target.is_native() && !working.is_empty() && warmth == Warmth::Precompiled;
+    stored.execution = match warmth {
+        _ if first.target.is_native() => Execution::Native,
+        _ if working.is_empty() => Execution::Unknown,
+        Warmth::Precompiled => host.execution().unwrap_or(Execution::AheadOfTime),
+        Warmth::Tiering | Warmth::Cold => host.execution().unwrap_or(Execution::Jit),
+    };
+    stored.caveats = Caveat::among(&stored.notes);
     let compilations = working.iter().filter_map(|prepared| prepared.compilation);
+    let compilations = compilations
+        .map(|one| Compilation { cpu_seconds: one.cpu_seconds, artifact_bytes: one.artifact_bytes });
     stored.compilation = compilations.reduce(|sum, next| Compilation {
         cpu_seconds: sum.cpu_seconds + next.cpu_seconds,
         artifact_bytes: sum.artifact_bytes + next.artifact_bytes,

@@ -5,65 +5,70 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use analysis::run::{self, FORMAT_VERSION, Failure, Manifest, Protocol, Request, Run, Writer};
 use anyhow::{Context, Result, bail};
+use run_format::{self as run, FORMAT_VERSION, Failure, Manifest, Request, Run, Writer};
 use toolbox::{Cache, progress};
 
 use crate::{
-    Case, Host, Launch, Order, Program, Target, Warmth, Workload,
+    Host, Launch, Program, Target, Warmth,
     article::Article,
     cases, interrupt,
     launch::quoted,
     ledger::Ledger,
-    machine,
+    os::{machine, stopwatch::Stopwatch},
     paired::Paired,
     passes, rewrites, rows,
     start_ups::WithStartUps,
-    stopwatch::Stopwatch,
     whole::{Runner, Stages, Whole},
     worker::{ProcessWorker, Worker},
+    workload::{BuildRequest, Case, Kind, Workload},
 };
 
 /// A JIT compiles the whole module on one core before it greets us.
-const START_PATIENCE: Duration = Duration::from_secs(120);
+const START_TIMEOUT: Duration = Duration::from_secs(120);
 
-/// The published study's.
-const DEFAULT_ITERATIONS: u32 = 3;
+/// Of a program that times itself, as in the published study.
+pub const DEFAULT_ITERATIONS: u32 = 3;
 
 /// A run whose rows are all built and ready to start.
-pub struct Session<'a> {
+pub struct Session {
     manifest: Manifest,
-    cases: Vec<&'a Case>,
-    /// By row. A row has one program for all cases under the paired protocol, and else one for each.
+    kind: Kind,
+    /// The selected ones.
+    cases: Vec<Case>,
+    /// By row. A row has one worker for all cases, or else one program for each.
     launches: Vec<Vec<Result<Launch, Failure>>>,
     warmths: Vec<Warmth>,
     stopwatch: Stopwatch,
-    /// For the user's own programs.
+    /// For ordinary programs.
     stages: Option<Stages>,
 }
 
-impl<'a> Session<'a> {
+impl Session {
     /// Installs and builds all that the request needs. A native reference is the first host.
     pub fn prepare(
-        protocol: Protocol,
         request: Request,
-        workload: &'a dyn Workload,
+        workload: Workload,
         hosts: &[Box<dyn Host>],
         modules: &[Target],
         cache: &Cache,
     ) -> Result<Self> {
-        let selected = cases::select(workload, &request, protocol)?;
-        let cases: Vec<&Case> =
-            workload.cases().iter().filter(|case| selected.iter().any(|s| s.name == case.name)).collect();
+        let Workload { mut description, mut cases, kind, builder } = workload;
+        let protocol = kind.protocol();
+        let selected = cases::select(&cases, &request, protocol)?;
+        cases.retain(|case| selected.iter().any(|kept| kept.name == case.name));
         let names: Vec<&str> = selected.iter().map(|case| case.name.as_str()).collect();
-        let user_folder = request.programs.as_ref().map(|programs| Path::new(&programs.working_folder));
-        let stages = user_folder.map(|folder| Stages::new(&cases, folder, cache)).transpose()?;
+        let stages = match &kind {
+            Kind::Programs { working_folder, .. } => Some(Stages::new(&cases, working_folder, cache)?),
+            Kind::Worker(_) | Kind::SelfTiming { .. } => None,
+        };
         let build = |target| -> Result<Vec<Program>> {
-            let order = Order { protocol, target, cases: &names, iterations: iterations(&request) };
-            let programs =
-                workload.build(&order, cache)?.into_iter().enumerate().map(|(case, mut program)| {
+            let programs = builder(&BuildRequest { target, cases: &names }, cache)?
+                .into_iter()
+                .enumerate()
+                .map(|(case, mut program)| {
                     if let Some(stages) = &stages {
-                        program.invocation = stages.of(case).invocation(&cases[case].script);
+                        program.invocation = stages.of(case).invocation(&cases[case].run);
                     }
                     match request.max_memory_pages {
                         Some(pages) => rewrites::with_max_memory(program, pages, cache),
@@ -82,13 +87,11 @@ impl<'a> Session<'a> {
         let warmths = rows.iter().map(|row| row.warmth).collect();
         let (rows, launches): (Vec<_>, Vec<_>) =
             rows.into_iter().map(|row| (row.stored, row.launches)).unzip();
-        let case_notes = cases::notes(workload, &selected);
-        let mut workload = workload.describe();
-        workload.notes.extend(case_notes);
-        if let Some((stages, folder)) = stages.as_ref().zip(user_folder) {
-            workload.source_sha256 =
-                toolbox::sha256((workload.source_sha256 + &stages.sha256(folder)?).as_bytes());
-            workload.notes.extend(stages.notes.clone());
+        description.notes.extend(cases::notes(&cases, &selected));
+        if let Some(stages) = &stages {
+            description.source_sha256 =
+                toolbox::sha256((description.source_sha256 + &stages.sha256()?).as_bytes());
+            description.notes.extend(stages.notes.clone());
         }
         let manifest = Manifest {
             format_version: FORMAT_VERSION,
@@ -97,18 +100,18 @@ impl<'a> Session<'a> {
             protocol,
             request,
             machine: machine::describe(),
-            workload,
+            workload: description,
             cases: selected,
             reference,
             rows,
         };
-        Ok(Self { manifest, cases, launches, warmths, stopwatch, stages })
+        Ok(Self { manifest, kind, cases, launches, warmths, stopwatch, stages })
     }
 
     /// The id of each row that can start, and a shell's line for each of its programs.
     pub fn into_commands(mut self) -> Vec<(String, String)> {
         self.stages.iter_mut().for_each(Stages::keep);
-        let rows = self.manifest.rows.iter().zip(&self.launches).filter(|(row, _)| !row.control);
+        let rows = self.manifest.rows.iter().zip(&self.launches).filter(|(row, _)| !row.is_control());
         let commands = rows.flat_map(|(row, launches)| {
             let launches = launches.iter().enumerate();
             launches.filter_map(|(case, launch)| {
@@ -120,7 +123,7 @@ impl<'a> Session<'a> {
 
     fn command(&self, launch: &Launch, case: usize) -> String {
         let Some(stages) = &self.stages else { return launch.to_string() };
-        let stdin = self.cases[case].script.stdin.as_deref().unwrap_or(Path::new("/dev/null"));
+        let stdin = self.cases[case].run.stdin.as_deref().unwrap_or(Path::new("/dev/null"));
         let [folder, stdin] = [stages.of(case).working_folder(), stdin].map(|path| quoted(path.as_os_str()));
         format!("(cd {folder} && {launch} < {stdin})")
     }
@@ -158,25 +161,30 @@ impl<'a> Session<'a> {
     }
 
     fn take_times(&self, ledger: &mut Ledger) -> Result<()> {
-        let Self { manifest, cases, launches, stopwatch, .. } = self;
-        if let Some((programs, stages)) = manifest.request.programs.as_ref().zip(self.stages.as_ref()) {
-            let runner = Runner { programs, cases, launches, stages, stopwatch };
-            return passes::run(&mut Whole::survey(runner, ledger)?, ledger);
+        let Self { cases, launches, stopwatch, .. } = self;
+        match self.kind {
+            Kind::Programs { limits, .. } => {
+                let stages = self.stages.as_ref().expect("ordinary programs have stages");
+                passes::run(
+                    &mut Whole::survey(Runner { limits, cases, launches, stages, stopwatch }, ledger)?,
+                    ledger,
+                )
+            }
+            Kind::SelfTiming { iterations } => passes::run(&mut Article::new(launches, iterations), ledger),
+            Kind::Worker(counters) => {
+                let start = |row: usize| {
+                    let launch = launches[row][0].clone()?;
+                    Ok(Box::new(ProcessWorker::start(&launch, counters.len(), START_TIMEOUT)?)
+                        as Box<dyn Worker>)
+                };
+                let protocol = Paired::survey(cases, counters, self.warmths.clone(), &start, ledger)?;
+                passes::run(
+                    &mut WithStartUps { protocol, stopwatch, launches, timeout: START_TIMEOUT },
+                    ledger,
+                )
+            }
         }
-        if manifest.protocol == Protocol::Article {
-            return passes::run(&mut Article::new(launches, iterations(&manifest.request)), ledger);
-        }
-        let start = |row: usize| {
-            let launch = launches[row][0].clone()?;
-            Ok(Box::new(ProcessWorker::start(&launch, START_PATIENCE)?) as Box<dyn Worker>)
-        };
-        let protocol = Paired::survey(cases, self.warmths.clone(), &start, ledger)?;
-        passes::run(&mut WithStartUps { protocol, stopwatch, launches, patience: START_PATIENCE }, ledger)
     }
-}
-
-fn iterations(request: &Request) -> u32 {
-    request.iterations.unwrap_or(DEFAULT_ITERATIONS)
 }
 
 fn first_change(old: &Manifest, new: &Manifest) -> Option<String> {

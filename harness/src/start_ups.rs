@@ -2,17 +2,17 @@
 
 use std::{path::Path, time::Duration};
 
-use analysis::run::{Failure, Record};
 use anyhow::Result;
+use run_format::{Failure, Metric, Record};
 
 use crate::{
     Launch,
     ledger::Ledger,
+    os::stopwatch::{Conditions, Stopwatch},
     passes::Protocol,
-    stopwatch::{Setting, Stopwatch},
 };
 
-/// The fewest that a median can outvote one of.
+/// With three, the median ignores one outlier.
 const STARTS_PER_PASS: usize = 3;
 
 pub(crate) struct WithStartUps<'a, P> {
@@ -20,7 +20,7 @@ pub(crate) struct WithStartUps<'a, P> {
     pub(crate) stopwatch: &'a Stopwatch,
     /// By row.
     pub(crate) launches: &'a [Vec<Result<Launch, Failure>>],
-    pub(crate) patience: Duration,
+    pub(crate) timeout: Duration,
 }
 
 impl<P: Protocol> Protocol for WithStartUps<'_, P> {
@@ -34,24 +34,30 @@ impl<P: Protocol> Protocol for WithStartUps<'_, P> {
 
     fn end_pass(&mut self, ledger: &mut Ledger) -> Result<()> {
         self.protocol.end_pass(ledger)?;
-        let setting = Setting {
+        let conditions = Conditions {
             folder: Path::new("."),
             streams: [Path::new("/dev/null"); 3],
             mounts: &[],
-            timeout: self.patience,
+            timeout: self.timeout,
             memory_limit_bytes: u64::MAX,
         };
         let mut rows: Vec<usize> =
             ledger.live_cases().into_iter().flat_map(|case| ledger.live_rows(case)).collect();
         rows.sort_unstable();
         rows.dedup();
-        rows.retain(|&row| !ledger.manifest().rows[row].control);
+        rows.retain(|&row| !ledger.manifest().rows[row].is_control());
         for row in rows.repeat(STARTS_PER_PASS) {
             let reading =
-                self.launches[row][0].clone().and_then(|launch| self.stopwatch.time(&launch, &setting));
+                self.launches[row][0].clone().and_then(|launch| self.stopwatch.time(&launch, &conditions));
             // A worker that cannot start has failed its cases already.
             if let Some(reading) = reading.ok().filter(|reading| reading.status.success()) {
-                ledger.append(Record::StartUp { row, process: ledger.process(), ns: reading.ns })?;
+                ledger.append(Record::single(
+                    Metric::START_UP,
+                    row,
+                    None,
+                    ledger.pass(),
+                    reading.ns as f64,
+                ))?;
             }
         }
         Ok(())

@@ -1,19 +1,18 @@
 //! The whole-process protocol: each time is one run of a program, in paired and shuffled rounds.
 
-mod copy;
 mod output;
 mod runner;
 mod stage;
 
 use std::collections::BTreeMap;
 
-use analysis::run::{Failure, Record, Slice, Status};
 use anyhow::Result;
+use run_format::{Failure, Record, Round, Sample, Samples, Status};
 use toolbox::progress;
 
 use crate::{
-    child::failed,
     ledger::{Ledger, Rounds},
+    os::child::failed,
     passes::Protocol,
 };
 use output::{Output, majority};
@@ -47,16 +46,15 @@ impl<'a> Whole<'a> {
             let mut outcomes = Vec::new();
             for row in ledger.live_rows(case) {
                 let manifest = ledger.manifest();
-                if ledger.is_live(case) && !manifest.rows[row].control {
+                if ledger.is_live(case) && !manifest.rows[row].is_control() {
                     status.set(format!("trying {} on {}", manifest.cases[case].name, manifest.rows[row].id));
                     outcomes.extend(whole.run(row, case, ledger)?.map(|outcome| (row, outcome)));
                 }
             }
-            let total_ns: u64 = outcomes.iter().map(|(_, outcome)| outcome.execution.wall_ns).sum();
+            let total_ns: u64 = outcomes.iter().map(|(_, outcome)| outcome.wall_ns).sum();
             let mean_seconds = total_ns as f64 / 1e9 / outcomes.len().max(1) as f64;
             let outputs = outcomes.into_iter().map(|(row, outcome)| (row, outcome.output)).collect();
-            let truth =
-                if whole.runner.programs.verify { whole.settle(case, outputs, ledger)? } else { None };
+            let truth = if whole.runner.limits.verify { whole.settle(case, outputs, ledger)? } else { None };
             whole.surveys.insert(case, Survey { mean_seconds, truth });
         }
         Ok(whole)
@@ -83,7 +81,7 @@ impl<'a> Whole<'a> {
         }
         let mut candidates = Vec::new();
         for (row, output) in outputs {
-            match output.difference_from_files(self.runner.script(case)) {
+            match output.difference_from_files(self.runner.run_spec(case)) {
                 Some(difference) => ledger.fail(row, case, wrong(difference))?,
                 None => candidates.push((row, output)),
             }
@@ -150,7 +148,6 @@ impl Protocol for Whole<'_> {
 
     fn measure(&mut self, case: usize, ledger: &mut Ledger) -> Result<()> {
         let rounds = ledger.rounds(case).unwrap_or(Rounds { done: 0, planned: self.surveys[&case].rounds() });
-        let process = ledger.process();
         for round in rounds.done..rounds.planned {
             let mut rows = ledger.live_rows(case);
             ledger.shuffle(&mut rows, case, round);
@@ -160,16 +157,38 @@ impl Protocol for Whole<'_> {
                     return Ok(());
                 }
                 let outcome = self.timed_run(row, case, ledger)?;
-                outcomes.extend(outcome.map(|outcome| (row, outcome.ns, outcome.execution)));
+                outcomes.extend(outcome.map(|outcome| (row, outcome)));
             }
-            for &(row, _, execution) in &outcomes {
-                ledger.append(Record::Execution { row, case, process, execution })?;
-            }
-            let slices = outcomes.into_iter().map(|(row, ns, _)| Slice { row, iterations: 1, ns }).collect();
-            ledger.append(Record::Round { case, process, round, rounds: rounds.planned, slices })?;
+            store(case, Round { index: round, count: rounds.planned }, &outcomes, ledger)?;
         }
         Ok(())
     }
+}
+
+/// The times that rank the rows come last, since they mark the round as done.
+fn store(case: usize, round: Round, outcomes: &[(usize, Outcome)], ledger: &mut Ledger) -> Result<()> {
+    let (pass, mut by_metric) = (ledger.pass(), Vec::<Samples>::new());
+    for (row, outcome) in outcomes {
+        for (metric, value) in &outcome.metrics {
+            let sample = Sample::once(*row, *value as f64);
+            match by_metric.iter_mut().find(|samples| samples.metric == *metric) {
+                Some(samples) => samples.values.push(sample),
+                None => by_metric.push(Samples {
+                    metric: metric.clone(),
+                    case: Some(case),
+                    pass,
+                    round: Some(round),
+                    values: vec![sample],
+                }),
+            }
+        }
+    }
+    by_metric.into_iter().try_for_each(|samples| ledger.append(Record::Samples(samples)))?;
+    for &(row, ref outcome) in outcomes.iter().filter(|(_, outcome)| outcome.output.exit_status != 0) {
+        ledger.append(Record::Exit { row, case, pass, status: outcome.output.exit_status })?;
+    }
+    let times = outcomes.iter().map(|(row, outcome)| Sample::once(*row, outcome.ns as f64));
+    ledger.add_round(case, round.index, round.count, times.collect())
 }
 
 fn wrong(reason: String) -> Failure {

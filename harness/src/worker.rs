@@ -6,14 +6,15 @@ mod tests;
 
 use std::time::Duration;
 
-use analysis::run::Failure;
+use run_format::Failure;
 
+use crate::workload::Counter;
 pub(crate) use process::ProcessWorker;
 
 /// After a failure a worker is in an unknown state, and must be dropped.
 pub(crate) trait Worker {
     /// Runs one iteration and returns what it printed.
-    fn check(&mut self, case: &str, patience: Duration) -> Result<(Timing, Vec<u8>), Failure>;
+    fn check(&mut self, case: &str, timeout: Duration) -> Result<(Timing, Vec<u8>), Failure>;
 
     /// Runs `lead_in` iterations to refill the caches, then times `iterations` more.
     fn time(
@@ -21,7 +22,7 @@ pub(crate) trait Worker {
         case: &str,
         lead_in: u32,
         iterations: u32,
-        patience: Duration,
+        timeout: Duration,
     ) -> Result<Timing, Failure>;
 
     /// The most memory that it has held, if that is known.
@@ -31,35 +32,29 @@ pub(crate) trait Worker {
 }
 
 /// The time of some iterations, and what each of them did.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub(crate) struct Timing {
     pub(crate) ns: u64,
-    pub(crate) work: Work,
+    pub(crate) counts: Counts,
 }
 
-/// What the driver saw one iteration do.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Work {
-    pub(crate) asserts: u64,
-    pub(crate) prints: u64,
-    pub(crate) random_bytes: u64,
-    pub(crate) allocated_bytes: u64,
-}
+/// What one iteration did, with a count for each of the workload's [`Counter`]s.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Counts(pub(crate) Vec<u64>);
 
-impl Work {
-    /// How this differs from the reference's work by more than a 32-bit target explains. Such a
-    /// target has smaller structures, and skips the odd assert on sizes that it cannot express.
-    pub(crate) fn differs_from(self, reference: Self) -> Option<String> {
-        let is_far = |ours: u64, theirs: u64| ours.max(theirs) as f64 > ours.min(theirs) as f64 * 1.5;
-        let (what, ours, theirs) = if self.random_bytes != reference.random_bytes {
-            ("random bytes", self.random_bytes, reference.random_bytes)
-        } else if is_far(self.asserts, reference.asserts) {
-            ("asserts", self.asserts, reference.asserts)
-        } else if is_far(self.allocated_bytes, reference.allocated_bytes) {
-            ("bytes allocated", self.allocated_bytes, reference.allocated_bytes)
-        } else {
-            return None;
-        };
-        Some(format!("{ours} {what} against the reference's {theirs}"))
+impl Counts {
+    /// How these differ from the reference's by more than the workload tolerates.
+    pub(crate) fn difference_from(&self, reference: &Self, counters: &[Counter]) -> Option<String> {
+        let mut all = counters.iter().zip(self.0.iter().zip(&reference.0));
+        let (counter, (ours, theirs)) = all.find(|&(counter, (&ours, &theirs))| {
+            counter.tolerance.is_finite()
+                && ours.max(theirs) as f64 > ours.min(theirs) as f64 * counter.tolerance
+        })?;
+        Some(format!("{ours} {} against the reference's {theirs}", counter.name))
+    }
+
+    /// The most that a verified iteration takes over a timed one.
+    pub(crate) fn verifying_ns(&self, counters: &[Counter]) -> f64 {
+        counters.iter().zip(&self.0).map(|(counter, &count)| counter.verifying_ns * count as f64).sum()
     }
 }

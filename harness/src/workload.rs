@@ -2,39 +2,54 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use analysis::run;
 use anyhow::Result;
+use run_format::{Limits, Protocol, Throughput};
 use toolbox::Cache;
 use wasm_artifacts::Variant;
 
-use crate::{Invocation, Script};
+use crate::Invocation;
+pub use crate::run_spec::RunSpec;
 
 /// A set of cases that can be built for any target.
-pub trait Workload: Sync {
-    /// What the stored run says about the workload.
-    fn describe(&self) -> run::Workload;
+pub struct Workload<'a> {
+    /// What the stored run says about it.
+    pub description: run_format::Workload,
+    pub cases: Vec<Case>,
+    pub kind: Kind,
+    pub builder: Builder<'a>,
+}
 
-    fn cases(&self) -> &[Case];
+/// Builds the one worker, or else one program for each case that is asked for.
+pub type Builder<'a> = Box<dyn Fn(&BuildRequest, &Cache) -> Result<Vec<Program>> + Sync + 'a>;
 
-    /// Whether a request that names this case in full measures it, even if it is excluded.
-    #[doc(hidden)]
-    fn runs_when_named(&self, _case: &str) -> bool {
-        false
-    }
+/// What a workload's builds are, which decides how they are timed.
+#[derive(Debug, Clone)]
+pub enum Kind {
+    /// One long-lived program that answers the requests in `docs/method.md`, with these counts after each time.
+    Worker(&'static [Counter]),
+    /// One program for each case, which runs it so many times and prints the picoseconds of one.
+    SelfTiming { iterations: u32 },
+    /// One ordinary program for each case, timed from its start to its exit in a copy of `working_folder`.
+    Programs { working_folder: PathBuf, limits: Limits },
+}
 
-    /// Under the paired protocol, one program that answers the requests in `docs/method.md`. Under
-    /// the others, one for each case of the order.
-    fn build(&self, order: &Order, cache: &Cache) -> Result<Vec<Program>>;
+/// Something that a worker counts in each iteration, to show that every row does the same work.
+#[derive(Debug, Clone, Copy)]
+pub struct Counter {
+    /// What is counted, in the plural.
+    pub name: &'static str,
+    /// A case is left out if a row's count and the reference's differ by more than this factor.
+    pub tolerance: f64,
+    /// The most that one of them adds to a verified iteration, over a timed one.
+    pub verifying_ns: f64,
 }
 
 /// What a workload is asked to build.
 #[derive(Debug, Clone, Copy)]
-pub struct Order<'a> {
-    pub protocol: run::Protocol,
+pub struct BuildRequest<'a> {
     pub target: Target,
+    /// In the workload's order.
     pub cases: &'a [&'a str],
-    /// Under the article's protocol, a program runs its case this often and prints the picoseconds of one.
-    pub iterations: u32,
 }
 
 /// One benchmark of a workload.
@@ -44,13 +59,25 @@ pub struct Case {
     pub family: Option<String>,
     /// Why the case is known to do different work on different hosts, or next to none.
     pub excluded: Option<String>,
+    /// Whether a request that names it in full measures it, even though it is excluded.
+    pub runs_when_named: bool,
     /// Whether `--quick` runs it.
     pub quick: bool,
-    /// Under the paired protocol. If there is none, every row must print what the reference does.
+    /// From a worker. If there is none, every row must print what the reference does.
     pub expected_output: Option<Vec<u8>>,
-    pub work: Option<run::Work>,
-    /// Under the whole-process protocol.
-    pub script: Script,
+    pub throughput: Option<Throughput>,
+    /// For an ordinary program.
+    pub run: RunSpec,
+}
+
+impl Kind {
+    pub fn protocol(&self) -> Protocol {
+        match self {
+            Self::Worker(_) => Protocol::Paired,
+            Self::SelfTiming { .. } => Protocol::Article,
+            Self::Programs { .. } => Protocol::WholeProcess,
+        }
+    }
 }
 
 /// What a workload is compiled for.

@@ -2,7 +2,7 @@
  *
  *     stopwatch FOLDER STDIN STDOUT STDERR TIME_MS MEMORY OUTPUT MOUNTS [COPY PLACE].. PROGRAM [ARGUMENT..]
  *
- * It starts on a line of input, and answers `ended WAIT_STATUS NS PEAK_BYTES DISK_READS`, `time`,
+ * It starts on a line of input, and answers `ended WAIT_STATUS NS CPU_NS PEAK_BYTES DISK_READS`, `time`,
  * `memory`, `output`, `mount WHY` or `error WHY`. It is a program of its own because a child's peak
  * memory starts at the size of the process that forked it. */
 #define _GNU_SOURCE
@@ -43,6 +43,11 @@ static uint64_t now(void)
 
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (uint64_t) time.tv_sec * 1000000000 + (uint64_t) time.tv_nsec;
+}
+
+static uint64_t nanoseconds(struct timeval time)
+{
+    return (uint64_t) time.tv_sec * 1000000000 + (uint64_t) time.tv_usec * 1000;
 }
 
 static void map_to_itself(const char *map, unsigned id)
@@ -161,7 +166,8 @@ int main(int argc, char **argv)
         if (has_ended) {
             long disk_reads = usage.ru_majflt + usage.ru_inblock;
 
-            return dprintf(answers, "ended %d %" PRIu64 " %" PRIu64 " %ld\n", status, ns, memory, disk_reads) < 0;
+            return dprintf(answers, "ended %d %" PRIu64 " %" PRIu64 " %" PRIu64 " %ld\n", status, ns,
+                           nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime), memory, disk_reads) < 0;
         }
     }
 }

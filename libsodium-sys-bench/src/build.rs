@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use harness::{Case, Program, Target, machine};
+use harness::{Program, Target, os::machine, workload::Case};
 use toolbox::{Cache, Key, Zig};
 
 use crate::{
@@ -115,7 +115,7 @@ fn write_driver(workload: &Libsodium, folder: &Path) -> Result<()> {
 /// Zig's arguments for every file, each group after its own flags. Paths in the tree are relative,
 /// so that a module's hash does not depend on where the tree is.
 fn sources(workload: &Libsodium, target: Target, driver: &Path) -> Result<Vec<OsString>> {
-    let Libsodium { source, cases, primitives } = workload;
+    let Libsodium { source, cases, primitives, .. } = workload;
     let includes = [driver.to_owned(), driver.join("sodium")]
         .into_iter()
         .chain(["include", "include/sodium"].map(|folder| Path::new(LIBRARY).join(folder)));

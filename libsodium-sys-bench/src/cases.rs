@@ -3,7 +3,7 @@
 use std::fs;
 
 use anyhow::{Context, Result, ensure};
-use harness::Case;
+use harness::workload::Case;
 
 use crate::source::{Source, TESTS};
 
@@ -110,7 +110,7 @@ pub(crate) fn discover(source: &Source) -> Result<Vec<Case>> {
 }
 
 /// Whether the case has a time worth knowing, even where it is left out of the mean.
-pub(crate) fn runs_when_named(name: &str) -> bool {
+fn runs_when_named(name: &str) -> bool {
     flattering(name).is_some()
 }
 
@@ -123,6 +123,7 @@ fn describe(name: String, expected_output: Vec<u8>, source: &Source) -> Case {
     let excluded = NOT_COMPARABLE.iter().find(|(_, names)| names.contains(&name.as_str()));
     let flatters = flattering(&name).filter(|cases| (cases.applies_to)(source)).map(|cases| cases.reason);
     Case {
+        runs_when_named: runs_when_named(&name),
         family: Some(family.map_or("other", |(family, _)| family).to_owned()),
         excluded: excluded.map(|&(reason, _)| reason).or(flatters).map(str::to_owned),
         quick: QUICK.contains(&name.as_str()),

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use harness::{Case, Target};
+use harness::{Target, workload::Case};
 
 use crate::{bindings::Suite, source::Source};
 

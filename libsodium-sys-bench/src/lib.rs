@@ -4,20 +4,33 @@
 mod bindings;
 mod build;
 mod cases;
+mod compat;
 mod defines;
 mod inspect;
 mod primitives;
 mod source;
 mod upstream;
 
-use std::path::Path;
+use std::{path::Path, sync::OnceLock};
 
-use analysis::run;
 use anyhow::Result;
-use harness::{Case, Order, Program, Target, Workload};
+use harness::{
+    Program, Target,
+    workload::{BuildRequest, Case, Counter, Kind, Workload},
+};
 use toolbox::Cache;
 
 use source::{LIBRARY, Source};
+
+/// What `driver/main.c` counts, in the order of its answers. A 32-bit target has smaller structures, and skips
+/// the odd assert on sizes that it cannot express.
+const COUNTERS: [Counter; 4] = [
+    Counter { name: "asserts", tolerance: 1.5, verifying_ns: 0.0 },
+    // Only a verified iteration formats its output, at a cost that differs between C libraries.
+    Counter { name: "prints", tolerance: f64::INFINITY, verifying_ns: 1e3 },
+    Counter { name: "random bytes", tolerance: 1.0, verifying_ns: 0.0 },
+    Counter { name: "bytes allocated", tolerance: 1.5, verifying_ns: 0.0 },
+];
 
 /// What is measured of libsodium.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,6 +46,7 @@ pub struct Libsodium {
     cases: Vec<Case>,
     /// The text of `primitives.inc`, if those are the cases.
     primitives: Option<String>,
+    released_cases: OnceLock<Vec<harness::Case>>,
 }
 
 impl Libsodium {
@@ -43,21 +57,49 @@ impl Libsodium {
             None => Source::open(&toolbox::pinned::libsodium_tree(cache)?)?,
         };
         if suite == Suite::Tests {
-            return Ok(Self { cases: cases::discover(&source)?, source, primitives: None });
+            return Ok(Self {
+                cases: cases::discover(&source)?,
+                source,
+                primitives: None,
+                released_cases: OnceLock::new(),
+            });
         }
         let headers = source.root.join(LIBRARY).join("include/sodium");
         let (cases, lines) = primitives::cases(|header| headers.join(header).exists()).into_iter().unzip();
-        Ok(Self { source, cases, primitives: Some(lines) })
+        Ok(Self { source, cases, primitives: Some(lines), released_cases: OnceLock::new() })
     }
 
     /// The one program that runs every case on request.
     pub fn worker(&self, target: Target, cache: &Cache) -> Result<Program> {
         build::program(self, target, cache)
     }
-}
 
-impl Workload for Libsodium {
-    fn describe(&self) -> run::Workload {
+    /// With `self_timed`, each case is the published study's executable, which runs it that many times.
+    #[doc(hidden)]
+    pub fn into_workload(self, self_timed: Option<u32>) -> Workload<'static> {
+        Workload {
+            description: self.description(),
+            cases: self.cases.clone(),
+            kind: self_timed.map_or(Kind::Worker(&COUNTERS), |iterations| Kind::SelfTiming { iterations }),
+            builder: Box::new(move |request, cache| self.programs(request, self_timed, cache)),
+        }
+    }
+
+    fn programs(
+        &self,
+        request: &BuildRequest,
+        self_timed: Option<u32>,
+        cache: &Cache,
+    ) -> Result<Vec<Program>> {
+        match self_timed {
+            Some(iterations) => {
+                upstream::programs(&self.source, request.cases, request.target, iterations, cache)
+            }
+            None => Ok(vec![self.worker(request.target, cache)?]),
+        }
+    }
+
+    fn description(&self) -> run_format::Workload {
         let mut notes = Vec::new();
         if self.cases.iter().any(|case| case.name.starts_with("aead_aes256gcm")) {
             notes.push(
@@ -80,7 +122,7 @@ impl Workload for Libsodium {
                 unknown.join(", ")
             ));
         }
-        run::Workload {
+        run_format::Workload {
             name: if self.primitives.is_some() { "primitives of libsodium" } else { "libsodium" }.to_owned(),
             version: self.source.version.clone(),
             source_sha256: match &self.primitives {
@@ -90,23 +132,6 @@ impl Workload for Libsodium {
                 None => self.source.sha256.clone(),
             },
             notes,
-        }
-    }
-
-    fn cases(&self) -> &[Case] {
-        &self.cases
-    }
-
-    fn runs_when_named(&self, case: &str) -> bool {
-        cases::runs_when_named(case)
-    }
-
-    fn build(&self, order: &Order, cache: &Cache) -> Result<Vec<Program>> {
-        match order.protocol {
-            run::Protocol::Article => {
-                upstream::programs(&self.source, order.cases, order.target, order.iterations, cache)
-            }
-            _ => Ok(vec![self.worker(order.target, cache)?]),
         }
     }
 }

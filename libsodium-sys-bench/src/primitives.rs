@@ -1,7 +1,7 @@
 //! Single primitives at a few sizes, as cases that have a throughput.
 
-use analysis::run::Work;
-use harness::Case;
+use harness::workload::Case;
+use run_format::Throughput;
 
 pub(crate) const SOURCE: (&str, &str) = ("primitives.c", include_str!("../primitives/primitives.c"));
 
@@ -50,18 +50,18 @@ pub(crate) fn cases(has_header: impl Fn(&str) -> bool) -> Vec<(Case, String)> {
             Measure::Operations => &[0],
         };
         for (index, &size) in sizes.iter().enumerate().filter(|_| has_header(header)) {
-            let work = match measure {
-                Measure::Bytes => Work { operations: BATCH_BYTES / size, bytes: Some(size) },
-                Measure::Messages | Measure::Operations => Work { operations: 1, bytes: None },
+            let throughput = match measure {
+                Measure::Bytes => Throughput { operations: BATCH_BYTES / size, bytes: Some(size) },
+                Measure::Messages | Measure::Operations => Throughput { operations: 1, bytes: None },
             };
             let case = Case {
                 name: if size == 0 { function.to_owned() } else { format!("{function}_{size}") },
                 family: Some(family.to_owned()),
                 quick: index == (sizes.len() - 1) / 2,
-                work: Some(work),
+                throughput: Some(throughput),
                 ..Case::default()
             };
-            let line = format!("PRIMITIVE({}, {function}, {size}, {})\n", cases.len(), work.operations);
+            let line = format!("PRIMITIVE({}, {function}, {size}, {})\n", cases.len(), throughput.operations);
             cases.push((case, line));
         }
     }

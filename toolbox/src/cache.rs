@@ -19,7 +19,7 @@ use crate::{Key, progress};
 pub(crate) const READY: &str = "ready";
 pub(crate) const LOCK: &str = "lock";
 /// All that wasmgap puts under `scratch/`.
-pub(crate) const SCRATCH: [&str; 7] = ["cargo", "conda", "go", "npm", "stages", "wasmer", "zig"];
+pub(crate) const SCRATCH: [&str; 8] = ["cargo", "conda", "go", "npm", "projects", "stages", "wasmer", "zig"];
 const ATTEMPT: &str = "files-";
 
 /// The folder that holds installed tools and finished builds.

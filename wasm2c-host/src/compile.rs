@@ -7,9 +7,8 @@ use std::{
     time::Duration,
 };
 
-use analysis::run::Compilation;
 use anyhow::Result;
-use harness::{compilation, in_parallel};
+use harness::{compilation, format_1::Compilation, steps_in_parallel};
 use toolbox::{Cache, pinned, progress};
 use wasm_artifacts::{Feature, rewrite::repair};
 
@@ -90,7 +89,7 @@ fn compile(
         })
     };
     let done = AtomicUsize::new(0);
-    let pieces = in_parallel(sources, |source| {
+    let pieces = steps_in_parallel(sources, |source| {
         let object = object_of(Path::new(source), folder);
         let time = compile("guest.c", format!("-DGUEST_SOURCE=\"{source}\""), &object)?;
         if sources.len() > 1 {

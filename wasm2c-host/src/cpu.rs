@@ -3,7 +3,7 @@
 use std::{env, path::Path};
 
 use anyhow::{Result, bail, ensure};
-use harness::machine;
+use harness::os::machine;
 use toolbox::Zig;
 
 /// The glibc of RHEL 8 and Debian 10, so that an executable for another CPU starts on another system too.

@@ -15,10 +15,10 @@ mod wabt;
 
 use std::{fs, path::PathBuf};
 
-use analysis::run::Release;
 use anyhow::Result;
 use catalog::Route;
-use harness::{Host, Identity, Invocation, Launch, Prepared, Program};
+use harness::{Host, Identity, Invocation, Launch, Prepared, Program, format_1::Release};
+use run_format::{Execution, Parent};
 use toolbox::Cache;
 
 pub use compat::{Standalone, Step, Tuning};
@@ -52,6 +52,15 @@ impl Host for Wasm2c {
         let release =
             self.route.release().filter(|release| self.pipeline == Pipeline::Stock && release.is_listed())?;
         Some(Release { runtime: release.runtime.clone(), year: release.year })
+    }
+
+    fn execution(&self) -> Option<Execution> {
+        Some(Execution::TranslatedToC)
+    }
+
+    fn parent(&self) -> Option<Parent> {
+        let Pipeline::Without(step) = self.pipeline else { return None };
+        Some(Parent { host: Pipeline::Tuned.host_name().to_owned(), step: step.name().to_owned() })
     }
 
     fn install(&self, cache: &Cache) -> Result<Identity> {

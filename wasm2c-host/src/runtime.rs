@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::Result;
-use harness::{in_parallel, machine};
+use harness::{machine, steps_in_parallel};
 use toolbox::{Cache, Key};
 
 use crate::{
@@ -140,7 +140,7 @@ impl<'a> SupportCode<'a> {
                     command.arg("-c").arg(source).arg("-o").arg(object_of(source, folder))
                 })
             };
-            in_parallel(&sources, compile).into_iter().try_for_each(|outcome| outcome.map(drop))
+            steps_in_parallel(&sources, compile).into_iter().try_for_each(|outcome| outcome.map(drop))
         })?;
         Ok(sources.iter().map(|source| object_of(source, &folder)).collect())
     }

@@ -58,6 +58,12 @@ pub enum TuningStep {
     HugePages,
 }
 
+impl TuningStep {
+    pub(crate) fn name(self) -> &'static str {
+        &Pipeline::Without(self).host_name()["wasm2c-no-".len()..]
+    }
+}
+
 impl Pipeline {
     pub const WHOLE: [Self; 2] = [Self::Stock, Self::Tuned];
 

@@ -3,7 +3,7 @@
 use std::{fs, time::Duration};
 
 use catalog::Route;
-use harness::{Finished, Host, Program, Target, run_to_end};
+use harness::{Finished, Host, Program, Target, process::run_to_end};
 use toolbox::Cache;
 use wasm_artifacts::Variant;
 use wasm2c_host::{Pipeline, Wasm2c};

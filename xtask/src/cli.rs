@@ -9,8 +9,8 @@ mod wasm2c;
 
 use std::{path::PathBuf, time::Duration};
 
-use analysis::run::Shard;
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use run_format::Shard;
 
 pub(crate) use ffi::Ffi;
 pub(crate) use programs::Programs;
@@ -113,16 +113,16 @@ pub(crate) struct Plan {
     /// Give every engine that has wide arithmetic the module of `rewrite --raise-wide`, as wasm2c-tuned takes.
     #[arg(long)]
     pub(crate) raise_wide: bool,
-    /// The file that names your own builds and runtimes [default: wasmgap.toml, if there is one].
+    /// The file that names your own programs, builds and runtimes [default: wasmgap.toml, if there is one].
     #[arg(long, value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,
-    /// Fresh processes for each row [default: 6, or 5 with --quick; more if they fit in 20 s].
+    /// The number of passes, each with a fresh process for every row [default: 6, or 5 with --quick; more if they fit in 20 s].
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(3..=10_000))]
     pub(crate) processes: Option<u32>,
-    /// Add processes until every interval is this narrow, such as 1%.
+    /// Add passes until every interval is this narrow, such as 1%.
     #[arg(long, value_name = "PERCENT", value_parser = positive_percentage)]
     pub(crate) precision: Option<f64>,
-    /// Start no process that would measure beyond this, such as 90s or 20m; three always run
+    /// Start no pass that would measure beyond this, such as 90s or 20m; three always run
     /// [default with --precision: 30m].
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub(crate) time_budget: Option<Duration>,

@@ -5,12 +5,12 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-use analysis::run::Protocol;
 use anyhow::{Context, Result, ensure};
 use catalog::{InAll, Route, Selection, Selector};
 use engine_hosts::{Config, Engine, Kind, OwnHost, kinds};
 use harness::{Host, spelling};
 use native_host::Native;
+use run_format::Protocol;
 use toolbox::Cache;
 use wasm2c_host::{Pipeline, Wasm2c};
 

@@ -2,18 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use run_format::{Failure, Status};
 use serde::Serialize;
 
 use super::Basis;
-use crate::{
-    caveat::Caveat,
-    estimate::Estimate,
-    run::{Failure, Status},
-    samples::Samples,
-    series::Series,
-    verdict::Change,
-    words,
-};
+use crate::{caveat::Caveat, estimate::Estimate, samples::Samples, series::Series, verdict::Change, words};
 
 #[derive(Debug, Serialize)]
 pub(super) struct RowChange {
@@ -107,8 +100,8 @@ impl Estimates {
                 b: row_b.id.clone(),
                 a_rewrites: row_a.rewrites.clone(),
                 b_rewrites: row_b.rewrites.clone(),
-                a_caveats: Caveat::of_slowdown(row_a, a.manifest.protocol),
-                b_caveats: Caveat::of_slowdown(row_b, b.manifest.protocol),
+                a_caveats: crate::caveat::of_slowdown(row_a, a.manifest.protocol),
+                b_caveats: crate::caveat::of_slowdown(row_b, b.manifest.protocol),
                 reason,
                 broken,
                 are_references,

@@ -1,12 +1,10 @@
 //! Which row of A goes with which row of B.
 
 use anyhow::{Result, bail, ensure};
+use run_format::{Row, Run};
 
-use super::Side;
-use crate::{
-    run::{Row, Run},
-    words,
-};
+use super::Operand;
+use crate::words;
 
 pub(super) struct Matches {
     /// A row's index in A, and its partner's in B.
@@ -15,7 +13,7 @@ pub(super) struct Matches {
     pub(super) unmatched: [Vec<String>; 2],
 }
 
-pub(super) fn rows(a: Side, b: Side) -> Result<Matches> {
+pub(super) fn rows(a: Operand, b: Operand) -> Result<Matches> {
     let (in_a, in_b) = (selected(a)?, selected(b)?);
     let (rows_a, rows_b) = (&a.run.manifest.rows, &b.run.manifest.rows);
     let mut rest = [in_a, in_b];
@@ -52,9 +50,9 @@ pub(super) fn rows(a: Side, b: Side) -> Result<Matches> {
 }
 
 /// The row that a side names, or all its rows.
-fn selected(Side { run, row: name }: Side) -> Result<Vec<usize>> {
+fn selected(Operand { run, row: name }: Operand) -> Result<Vec<usize>> {
     let rows = &run.manifest.rows;
-    let all: Vec<usize> = (0..rows.len()).filter(|&row| !rows[row].control).collect();
+    let all: Vec<usize> = (0..rows.len()).filter(|&row| !rows[row].is_control()).collect();
     let Some(name) = name else { return Ok(all) };
     if let Some(&exact) = all.iter().find(|&&row| rows[row].id == name) {
         return Ok(vec![exact]);

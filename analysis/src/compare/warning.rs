@@ -37,7 +37,7 @@ pub(super) fn between(samples: &[Samples; 2], matches: &Matches, basis: Basis) -
     let pairs = matches.pairs.iter().map(|&[in_a, in_b]| (&a.rows[in_a], &b.rows[in_b]));
     let other_modules = pairs.filter(|(a, b)| {
         let both_ran = a.unavailable.is_none() && b.unavailable.is_none();
-        both_ran && a.variant == b.variant && a.variant != "native" && a.module_sha256 != b.module_sha256
+        both_ran && a.variant == b.variant && !a.is_native() && a.module_sha256 != b.module_sha256
     });
     let rows: Vec<String> = other_modules.map(|(_, b)| b.id.clone()).collect();
     let differences = [

@@ -1,11 +1,9 @@
 //! The cost of calls themselves: empty ones, and many small ones against one large.
 
+use run_format::boundary::{self, Answer};
 use serde::Serialize;
 
-use super::{
-    Record, record,
-    rounds::{Figure, Rounds},
-};
+use super::rounds::{Figure, Rounds};
 use crate::words::grouped;
 
 #[derive(Debug, Serialize)]
@@ -26,12 +24,12 @@ pub(super) struct Batching {
     pub(super) separate_over_batched: Option<Figure>,
 }
 
-pub(super) fn empty_calls(records: &[Record]) -> Vec<EmptyCalls> {
-    let cells = records.iter().flat_map(|record| match record {
-        Record::EmptyCalls { cells } => cells.as_slice(),
+pub(super) fn empty_calls(answers: &[Answer]) -> Vec<EmptyCalls> {
+    let cells = answers.iter().flat_map(|answer| match answer {
+        Answer::EmptyCalls { cells } => cells.as_slice(),
         _ => &[],
     });
-    let summarise = |(host, cells): (&String, Vec<&record::EmptyCalls>)| EmptyCalls {
+    let summarise = |(host, cells): (&String, Vec<&boundary::EmptyCalls>)| EmptyCalls {
         host: host.clone(),
         host_to_guest_ns: rounds(&cells, |cell| &cell.host_to_guest_ns).figure(),
         guest_to_host_ns: rounds(&cells, |cell| &cell.guest_to_host_ns).figure(),
@@ -39,10 +37,10 @@ pub(super) fn empty_calls(records: &[Record]) -> Vec<EmptyCalls> {
     grouped(cells.map(|cell| (&cell.host, cell))).into_iter().map(summarise).collect()
 }
 
-pub(super) fn batching(records: &[Record]) -> Vec<Batching> {
+pub(super) fn batching(answers: &[Answer]) -> Vec<Batching> {
     let mut keyed = Vec::new();
-    for record in records {
-        if let Record::Batching { calls, payload_bytes_each, cells } = record {
+    for answer in answers {
+        if let Answer::Batching { calls, payload_bytes_each, cells } = answer {
             keyed.extend(
                 cells.iter().map(|cell| ((&cell.host, &cell.strategy, *calls, *payload_bytes_each), cell)),
             );
@@ -64,6 +62,6 @@ pub(super) fn batching(records: &[Record]) -> Vec<Batching> {
     summaries.collect()
 }
 
-fn rounds<Cell>(cells: &[&Cell], times: fn(&Cell) -> &Vec<f64>) -> Rounds {
+fn rounds<T>(cells: &[&T], times: fn(&T) -> &Vec<f64>) -> Rounds {
     cells.iter().map(|cell| times(cell).clone()).collect()
 }

@@ -1,6 +1,6 @@
 //! The sweep over sizes, as a chart for each WebAssembly host.
 
-use super::{NATIVE, Report, ZERO_COPY, row::Row, units};
+use super::{Report, row::Row, units};
 use crate::{
     chart::{Axis, Chart, Kind, Plot, Series},
     words::{self, grouped},
@@ -8,14 +8,14 @@ use crate::{
 
 impl Report {
     pub(super) fn sweep_charts(&self) -> Vec<Chart> {
-        let hosts = grouped(self.rows.iter().filter(|row| row.host != NATIVE).map(|row| (&row.host, row)));
+        let hosts = grouped(self.rows.iter().filter(|row| row.is_wasm()).map(|row| (&row.host, row)));
         hosts.into_iter().map(|(host, rows)| self.sweep_chart(host, rows)).collect()
     }
 
     fn sweep_chart(&self, host: &str, rows: Vec<&Row>) -> Chart {
         let mut sizes: Vec<f64> = rows.iter().map(|row| row.payload_bytes as f64).collect();
         sizes.dedup();
-        let floor = self.rows.iter().filter(|row| row.host == NATIVE && row.strategy == ZERO_COPY);
+        let floor = self.rows.iter().filter(|row| row.is_floor);
         let named = rows.into_iter().map(|row| (row.strategy.as_str(), row));
         let lines = grouped(named.chain(floor.map(|row| ("a plain native call", row))));
         let point = |row: &Row| Some((row.payload_bytes as f64, row.end_to_end_ns?.value));

@@ -1,8 +1,9 @@
 //! Whether the strategies are as cheap as they should be, and whether the phases can be trusted.
 
+use run_format::boundary::PUBLISHED_TOKENS;
 use serde::Serialize;
 
-use super::{PUBLISHED_TOKENS, RAW_POINTER, ZERO_COPY, row::Row, units};
+use super::{RAW_POINTER, ZERO_COPY, row::Row, units};
 use crate::words::{self, grouped};
 
 const MEGABYTE_TOKENS: u32 = 1 << 17;

@@ -1,8 +1,7 @@
 //! Whether linear memory keeps growing.
 
+use run_format::boundary::Answer;
 use serde::Serialize;
-
-use super::Record;
 
 #[derive(Debug, Serialize)]
 pub(super) struct Memory {
@@ -27,10 +26,10 @@ pub(super) enum Trend {
     Settled,
 }
 
-pub(super) fn memory(records: &[Record]) -> Vec<Memory> {
+pub(super) fn memory(answers: &[Answer]) -> Vec<Memory> {
     let mut summaries = Vec::new();
-    for record in records {
-        if let Record::Memory { calls, payload_bytes, cells } = record {
+    for answer in answers {
+        if let Answer::Memory { calls, payload_bytes, cells } = answer {
             summaries.extend(cells.iter().map(|cell| Memory {
                 host: cell.host.clone(),
                 strategy: cell.strategy.clone(),

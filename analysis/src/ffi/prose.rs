@@ -1,6 +1,8 @@
 //! The report as a person reads it.
 
-use super::{PUBLISHED_TOKENS, Report, units};
+use run_format::boundary::PUBLISHED_TOKENS;
+
+use super::{Report, units};
 use crate::{
     document::Document,
     words::{self, section},

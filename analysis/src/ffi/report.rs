@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use run_format::{
+    Machine, Run, WorkloadSpec,
+    boundary::{self, Answer},
+};
 use serde::Serialize;
 
 use super::{
-    FORMAT_VERSION, Kind, Record, Run,
     advice::{Advice, advise},
     calls::{self, Batching, EmptyCalls},
     checks::{Check, check},
@@ -13,7 +16,7 @@ use super::{
     row::{Row, rows},
     units,
 };
-use crate::{run::Machine, series::median, words};
+use crate::{JSON_VERSION, series::median, words};
 
 /// A process that waits longer than this for its core shared it with other programs.
 const BUSY_SHARE: f64 = 0.05;
@@ -21,7 +24,7 @@ const BUSY_SHARE: f64 = 0.05;
 #[derive(Debug, Serialize)]
 pub struct Report {
     format_version: u32,
-    kind: Kind,
+    kind: &'static str,
     pub(super) run: String,
     pub(super) created: String,
     pub(super) quick: bool,
@@ -39,14 +42,16 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(run: &Run) -> Self {
+    #[doc(hidden)]
+    pub fn of_run(run: &Run) -> Self {
+        let (answers, request) = (boundary::answers(run), &run.manifest.request);
         let transfers = || {
-            run.records.iter().filter_map(|record| match record {
-                Record::Transfer(transfer) => Some(transfer),
+            answers.iter().filter_map(|answer| match answer {
+                Answer::Transfer(transfer) => Some(transfer),
                 _ => None,
             })
         };
-        let (mut rows, memory) = (rows(transfers()), memory(&run.records));
+        let (mut rows, memory) = (rows(transfers(), &run.manifest.rows), memory(&answers));
         for row in &mut rows {
             let key = (&row.host, &row.strategy, row.payload_bytes);
             let long_runs =
@@ -57,20 +62,23 @@ impl Report {
         let clock_ns: Vec<f64> = transfers().map(|transfer| transfer.clock_ns).collect();
         let waiting = transfers().filter_map(|transfer| transfer.waiting).fold(0.0, f64::max);
         Self {
-            format_version: FORMAT_VERSION,
-            kind: run.manifest.kind,
+            format_version: JSON_VERSION,
+            kind: "ffi",
             run: run.path.display().to_string(),
             created: run.manifest.created.clone(),
-            quick: run.manifest.quick,
+            quick: request.quick,
             advice: advise(&rows),
-            empty_calls: calls::empty_calls(&run.records),
-            batching: calls::batching(&run.records),
+            empty_calls: calls::empty_calls(&answers),
+            batching: calls::batching(&answers),
             checks: check(&rows),
-            failures: failures(&run.records),
+            failures: failures(&answers),
             clock_ns: (!clock_ns.is_empty()).then(|| median(clock_ns)),
             machine: run.manifest.machine.clone(),
-            tools: run.manifest.tools.clone(),
-            warnings: warnings(run, waiting, &memory),
+            tools: match &request.workload {
+                WorkloadSpec::Boundary { tools, .. } => tools.clone(),
+                _ => BTreeMap::new(),
+            },
+            warnings: warnings(run, answers.contains(&Answer::End), waiting, &memory),
             rows,
             memory,
         }
@@ -87,16 +95,16 @@ impl Report {
     }
 }
 
-fn failures(records: &[Record]) -> Vec<String> {
-    let failures = records.iter().filter_map(|record| match record {
-        Record::Failure { experiment, reason } => Some((format!("{experiment}: {reason}"), ())),
+fn failures(answers: &[Answer]) -> Vec<String> {
+    let failures = answers.iter().filter_map(|answer| match answer {
+        Answer::Failure { experiment, reason } => Some((format!("{experiment}: {reason}"), ())),
         _ => None,
     });
     let failures = words::grouped(failures).into_iter();
     failures.map(|(failure, times)| format!("{failure} ({})", words::count(times.len(), "process"))).collect()
 }
 
-fn warnings(run: &Run, waiting: f64, memory: &[Memory]) -> Vec<String> {
+fn warnings(run: &Run, is_finished: bool, waiting: f64, memory: &[Memory]) -> Vec<String> {
     let Machine { governor, boost, .. } = &run.manifest.machine;
     let mut warnings = Vec::new();
     if *boost == Some(true) || governor.as_ref().is_some_and(|governor| governor != "performance") {
@@ -106,7 +114,7 @@ fn warnings(run: &Run, waiting: f64, memory: &[Memory]) -> Vec<String> {
                 .to_owned(),
         );
     }
-    if !run.records.contains(&Record::End) {
+    if !is_finished {
         warnings
             .push(format!("{} is unfinished, so figures are missing; run `ffi` again", run.path.display()));
     }

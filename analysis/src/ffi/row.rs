@@ -1,13 +1,13 @@
 //! One host and strategy at one size.
 
 use hdrhistogram::Histogram;
+use run_format::{
+    Role,
+    boundary::{Phases, Transfer, Transferred},
+};
 use serde::Serialize;
 
-use super::{
-    NATIVE, ZERO_COPY,
-    record::{Cell, Phases, Transfer},
-    rounds::{Figure, Rounds},
-};
+use super::rounds::{Figure, Rounds};
 use crate::words::grouped;
 
 #[derive(Debug, Serialize)]
@@ -39,30 +39,46 @@ pub(super) struct Row {
     pub(super) boundary_share: Option<f64>,
     #[serde(skip)]
     pub(super) end_to_end: Rounds,
+    #[serde(skip)]
+    is_native: bool,
+    #[serde(skip)]
+    pub(super) is_floor: bool,
 }
 
 /// One cell in each process.
-struct Processes<'a>(Vec<&'a Cell>);
+struct Processes<'a>(Vec<&'a Transferred>);
 
 /// By size, and then in the order of measurement.
-pub(super) fn rows<'a>(transfers: impl Iterator<Item = &'a Transfer>) -> Vec<Row> {
+pub(super) fn rows<'a>(
+    transfers: impl Iterator<Item = &'a Transfer>,
+    stored: &[run_format::Row],
+) -> Vec<Row> {
     let mut sizes = grouped(transfers.map(|transfer| (transfer.payload_bytes, transfer)));
     sizes.sort_by_key(|(payload_bytes, _)| *payload_bytes);
-    sizes.iter().flat_map(|(_, processes)| rows_of_size(processes)).collect()
+    sizes.iter().flat_map(|(_, processes)| rows_of_size(processes, stored)).collect()
 }
 
-fn rows_of_size(transfers: &[&Transfer]) -> Vec<Row> {
+fn rows_of_size(transfers: &[&Transfer], stored: &[run_format::Row]) -> Vec<Row> {
     let cells = transfers.iter().flat_map(|transfer| &transfer.cells);
     let mut cells = grouped(cells.map(|cell| ((cell.host.as_str(), cell.strategy.as_str()), cell)));
     // One that a process lacks could not be paired with the others.
     cells.retain(|(_, cells)| cells.len() == transfers.len());
-    let floor = cells.iter().find(|(key, _)| *key == (NATIVE, ZERO_COPY));
+    let stored = |key| stored.iter().find(|row| (row.host.as_str(), row.variant.as_str()) == key);
+    let floor = cells.iter().find(|(key, _)| stored(*key).is_some_and(|row| row.role == Role::Reference));
     let floor = floor.map(|(_, cells)| Processes(cells.clone()));
-    cells.into_iter().map(|(_, cells)| Row::new(transfers, &Processes(cells), floor.as_ref())).collect()
+    cells
+        .into_iter()
+        .filter_map(|(key, cells)| Some(Row::new(stored(key)?, transfers, &Processes(cells), floor.as_ref())))
+        .collect()
 }
 
 impl Row {
-    fn new(transfers: &[&Transfer], cells: &Processes, floor: Option<&Processes>) -> Self {
+    fn new(
+        stored: &run_format::Row,
+        transfers: &[&Transfer],
+        cells: &Processes,
+        floor: Option<&Processes>,
+    ) -> Self {
         let (end_to_end, transfer, latencies) =
             (cells.end_to_end(), cells.phase(transfer_ns), cells.latencies());
         let memcpy: Rounds = transfers.iter().map(|transfer| transfer.memcpy_ns.clone()).collect();
@@ -104,11 +120,13 @@ impl Row {
                 (overhead > 0.0).then(|| above_floor(transfer_ns) / overhead)
             }),
             end_to_end,
+            is_native: stored.is_native(),
+            is_floor: stored.role == Role::Reference,
         }
     }
 
     pub(super) fn is_wasm(&self) -> bool {
-        self.host != NATIVE
+        !self.is_native
     }
 }
 

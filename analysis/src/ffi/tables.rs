@@ -1,9 +1,10 @@
 //! The report's tables.
 
+use run_format::boundary::Phases;
+
 use super::{
     PUBLISHED_TOKENS, Report,
     advice::{Advice, Saving},
-    record::Phases,
     rounds::Figure,
     row::Row,
     units,

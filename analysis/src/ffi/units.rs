@@ -1,8 +1,6 @@
-//! How times, sizes and experiments are written.
+//! How times and sizes are written.
 
-use std::fmt;
-
-use super::{Experiment, rounds::Figure};
+use super::rounds::Figure;
 pub(super) use crate::words::time;
 use crate::words::{self, scaled};
 
@@ -21,15 +19,4 @@ pub(super) fn time_with_interval(ns: Figure) -> String {
 
 fn with_interval(value: String, interval: Option<String>) -> String {
     interval.map_or(value.clone(), |interval| format!("{value} ({interval})"))
-}
-
-impl fmt::Display for Experiment {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Transfer { tokens } => write!(f, "a batch of {tokens} tokens"),
-            Self::EmptyCalls => f.write_str("empty calls"),
-            Self::Batching { calls, .. } => write!(f, "{calls} small calls against one"),
-            Self::Memory { calls, .. } => write!(f, "memory over {calls} calls"),
-        }
-    }
 }

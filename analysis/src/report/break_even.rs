@@ -1,5 +1,6 @@
 //! After how many runs wasm2c's slow compile has paid for itself.
 
+use run_format::Execution;
 use serde::Serialize;
 
 use super::{RISK, costs::Costs, row::RowReport};
@@ -36,8 +37,9 @@ pub(super) fn all(rows: &[RowReport]) -> Vec<BreakEven> {
         timed.filter_map(|row| Some((row, row.costs.as_ref().filter(|costs| costs.run_ns.is_some())?)));
     let mut found = Vec::new();
     for (_, group) in words::grouped(timed.map(|(row, costs)| ((row.part, &row.variant), (row, costs)))) {
-        let (translated, engines): (Vec<_>, Vec<_>) =
-            group.into_iter().partition(|(row, _)| ["wasm2c", "wasm2c-tuned"].contains(&row.host.as_str()));
+        let (translated, engines): (Vec<_>, Vec<_>) = group
+            .into_iter()
+            .partition(|(row, _)| row.execution == Execution::TranslatedToC && row.parent.is_none());
         let run_ns = |costs: &Costs| costs.run_ns.unwrap_or(f64::INFINITY);
         if let Some(fastest) = translated.into_iter().min_by(|(_, a), (_, b)| run_ns(a).total_cmp(&run_ns(b)))
         {
@@ -51,7 +53,7 @@ fn between((row, ours): (&RowReport, &Costs), (engine, theirs): (&RowReport, &Co
     // An engine that compiles as it runs has that in the time of each run.
     let engine_compile = if engine.precompiled { theirs.compile_cpu_seconds? } else { 0.0 };
     let extra_compile_seconds = ours.compile_cpu_seconds? - engine_compile;
-    let pairs = ours.run_ns_by_process.as_ref()?.iter().zip(theirs.run_ns_by_process.as_ref()?);
+    let pairs = ours.run_ns_by_pass.as_ref()?.iter().zip(theirs.run_ns_by_pass.as_ref()?);
     let ratio =
         Estimate::from_processes(&pairs.map(|(ours, theirs)| (ours / theirs).ln()).collect::<Vec<_>>());
     let engine_ns = theirs.run_ns?;

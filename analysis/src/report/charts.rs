@@ -2,17 +2,17 @@
 
 use std::collections::HashSet;
 
+use run_format::{Execution, Protocol};
+
 use super::{Report, distinct, gap, row::RowReport, study::Year};
 use crate::{
     caveat::{self, Caveat},
     chart::{Axis, Bar, Chart, Group, Kind, Plot, Series},
-    run::Protocol,
     words,
 };
 
 /// A longer ranking gets a summary before it.
 const MOST_ROWS_AT_A_GLANCE: usize = 14;
-const AHEAD_THROUGH_C: &str = "wasm2c";
 
 impl Report {
     pub(super) fn best_chart(&self) -> Option<Chart> {
@@ -71,7 +71,7 @@ impl Report {
         let (timed, untimed): (Vec<_>, Vec<_>) = best.partition(|row| point(row).is_some());
         let series = (1..).zip(&timed).map(|(number, row)| Series {
             name: marked(row.id.clone(), row, &row.caveats),
-            look: usize::from(row.host.starts_with(AHEAD_THROUGH_C)),
+            look: usize::from(row.execution == Execution::TranslatedToC),
             number: Some(number),
             points: Vec::from_iter(point(row)),
         });

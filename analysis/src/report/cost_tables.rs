@@ -1,10 +1,11 @@
 //! The sections on throughput, on whole costs and on the break-even.
 
+use run_format::Protocol;
+
 use super::{Report, row::RowReport};
 use crate::{
     caveat::{self, marked},
     document::{Document, Table},
-    run::Protocol,
     words::{self, or_absent, section, table_of},
 };
 

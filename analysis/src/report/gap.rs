@@ -1,5 +1,7 @@
 //! How much of a row's slowdown is the assembly that it lacks, and how much is WebAssembly.
 
+use run_format::Role;
+
 use super::{
     Report,
     row::{RowReport, Slowdown},
@@ -11,10 +13,8 @@ use crate::{
     words::{self, or_absent, table_of},
 };
 
-const PORTABLE: &str = "native-portable";
-
 pub(super) fn portable(rows: &[RowReport]) -> Option<&RowReport> {
-    rows.iter().find(|row| row.host == PORTABLE && row.rank.is_some())
+    rows.iter().find(|row| row.role == Role::Portable && row.rank.is_some())
 }
 
 /// Gives each ranked WebAssembly row its time over `native-portable`'s.

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use run_format::Status;
+
 use super::{Report, row::RowReport, tables::with_rewrites};
 use crate::{
     document::Table,
-    run::Status,
     words::{self, ABSENT, or_absent, table_of},
 };
 

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use hdrhistogram::Histogram;
+use run_format::{Protocol, Record};
 use serde::Serialize;
 use statrs::statistics::{Data, OrderStatistics};
 
 use super::{RISK, distinct, warning::Warning, whole_process};
 use crate::{
-    run::{Protocol, Record},
     samples::{Progress, Samples},
     series::median,
 };
@@ -138,16 +138,17 @@ fn unsettled_rows(samples: &Samples) -> Vec<String> {
     let mut warm_ups = 0;
     let mut unsettled = vec![HashSet::new(); rows.len()];
     for progress in &samples.shards {
-        let processes = progress.processes();
-        let counts = |case, process| processes.contains(process) && samples.left_out(case).is_none();
+        let passes = progress.counted_passes();
+        let counts = |case, pass| passes.contains(&pass) && samples.left_out(case).is_none();
         let mut begun = HashSet::new();
         for record in &progress.run.records {
             match record {
-                Record::Round { case, process, .. } if counts(*case, process) => {
-                    begun.insert((case, process));
+                Record::Samples(times) => {
+                    let warm_up = times.timed_round().map(|(case, _)| (case, times.pass));
+                    begun.extend(warm_up.filter(|&(case, pass)| counts(case, pass)));
                 }
-                Record::Unsettled { row, case, process } if counts(*case, process) => {
-                    unsettled[*row].insert((case, process));
+                Record::Unsettled { row, case, pass } if counts(*case, *pass) => {
+                    unsettled[*row].insert((case, pass));
                 }
                 _ => {}
             }
@@ -155,10 +156,10 @@ fn unsettled_rows(samples: &Samples) -> Vec<String> {
         warm_ups += begun.len();
     }
     let too_many = |cells: &HashSet<_>| cells.len() as f64 > UNSETTLED_LIMIT * warm_ups as f64;
-    let rows = rows.iter().zip(&unsettled).filter(|(row, cells)| !row.control && too_many(cells));
+    let rows = rows.iter().zip(&unsettled).filter(|(row, cells)| !row.is_control() && too_many(cells));
     rows.map(|(row, _)| row.id.clone()).collect()
 }
 
 fn control_row(samples: &Samples) -> Option<usize> {
-    samples.manifest.rows.iter().position(|row| row.control)
+    samples.manifest.rows.iter().position(|row| row.is_control())
 }

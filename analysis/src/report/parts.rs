@@ -3,17 +3,14 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, bail};
+use run_format::{Manifest, Protocol, Run};
 
 use super::{
     row::RowReport,
     shards::{Selection, name},
     warning::Warning,
 };
-use crate::{
-    run::{Manifest, Protocol, Run},
-    samples::Samples,
-    words,
-};
+use crate::{samples::Samples, words};
 
 /// Each run is a part, except that shards with the same rows make one part together.
 pub(super) fn select(runs: &[Run]) -> Result<Vec<Selection<'_>>> {
@@ -78,7 +75,7 @@ pub(super) fn without_repeats(rows: Vec<RowReport>, parts: &[Samples]) -> (Vec<R
 pub(super) fn other_builds(parts: &[Samples]) -> Option<Warning> {
     let builds = parts.iter().enumerate().flat_map(|(part, samples)| {
         let rows = samples.manifest.rows.iter().filter(|row| row.unavailable.is_none());
-        rows.filter(|row| row.variant != "native" || row.id == samples.manifest.reference)
+        rows.filter(|row| !row.is_native() || row.id == samples.manifest.reference)
             .map(move |row| (&row.variant, (part, &row.module_sha256)))
     });
     let differing = words::grouped(builds).into_iter().filter(|(_, builds)| {

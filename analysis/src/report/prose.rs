@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use run_format::{Ending, Protocol};
+
 use super::{Report, Source, StudyView, row::RowReport};
 use crate::{
     caveat,
     document::{Block, Document},
-    run::{Ending, Protocol},
     words::{self, section},
 };
 
@@ -209,7 +210,7 @@ impl Report {
 impl Source {
     fn progress(&self, protocol: Protocol) -> String {
         let path = &self.path;
-        let wanted = self.request.precision_in_percent().map(|precision| format!("±{precision}"));
+        let wanted = self.request.precision.map(|precision| format!("±{}", words::given_percent(precision)));
         let ending = match (self.ending, wanted) {
             (None, _) => format!("so far. It is unfinished: continue it with `bench --resume {path}`"),
             (Some(Ending::Planned), _) => "as planned".to_owned(),

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use run_format::{Execution, Failure, Metric, Parent, Release, Role, Status};
 use serde::Serialize;
 
 use super::{
@@ -13,7 +14,6 @@ use super::{
 use crate::{
     caveat::{self, Caveat},
     estimate::Estimate,
-    run::{Failure, Release, Status},
     samples::Samples,
     words,
 };
@@ -33,6 +33,13 @@ pub(super) struct RowReport {
     pub(super) host: String,
     pub(super) version: String,
     pub(super) variant: String,
+    build: Option<String>,
+    pub(super) role: Role,
+    pub(super) execution: Execution,
+    #[serde(skip)]
+    pub(super) parent: Option<Parent>,
+    #[serde(skip)]
+    pub(super) is_baseline: bool,
     pub(super) release: Option<Release>,
     pub(super) precompiled: bool,
     pub(super) rewrites: Vec<String>,
@@ -92,6 +99,9 @@ pub(super) struct CaseReport {
     pub(super) operations_per_second: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) bytes_per_second: Option<f64>,
+    /// The median of every other metric that was measured for it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    metrics: BTreeMap<Metric, f64>,
     #[serde(flatten)]
     pub(super) figure: Slowdown,
 }
@@ -128,10 +138,10 @@ impl RowReport {
     /// Every row of every part, except the controls.
     pub(super) fn all(parts: &[Samples], scope: &Scope) -> Vec<Self> {
         let rows = parts.iter().enumerate().flat_map(|(part, samples)| {
-            let shown = samples.manifest.rows.iter().enumerate().filter(|(_, row)| !row.control);
+            let shown = samples.manifest.rows.iter().enumerate().filter(|(_, row)| !row.is_control());
             let usage = Usage::of(samples);
             shown.map(move |(index, _)| {
-                let mut row = Self::new(parts, scope, part, index);
+                let mut row = Self::new(parts, scope, &usage, part, index);
                 row.costs = row.can_be_ranked.then(|| usage.costs(samples, index, &row.averaged)).flatten();
                 row
             })
@@ -150,7 +160,7 @@ impl RowReport {
     }
 
     pub(super) fn is_wasm(&self) -> bool {
-        self.variant != "native"
+        self.execution != Execution::Native
     }
 
     /// The host without its mode, where the catalog knows it.
@@ -166,7 +176,7 @@ impl RowReport {
         !self.module_sha256.is_empty() && self.module_sha256 == other.module_sha256
     }
 
-    fn new(parts: &[Samples], scope: &Scope, part: usize, index: usize) -> Self {
+    fn new(parts: &[Samples], scope: &Scope, usage: &Usage, part: usize, index: usize) -> Self {
         let samples = &parts[part];
         let row = &samples.manifest.rows[index];
         let is_reference = index == samples.reference;
@@ -200,14 +210,22 @@ impl RowReport {
                 None => (Status::Ok, None),
             };
             let ns = ratio.and(times.mean(&[case])).map(Estimate::value);
-            let work = samples.manifest.cases[case].work;
+            let work = samples.manifest.cases[case].throughput;
             let operations_per_second = work.zip(ns).map(|(work, ns)| f64::from(work.operations) * 1e9 / ns);
             let bytes_per_second =
                 work.and_then(|work| Some(f64::from(work.bytes?) * operations_per_second?));
             let figure = Slowdown::of(ratio);
             per_case.insert(
                 name(case),
-                CaseReport { status, reason, ns, operations_per_second, bytes_per_second, figure },
+                CaseReport {
+                    status,
+                    reason,
+                    ns,
+                    operations_per_second,
+                    bytes_per_second,
+                    metrics: usage.medians(index, case),
+                    figure,
+                },
             );
         }
 
@@ -226,10 +244,15 @@ impl RowReport {
             version: row.version.clone(),
             variant: row.variant.clone(),
             release: row.release.clone(),
-            precompiled: row.precompiled,
+            build: row.build.clone(),
+            role: row.role,
+            execution: row.execution,
+            parent: row.parent.clone(),
+            is_baseline: row.is_baseline,
+            precompiled: row.execution.is_precompiled(),
             rewrites: row.rewrites.clone(),
-            caveats: Caveat::of(row),
-            marks: Caveat::of_slowdown(row, samples.manifest.protocol),
+            caveats: caveat::of(row),
+            marks: caveat::of_slowdown(row, samples.manifest.protocol),
             run: (parts.len() > 1).then(|| samples.shards[0].run.path.display().to_string()),
             status,
             reason: shortfall.map(|shortfall| shortfall.reason),

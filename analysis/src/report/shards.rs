@@ -3,13 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, bail};
+use run_format::{Manifest, Protocol, Row, Run};
 
 use super::warning::Warning;
-use crate::{
-    run::{Manifest, Row, Run},
-    samples::Progress,
-    words,
-};
+use crate::{samples::Progress, words};
 
 /// One run, or different shards of one plan in their order.
 pub(super) struct Selection<'a> {
@@ -26,6 +23,12 @@ impl<'a> Selection<'a> {
 
     pub(super) fn among(runs: &[&'a Run]) -> Result<Self> {
         let first = *runs.first().context("name at least one run")?;
+        if let Some(run) = runs.iter().find(|run| run.manifest.protocol == Protocol::Boundary) {
+            bail!(
+                "{0} is a run of `ffi`, which cannot be merged; print it alone with `report {0}`",
+                name(run)
+            );
+        }
         if runs.len() == 1 {
             return Ok(Self::alone(first));
         }
@@ -87,7 +90,8 @@ impl<'a> Selection<'a> {
             let (run, first_run) = (name(other), name(self.first));
             let cpu = other.manifest.machine.cpu.clone();
             let pairs = first.rows.iter().zip(&other.manifest.rows);
-            let changed = pairs.filter(|(a, b)| !a.control && (&a.tools, &a.flags) != (&b.tools, &b.flags));
+            let changed =
+                pairs.filter(|(a, b)| !a.is_control() && (&a.tools, &a.flags) != (&b.tools, &b.flags));
             let rows: Vec<String> = changed.map(|(row, _)| row.id.clone()).collect();
             if cpu != first.machine.cpu {
                 warnings.push(Warning::OtherCpu {
@@ -122,7 +126,12 @@ fn difference(a: &Manifest, b: &Manifest) -> Option<String> {
     if let Some((_, difference)) = checks.iter().find(|(differs, _)| *differs) {
         return Some((*difference).to_owned());
     }
-    if !a.rows.iter().map(|row| (&row.id, row.control)).eq(b.rows.iter().map(|row| (&row.id, row.control))) {
+    if !a
+        .rows
+        .iter()
+        .map(|row| (&row.id, row.is_control()))
+        .eq(b.rows.iter().map(|row| (&row.id, row.is_control())))
+    {
         return Some(format!("their rows differ ({} against {})", ids(a), ids(b)));
     }
     a.rows.iter().zip(&b.rows).find_map(|(a, b)| row_difference(a, b))
@@ -131,7 +140,7 @@ fn difference(a: &Manifest, b: &Manifest) -> Option<String> {
 fn row_difference(a: &Row, b: &Row) -> Option<String> {
     let status = |row: &Row| row.unavailable.as_ref().map(|failure| failure.status);
     // A native program is built for its own CPU, so its hash may differ.
-    let same_module = a.variant == "native" || a.module_sha256 == b.module_sha256;
+    let same_module = a.is_native() || a.module_sha256 == b.module_sha256;
     if status(a) != status(b) {
         Some(format!("{} was not equally available to both", a.id))
     } else if !same_module || a.rewrites != b.rewrites {

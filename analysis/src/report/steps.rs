@@ -1,5 +1,7 @@
 //! What each step of `wasm2c-tuned` is worth, where a run has the hosts that leave one out.
 
+use run_format::Parent;
+
 use super::{RISK, Report, distinct, row::RowReport, study::contrast};
 use crate::{
     document::Table,
@@ -7,9 +9,6 @@ use crate::{
     samples::Samples,
     words::{self, or_absent, table_of},
 };
-
-const TUNED: &str = "wasm2c-tuned";
-const WITHOUT: &str = "wasm2c-no-";
 
 #[derive(Debug)]
 pub(super) struct Share {
@@ -22,9 +21,9 @@ pub(super) struct Share {
 pub(super) fn shares(rows: &[RowReport], parts: &[Samples]) -> Vec<Share> {
     let ranked = || rows.iter().filter(|row| row.rank.is_some());
     let shares = ranked().filter_map(|row| {
-        let step = row.host.strip_prefix(WITHOUT)?.to_owned();
+        let Parent { host, step } = row.parent.clone()?;
         let tuned = ranked().find(|tuned| {
-            tuned.host == TUNED && (&tuned.version, &tuned.variant) == (&row.version, &row.variant)
+            tuned.host == host && (&tuned.version, &tuned.variant) == (&row.version, &row.variant)
         })?;
         Some(Share {
             step,

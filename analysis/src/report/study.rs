@@ -11,14 +11,13 @@ use std::{
     fmt,
 };
 
+use run_format::Status;
 use serde::Serialize;
 
 use super::row::{RowReport, Slowdown};
-use crate::{caveat::Caveat, run::Status, samples::Samples, words};
+use crate::{caveat::Caveat, samples::Samples, words};
 use best::Best;
 use trend::Trend;
-
-const BASELINE: &str = "baseline";
 
 /// How much of the study a report shows.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -86,8 +85,7 @@ pub(super) enum Year {
 impl Study {
     pub(super) fn new(rows: &[RowReport], parts: &[Samples]) -> Self {
         // The study is of libsodium's tests alone.
-        let request = &parts[0].manifest.request;
-        let held = held_rows(if request.primitives || request.programs.is_some() { &[] } else { rows });
+        let held = held_rows(if parts[0].manifest.request.workload.is_the_studys() { rows } else { &[] });
         let years: BTreeSet<Year> = held.iter().map(|row| Year::of(row)).collect();
         let featured_year = years.iter().rfind(|&&year| year != Year::Newest).or(years.last()).copied();
         let by_host = words::grouped(held.iter().map(|&row| (&row.host, row)));
@@ -155,7 +153,7 @@ impl Study {
 impl Line {
     /// `rows` are one host's, in order of year and variant.
     fn new(rows: &[&RowReport], featured_year: Option<Year>, parts: &[Samples]) -> Self {
-        let baseline: Vec<&RowReport> = rows.iter().copied().filter(|row| row.variant == BASELINE).collect();
+        let baseline: Vec<&RowReport> = rows.iter().copied().filter(|row| row.is_baseline).collect();
         let releases = rows.chunk_by(|a, b| Year::of(a) == Year::of(b));
         let featured = rows.iter().filter(|row| Some(Year::of(row)) == featured_year);
         Self {

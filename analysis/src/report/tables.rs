@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use run_format::Status;
+
 use super::{
     Report, StudyView,
     row::{RowReport, Slowdown},
@@ -10,7 +12,6 @@ use super::{
 use crate::{
     caveat,
     document::Table,
-    run::Status,
     words::{self, ABSENT, exact, or_absent, table_of},
 };
 

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
+use run_format::Protocol;
 use serde::{Serialize, Serializer};
 
-use crate::{run::Protocol, words};
+use crate::words;
 
 /// A doubt about a run. Its text gives the remedy.
 #[derive(Debug, Clone, PartialEq)]
@@ -71,7 +72,8 @@ impl fmt::Display for Warning {
                 words::ratio(*ratio),
                 words::percent(*median_error),
                 match protocol {
-                    Protocol::Paired | Protocol::WholeProcess => "add processes with `--precision`",
+                    Protocol::Paired | Protocol::WholeProcess | Protocol::Boundary =>
+                        "add processes with `--precision`",
                     Protocol::Article => "measure with `--protocol paired`",
                 }
             ),

@@ -1,7 +1,9 @@
 //! Doubts that only a run of whole processes can raise.
 
+use run_format::Protocol;
+
 use super::{costs::Usage, warning::Warning};
-use crate::{run::Protocol, samples::Samples, words};
+use crate::{samples::Samples, words};
 
 /// Starting any process takes about a millisecond, and varies by nearly as much.
 const SHORTEST_PROCESS_NS: f64 = 20e6;
@@ -21,7 +23,7 @@ pub(super) fn warnings(samples: &Samples) -> Vec<Warning> {
         if times.mean(&[index]).is_some_and(|time| time.value() < shortest) {
             short.push(case.name.clone());
         }
-        let rows = samples.manifest.rows.iter().enumerate().filter(|(_, row)| !row.control);
+        let rows = samples.manifest.rows.iter().enumerate().filter(|(_, row)| !row.is_control());
         let statuses =
             rows.filter_map(|(row, stored)| Some((usage.failing_status(row, index)?, stored.id.clone())));
         for (status, rows) in words::grouped(statuses) {

@@ -1,8 +1,8 @@
 //! Node, which is V8.
 
-use analysis::run::Protocol;
 use anyhow::Result;
 use harness::{Launch, Warmth};
+use run_format::Protocol;
 use wasm_artifacts::Feature;
 
 use super::javascript;

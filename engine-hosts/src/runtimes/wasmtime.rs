@@ -2,10 +2,10 @@
 
 use std::{env, fs, path::PathBuf};
 
-use analysis::{Caveat, run::Protocol};
 use anyhow::Result;
 use catalog::Files;
 use harness::{Launch, machine};
+use run_format::{Caveat, Protocol};
 use toolbox::{Cache, Key, Zig};
 use wasm_artifacts::Feature;
 

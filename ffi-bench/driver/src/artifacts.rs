@@ -6,6 +6,7 @@ use analysis::ffi::Job;
 use anyhow::{Context, Result};
 use catalog::Route;
 use harness::{Launch, machine};
+use run_format::boundary;
 use serde::Deserialize;
 use toolbox::{Cache, Crate, Key, Rust, progress, sha256};
 use wasm2c_host::{Library, Pipeline};
@@ -85,10 +86,15 @@ impl Artifacts {
             ("guest's compiler", guest_rust.identity()),
             ("wasm2c's compiler", library.flags),
             ("wasm2c's tuning", LIBRARY_STEPS.to_owned()),
-            ("guest", format!("sha256:{}", sha256(&module_bytes))),
+            (boundary::Plan::GUEST, format!("sha256:{}", sha256(&module_bytes))),
         ];
         tools.extend(compilers.map(|(name, identity)| (name.to_owned(), identity)));
         Ok(Self { program, module, precompiled: folder.join("guest.cwasm"), library: library.path, tools })
+    }
+
+    /// How to start the process that lists the hosts and strategies.
+    pub(crate) fn routes(&self) -> Launch {
+        Launch::new(&self.program).arg("routes").args([&self.precompiled, &self.library])
     }
 
     /// How to start the process that does `job`.

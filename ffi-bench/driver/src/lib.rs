@@ -3,9 +3,13 @@
 //! This crate carries that program's sources as text, and so never links Wasmtime.
 
 mod artifacts;
+mod compat;
 mod measure;
 mod plan;
 
 pub use artifacts::{Artifacts, GuestKind, PROFILE, host_compiler};
-pub use measure::measure;
+#[allow(deprecated)]
+pub use compat::measure;
+#[doc(hidden)]
+pub use measure::measure_into;
 pub use plan::Plan;

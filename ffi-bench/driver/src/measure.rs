@@ -2,49 +2,54 @@
 
 use std::{
     path::Path,
-    time::{Duration, SystemTime},
+    time::{Duration, Instant, SystemTime},
 };
 
-use analysis::ffi::{FORMAT_VERSION, Job, Kind, Manifest, Record, Run, Writer};
 use anyhow::{Context, Result, anyhow, ensure};
-use harness::{interrupt, machine};
+use harness::{Launch, interrupt, os::machine, process::run_to_end};
+use run_format::{
+    Ending, Record, Run, Writer,
+    boundary::{self, Answer, Job, Recorder},
+};
+use serde::de::DeserializeOwned;
 use toolbox::progress;
 
 use crate::{Artifacts, Plan};
 
-const PATIENCE: Duration = Duration::from_secs(600);
+const TIMEOUT: Duration = Duration::from_secs(600);
 
 /// Measures a new run into `folder`. A process that fails costs only its own figures.
-pub fn measure(plan: &Plan, artifacts: &Artifacts, folder: &Path) -> Result<Run> {
-    let manifest = Manifest {
-        kind: Kind::Ffi,
-        format_version: FORMAT_VERSION,
+pub fn measure_into(plan: &Plan, artifacts: &Artifacts, folder: &Path) -> Result<Run> {
+    // A plan holds the released type, which is stored alike.
+    let jobs: Vec<Job> = serde_json::from_value(serde_json::to_value(&plan.jobs)?)?;
+    let manifest = boundary::Plan {
         wasmgap_version: env!("CARGO_PKG_VERSION").to_owned(),
         created: humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
         quick: plan.is_quick,
         machine: machine::describe(),
         tools: artifacts.tools.clone(),
-        jobs: plan.jobs.clone(),
-    };
-    let mut writer = Writer::create(folder, &manifest)?;
+        jobs: jobs.clone(),
+        routes: ask(&artifacts.routes())?,
+    }
+    .into_manifest();
+    let (mut recorder, mut writer) = (Recorder::new(&manifest), Writer::create(folder, manifest)?);
     progress::say(&format!("storing the run in {}", folder.display()));
     let mut status = progress::Status::default();
-    for (number, job) in (1..).zip(&plan.jobs) {
-        status.set(format!("process {number} of {}: {}", plan.jobs.len(), job.experiment));
-        let record = run(job, artifacts).unwrap_or_else(|error| Record::Failure {
-            experiment: job.experiment,
-            reason: format!("{error:#}"),
-        });
+    for (index, &Job { experiment, .. }) in jobs.iter().enumerate() {
+        status.set(format!("process {} of {}: {experiment}", index + 1, jobs.len()));
+        let started = Instant::now();
+        let answer = ask(&artifacts.launch(&plan.jobs[index])?)
+            .unwrap_or_else(|error| Answer::Failure { experiment, reason: format!("{error:#}") });
         interrupt::give_way();
-        writer.append(&record)?;
+        let records = recorder.records(experiment, &answer, started.elapsed().as_secs_f64())?;
+        records.into_iter().try_for_each(|record| writer.append(record))?;
     }
-    writer.append(&Record::End)?;
-    Run::open(folder)
+    writer.append(Record::End { ending: Ending::Planned })?;
+    Ok(writer.run().clone())
 }
 
-fn run(job: &Job, artifacts: &Artifacts) -> Result<Record> {
-    let finished = harness::run_to_end(&artifacts.launch(job)?, PATIENCE);
-    let finished = finished.map_err(|failure| anyhow!(failure.reason))?;
+fn ask<T: DeserializeOwned>(launch: &Launch) -> Result<T> {
+    let finished = run_to_end(launch, TIMEOUT).map_err(|failure| anyhow!(failure.reason))?;
     ensure!(
         finished.status.success(),
         "ffi-bench ended with {}: {}",

@@ -28,8 +28,8 @@ impl Plan {
         };
         let transfers = sizes.iter().map(|&tokens| Experiment::Transfer { tokens });
         let pass: Vec<_> = transfers.chain([Experiment::EmptyCalls, BATCHING]).collect();
-        // An experiment's processes are spread over the run, so that its interval sees the machine's
-        // moods. Memory grows alike in every process.
+        // An experiment's processes are spread over the run, so that its interval includes the drift
+        // of a shared machine's speed. Memory grows alike in every process.
         let experiments = pass.repeat(processes.unwrap_or(usual_processes) as usize).into_iter();
         let experiments =
             experiments.chain([Experiment::Memory { tokens: memory_tokens, calls: MEMORY_CALLS }]);

@@ -1,7 +1,7 @@
 //! From the guest's source to the report, with a guest that leaks and one that does not.
 
 use analysis::ffi::{Experiment, Job, Report};
-use ffi_driver::{Artifacts, GuestKind, Plan, measure};
+use ffi_driver::{Artifacts, GuestKind, Plan, measure_into};
 use toolbox::Cache;
 
 fn report_on(guest: GuestKind, experiments: &[Experiment]) -> Report {
@@ -9,7 +9,9 @@ fn report_on(guest: GuestKind, experiments: &[Experiment]) -> Report {
     let jobs =
         experiments.iter().map(|&experiment| Job { experiment, milliseconds: 0, fewest_rounds: 1, seed: 0 });
     let folder = tempfile::tempdir().unwrap();
-    Report::new(&measure(&Plan { is_quick: true, jobs: jobs.collect() }, &artifacts, folder.path()).unwrap())
+    Report::of_run(
+        &measure_into(&Plan { is_quick: true, jobs: jobs.collect() }, &artifacts, folder.path()).unwrap(),
+    )
 }
 
 fn growing(report: &Report) -> Vec<String> {

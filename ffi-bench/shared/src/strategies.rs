@@ -14,6 +14,9 @@ use crate::{Batch, BatchSpec, Link, batch::View, receiver::Fault};
 pub const ALL: &[Strategy] =
     &[json::STRATEGY, messagepack::STRATEGY, postcard::STRATEGY, raw_pointer::STRATEGY, zero_copy::STRATEGY];
 
+/// The strategy that, with no boundary to cross, is a plain function call.
+pub const PLAIN_CALL: &str = zero_copy::STRATEGY.name;
+
 /// Both halves of a way to pass a batch.
 pub struct Strategy {
     pub name: &'static str,

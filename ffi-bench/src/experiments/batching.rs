@@ -4,14 +4,14 @@ use anyhow::Result;
 use ffi_shared::BatchSpec;
 
 use crate::{
+    answer::{Answer, Batching, Job},
     clock::{Clock, median},
     hosts::Host,
-    record::{Batching, Job, Record},
     rounds,
     route::{BatchPair, Route},
 };
 
-pub(super) fn run(job: &Job, hosts: &[Box<dyn Host>], calls: u32, tokens_each: u32) -> Result<Record> {
+pub(super) fn run(job: &Job, hosts: &[Box<dyn Host>], calls: u32, tokens_each: u32) -> Result<Answer> {
     let clock = Clock::calibrate();
     let small = BatchSpec { batch_size: 1, max_seq_len: tokens_each.max(1), seed: 0 };
     let ways: [Vec<BatchPair>; 2] = [
@@ -39,5 +39,5 @@ pub(super) fn run(job: &Job, hosts: &[Box<dyn Host>], calls: u32, tokens_each: u
         separate_ns,
         batched_ns,
     });
-    Ok(Record::Batching { calls, payload_bytes_each: small.payload_bytes(), cells: cells.collect() })
+    Ok(Answer::Batching { calls, payload_bytes_each: small.payload_bytes(), cells: cells.collect() })
 }

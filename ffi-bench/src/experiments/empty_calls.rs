@@ -4,9 +4,9 @@ use anyhow::Result;
 use ffi_shared::Guest;
 
 use crate::{
+    answer::{Answer, EmptyCalls, Job},
     clock::{Clock, median},
     hosts::Host,
-    record::{EmptyCalls, Job, Record},
     rounds,
 };
 
@@ -28,7 +28,7 @@ impl Direction {
     }
 }
 
-pub(super) fn run(job: &Job, hosts: &[Box<dyn Host>]) -> Result<Record> {
+pub(super) fn run(job: &Job, hosts: &[Box<dyn Host>]) -> Result<Answer> {
     let clock = Clock::calibrate();
     let mut guests = hosts.iter().map(|host| host.instantiate()).collect::<Result<Vec<_>>>()?;
     let mut slices = Vec::new();
@@ -48,5 +48,5 @@ pub(super) fn run(job: &Job, hosts: &[Box<dyn Host>]) -> Result<Record> {
         host_to_guest_ns,
         guest_to_host_ns,
     });
-    Ok(Record::EmptyCalls { cells: cells.collect() })
+    Ok(Answer::EmptyCalls { cells: cells.collect() })
 }

@@ -4,15 +4,15 @@ use anyhow::Result;
 use ffi_shared::BatchSpec;
 
 use crate::{
+    answer::{Answer, Memory},
     hosts::Host,
-    record::{Memory, Record},
     route::{BatchPair, Route},
 };
 
 const WARM_UP_CALLS: u32 = 4;
 const STEPS: u32 = 10;
 
-pub(super) fn run(hosts: &[Box<dyn Host>], tokens: u32, calls: u32) -> Result<Record> {
+pub(super) fn run(hosts: &[Box<dyn Host>], tokens: u32, calls: u32) -> Result<Answer> {
     let spec = BatchSpec::of(tokens);
     let (batches, calls_in_step) = (BatchPair::new(spec), calls.div_ceil(STEPS));
     let routes = Route::all(hosts)?.into_iter().filter(|route| route.guest.linear_memory_bytes().is_some());
@@ -26,5 +26,5 @@ pub(super) fn run(hosts: &[Box<dyn Host>], tokens: u32, calls: u32) -> Result<Re
         Ok(Memory { host: route.host.to_owned(), strategy: route.strategy().to_owned(), bytes })
     });
     let cells = cells.collect::<Result<_>>()?;
-    Ok(Record::Memory { calls: calls_in_step * STEPS, payload_bytes: spec.payload_bytes(), cells })
+    Ok(Answer::Memory { calls: calls_in_step * STEPS, payload_bytes: spec.payload_bytes(), cells })
 }

@@ -10,9 +10,9 @@ use ffi_shared::{
 use hdrhistogram::Histogram;
 
 use crate::{
+    answer::{Answer, Job, Phases, Transfer, Transferred},
     clock::{Clock, Pace, median},
     hosts::Host,
-    record::{Cell, Job, Phases, Record, Transfer},
     rounds,
     route::{BatchPair, Route},
 };
@@ -26,7 +26,7 @@ enum Slice {
     Memcpy,
 }
 
-pub(super) fn run(job: &Job, hosts: &[Box<dyn Host>], tokens: u32) -> Result<Record> {
+pub(super) fn run(job: &Job, hosts: &[Box<dyn Host>], tokens: u32) -> Result<Answer> {
     let (clock, spec) = (Clock::calibrate(), BatchSpec::of(tokens));
     let batches = BatchPair::new(spec);
     let cells = Route::all(hosts)?.into_iter().map(|route| Measured::warm_up(route, batches, clock));
@@ -42,7 +42,7 @@ pub(super) fn run(job: &Job, hosts: &[Box<dyn Host>], tokens: u32) -> Result<Rec
         Slice::Memcpy => trace(memcpy_pace, [host_lap_ns()?, 0.0], || memcpy.call(true))
             .map(|phases| memcpy_ns.push(phases.copy)),
     })?;
-    Ok(Record::Transfer(Transfer {
+    Ok(Answer::Transfer(Transfer {
         tokens: spec.tokens() as u32,
         payload_bytes: spec.payload_bytes(),
         clock_ns: clock.cost_ns,
@@ -98,10 +98,10 @@ impl Measured {
         Ok(())
     }
 
-    fn finish(self) -> Cell {
+    fn finish(self) -> Transferred {
         let bucket = |value| self.latencies.median_equivalent(value);
         let latencies = self.latencies.iter_recorded();
-        Cell {
+        Transferred {
             host: self.route.host.to_owned(),
             strategy: self.route.strategy().to_owned(),
             latencies: latencies

@@ -20,6 +20,10 @@ impl Host for Native {
         "native"
     }
 
+    fn is_native(&self) -> bool {
+        true
+    }
+
     fn instantiate(&self) -> Result<Box<dyn Guest>> {
         Ok(Box::new(Instance(Receiver::default())))
     }

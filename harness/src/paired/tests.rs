@@ -9,20 +9,21 @@ use std::{
     time::Duration,
 };
 
-use analysis::run::{self, Failure, Manifest, Record, Request, Run, Status, Writer};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
+use run_format::{self as run, Failure, Manifest, Record, Request, Run, Status, Writer};
 
 use super::Paired;
 use crate::{
-    Case, Warmth,
+    Warmth,
     ledger::Ledger,
     passes,
-    worker::{Timing, Work, Worker},
+    worker::{Counts, Timing, Worker},
+    workload::{Case, Counter},
 };
 
 const CASES: [&str; 3] = ["light", "other", "heavy"];
 const ROWS: usize = 3;
-const PROCESSES: u32 = 3;
+const PASSES: u32 = 3;
 
 /// Given the row, the case and how many requests this worker has had for the case.
 type Behaviour = fn(usize, &str, u32) -> Result<Answer, Failure>;
@@ -33,7 +34,7 @@ type Asked = (usize, String, &'static str);
 #[derive(Default)]
 struct Answer {
     output: &'static str,
-    work: Work,
+    asserts: u64,
     extra_ns: u64,
 }
 
@@ -57,7 +58,7 @@ impl Fake {
         self.log.borrow_mut().push((self.row, case.to_owned(), verb));
         let native_ns = if case == "heavy" { 100_000_000 } else { 10_000 };
         let ns = (native_ns * (self.row as u64 + 1) + answer.extra_ns) * u64::from(iterations);
-        Ok((Timing { ns, work: answer.work }, answer.output.into()))
+        Ok((Timing { ns, counts: Counts(vec![answer.asserts]) }, answer.output.into()))
     }
 }
 
@@ -78,10 +79,10 @@ struct Outcome {
 }
 
 impl Outcome {
-    fn rounds(&self) -> impl Iterator<Item = ((usize, u32, u32), &Vec<run::Slice>)> {
-        self.run.records.iter().filter_map(|record| match record {
-            Record::Round { case, process, round, slices, .. } => Some(((*case, *process, *round), slices)),
-            _ => None,
+    fn rounds(&self) -> impl Iterator<Item = ((usize, u32, u32), &Vec<run::Sample>)> {
+        self.run.samples().filter_map(|samples| {
+            let (case, round) = samples.timed_round()?;
+            Some(((case, samples.pass, round.index), &samples.values))
         })
     }
 
@@ -95,16 +96,18 @@ impl Outcome {
 }
 
 pub(crate) fn manifest() -> Manifest {
+    let role = |row| if row == 0 { run::Role::Reference } else { run::Role::Subject };
+    let row = |row| run::Row { id: format!("row{row}"), role: role(row), ..run::Row::default() };
     Manifest {
         format_version: run::FORMAT_VERSION,
         wasmgap_version: String::new(),
         created: "2026-01-01T00:00:00Z".into(),
         protocol: run::Protocol::Paired,
-        request: Request { processes: PROCESSES, ..Request::default() },
+        request: Request { passes: PASSES, ..Request::default() },
         machine: run::Machine::default(),
         workload: run::Workload::default(),
         cases: CASES.map(|name| run::Case { name: name.into(), ..run::Case::default() }).into(),
-        rows: (0..ROWS).map(|row| run::Row { id: format!("row{row}"), ..run::Row::default() }).collect(),
+        rows: (0..ROWS).map(row).collect(),
         reference: "row0".into(),
     }
 }
@@ -120,7 +123,8 @@ fn measure_into(writer: Writer, last_row: Warmth, behaviour: Behaviour) -> Outco
         CASES.map(|name| Case { name: name.into(), expected_output: Some(Vec::new()), ..Case::default() });
     let mut ledger = Ledger::new(writer);
     let mut protocol = Paired::survey(
-        &cases.each_ref(),
+        &cases,
+        &[Counter { name: "asserts", tolerance: 1.5, verifying_ns: 0.0 }],
         vec![Warmth::Precompiled, Warmth::Precompiled, last_row],
         &start,
         &mut ledger,
@@ -154,16 +158,16 @@ fn every_round_gives_every_row_one_slice_in_a_shuffled_order() {
         outcome.rounds().map(|(_, slices)| slices.iter().map(|slice| slice.row).collect()).collect();
     assert_eq!(orders.len(), 6);
     assert!(orders.iter().all(|order| BTreeSet::from_iter(order).len() == ROWS));
-    assert_eq!(outcome.starts, 1 + PROCESSES * ROWS as u32, "the survey, then fresh workers for each pass");
+    assert_eq!(outcome.starts, 1 + PASSES * ROWS as u32, "the survey, then fresh workers for each pass");
 }
 
 #[test]
-fn light_slices_are_short_and_a_heavy_case_runs_once_in_each_process() {
+fn light_slices_are_short_and_a_heavy_case_runs_once_in_each_pass() {
     let outcome = measure(healthy);
     let mut light = outcome.rounds().filter(|((case, ..), _)| *case == 0).flat_map(|(_, slices)| slices);
-    assert!(light.all(|slice| (1_000_000..5_000_000).contains(&slice.ns)));
+    assert!(light.all(|slice| (1e6..5e6).contains(&slice.total)));
     let heavy = outcome.log.iter().filter(|(row, case, _)| *row == 1 && case == "heavy");
-    assert_eq!(heavy.map(|(.., verb)| *verb).collect::<Vec<_>>(), ["check"; PROCESSES as usize]);
+    assert_eq!(heavy.map(|(.., verb)| *verb).collect::<Vec<_>>(), ["check"; PASSES as usize]);
 }
 
 #[test]
@@ -181,7 +185,7 @@ fn a_worker_that_cannot_start_is_not_tried_for_every_case() {
     let outcome =
         measure(|row, case, _| if (row, case) == (2, "start") { crash() } else { healthy(0, "", 0) });
     assert_eq!(outcome.failures(), [0, 1, 2].map(|case| (2, case, Status::Failed)));
-    assert_eq!(outcome.starts, 1 + PROCESSES * 2 + 2);
+    assert_eq!(outcome.starts, 1 + PASSES * 2 + 2);
 }
 
 #[test]
@@ -198,8 +202,8 @@ fn code_that_goes_wrong_only_once_warm_is_caught() {
 #[test]
 fn a_timed_iteration_must_do_the_verified_work() {
     let outcome = measure(|row, case, asked| {
-        let prints = u64::from((row, case, asked) == (1, "light", 7));
-        Ok(Answer { work: Work { prints, ..Work::default() }, ..Answer::default() })
+        let asserts = u64::from((row, case, asked) == (1, "light", 7));
+        Ok(Answer { asserts, ..Answer::default() })
     });
     assert_eq!(outcome.failures(), [(1, 0, Status::WrongOutput)]);
 }
@@ -208,7 +212,7 @@ fn a_timed_iteration_must_do_the_verified_work() {
 fn a_case_that_does_other_work_somewhere_is_left_out_everywhere() {
     let outcome = measure(|row, case, _| {
         let asserts = if (row, case) == (1, "other") { 2 } else { 900 };
-        Ok(Answer { work: Work { asserts, ..Work::default() }, ..Answer::default() })
+        Ok(Answer { asserts, ..Answer::default() })
     });
     let reason = "does different work on row1: 2 asserts against the reference's 900".to_owned();
     assert!(outcome.run.records.contains(&Record::Excluded { case: 1, reason }));
@@ -226,12 +230,10 @@ fn warm_up_goes_on_while_times_fall_and_says_when_they_never_stop() {
         Ok(Answer { extra_ns, ..Answer::default() })
     });
     let slices = outcome.rounds().filter(|((case, ..), _)| *case == 0).flat_map(|(_, slices)| slices);
-    assert!(
-        slices.filter(|slice| slice.row == 1).all(|slice| slice.ns == 20_000 * u64::from(slice.iterations))
-    );
+    assert!(slices.filter(|slice| slice.row == 1).all(|slice| slice.value() == 20_000.0));
     let unsettled: Vec<_> =
         outcome.run.records.iter().filter(|r| matches!(r, Record::Unsettled { .. })).cloned().collect();
-    assert_eq!(unsettled, [0, 1, 2].map(|process| Record::Unsettled { row: 2, case: 0, process }));
+    assert_eq!(unsettled, [0, 1, 2].map(|pass| Record::Unsettled { row: 2, case: 0, pass }));
 }
 
 #[test]
@@ -243,8 +245,7 @@ fn a_jit_is_timed_warm_and_a_cold_row_only_in_its_first_iteration() {
     for (warmth, remainder) in [(Warmth::Tiering, 0), (Warmth::Cold, 7)] {
         let outcome = measure_with(warmth, compiles_at_first);
         let slices = outcome.rounds().map(|(_, slices)| slices.iter().find(|slice| slice.row == 2).unwrap());
-        let remainders: BTreeSet<u64> =
-            slices.map(|slice| slice.ns / u64::from(slice.iterations) % 10).collect();
+        let remainders: BTreeSet<u64> = slices.map(|slice| slice.value() as u64 % 10).collect();
         assert_eq!(remainders, BTreeSet::from([remainder]), "{warmth:?}");
     }
 }

@@ -1,6 +1,6 @@
 //! What a program gave, and whether that is right.
 
-use crate::{Script, difference::first_difference};
+use crate::{difference::first_difference, workload::RunSpec};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(super) struct Output {
@@ -19,10 +19,10 @@ impl Output {
         status.into_iter().chain(text).reduce(|status, text| format!("{status}, and {text}"))
     }
 
-    pub(super) fn difference_from_files(&self, script: &Script) -> Option<String> {
+    pub(super) fn difference_from_files(&self, spec: &RunSpec) -> Option<String> {
         let streams = [
-            ("standard error", &self.stderr, &script.expected_stderr),
-            ("standard output", &self.stdout, &script.expected_stdout),
+            ("standard error", &self.stderr, &spec.expected_stderr),
+            ("standard output", &self.stdout, &spec.expected_stdout),
         ];
         streams.into_iter().find_map(|(stream, ours, expected)| {
             let (file, expected) = expected.as_ref()?;
@@ -62,9 +62,9 @@ mod tests {
     fn an_expected_file_may_differ_only_in_its_line_ends() {
         let output = Output { stdout: b"a\nb\n".to_vec(), ..Output::default() };
         let fits = |file: &[u8]| {
-            let script =
-                Script { expected_stdout: Some((String::new(), file.to_vec())), ..Script::default() };
-            output.difference_from_files(&script).is_none()
+            let spec =
+                RunSpec { expected_stdout: Some((String::new(), file.to_vec())), ..RunSpec::default() };
+            output.difference_from_files(&spec).is_none()
         };
         assert!(fits(b"a\r\nb\r\n") && fits(b"a\nb"));
         assert!(!fits(b"a\n\nb\n") && !fits(b"a\nb \n") && !fits(b"a\n"));

@@ -2,21 +2,23 @@
 
 use std::{fs, path::Path, time::Duration};
 
-use analysis::run::{self, Execution, Failure, Programs};
 use anyhow::Result;
+use run_format::{Failure, Limits, Metric, Row};
 use wasm_artifacts::rewrite::timer;
 
 use super::{Stages, output::Output};
 use crate::{
-    Case, Launch, Script,
-    child::failed,
+    Launch,
     host::one_line,
-    stopwatch::{Reading, Setting, Stopwatch},
+    meters,
+    os::child::failed,
+    os::stopwatch::{Conditions, Reading, Stopwatch},
+    workload::{Case, RunSpec},
 };
 
 pub(crate) struct Runner<'a> {
-    pub(crate) programs: &'a Programs,
-    pub(crate) cases: &'a [&'a Case],
+    pub(crate) limits: Limits,
+    pub(crate) cases: &'a [Case],
     /// By row, then by case.
     pub(crate) launches: &'a [Vec<Result<Launch, Failure>>],
     pub(crate) stages: &'a Stages,
@@ -26,36 +28,37 @@ pub(crate) struct Runner<'a> {
 pub(super) struct Outcome {
     /// The time that ranks the run.
     pub(super) ns: u64,
-    pub(super) execution: Execution,
+    pub(super) wall_ns: u64,
+    pub(super) metrics: Vec<(Metric, u64)>,
     pub(super) output: Output,
     pub(super) read_from_disk: bool,
 }
 
 impl Runner<'_> {
-    pub(super) fn script(&self, case: usize) -> &Script {
-        &self.cases[case].script
+    pub(super) fn run_spec(&self, case: usize) -> &RunSpec {
+        &self.cases[case].run
     }
 
     /// The outer error is ours, and ends the whole run. The inner one is the row's.
-    pub(super) fn run(&self, row: usize, case: usize, stored: &run::Row) -> Result<Result<Outcome, Failure>> {
-        let (script, stage) = (self.script(case), self.stages.of(case));
-        let is_native = stored.variant == "native";
+    pub(super) fn run(&self, row: usize, case: usize, stored: &Row) -> Result<Result<Outcome, Failure>> {
+        let (spec, stage) = (self.run_spec(case), self.stages.of(case));
+        let is_native = stored.is_native();
         let [stdout, stderr] = self.stages.output_files();
         stage.restore()?;
-        let setting = Setting {
+        let conditions = Conditions {
             folder: stage.working_folder(),
-            streams: [script.stdin.as_deref().unwrap_or(Path::new("/dev/null")), &stdout, &stderr],
+            streams: [spec.stdin.as_deref().unwrap_or(Path::new("/dev/null")), &stdout, &stderr],
             mounts: if is_native { stage.mounts() } else { &[] },
-            timeout: Duration::from_secs_f64(self.programs.timeout_seconds),
-            memory_limit_bytes: self.programs.memory_limit_bytes,
+            timeout: Duration::from_secs_f64(self.limits.timeout_seconds),
+            memory_limit_bytes: self.limits.memory_limit_bytes,
         };
         let reading =
-            self.launches[row][case].clone().and_then(|launch| self.stopwatch.time(&launch, &setting));
+            self.launches[row][case].clone().and_then(|launch| self.stopwatch.time(&launch, &conditions));
         let reading = match reading {
             Ok(reading) => reading,
             Err(failure) => return Ok(Err(failure)),
         };
-        Ok(outcome(reading, &fs::read(stdout)?, &fs::read(stderr)?, !is_native, script.timed_region))
+        Ok(outcome(reading, &fs::read(stdout)?, &fs::read(stderr)?, !is_native, spec.timed_region))
     }
 }
 
@@ -72,8 +75,8 @@ fn outcome(
     // A guest that ended by itself left a mark, unless it closed both streams.
     let was_stopped = has_timer && marks.execution_ns.is_none() && !reading.status.success();
     let Some(exit_status) = reading.status.code().filter(|_| !was_stopped) else {
-        let words = last_words(if stderr.is_empty() { stdout } else { stderr });
-        return Err(failed(format!("it crashed or trapped, and ended with {}{words}", reading.status)));
+        let quoted = last_output(if stderr.is_empty() { stdout } else { stderr });
+        return Err(failed(format!("it crashed or trapped, and ended with {}{quoted}", reading.status)));
     };
     if let Some(ns) = marks.execution_ns.filter(|&ns| ns > reading.ns) {
         return Err(failed(format!(
@@ -83,24 +86,19 @@ fn outcome(
     }
     let ns = if timed_region { marks.region_ns } else { Some(reading.ns) };
     let ns = ns.ok_or_else(|| {
-        failed(format!("it ended with {} before it called bench.end{}", reading.status, last_words(stderr)))
+        failed(format!("it ended with {} before it called bench.end{}", reading.status, last_output(stderr)))
     })?;
-    let execution = Execution {
-        wall_ns: reading.ns,
-        execution_ns: marks.execution_ns,
-        peak_bytes: reading.peak_bytes,
-        exit_status,
-    };
     Ok(Outcome {
         ns,
-        execution,
+        wall_ns: reading.ns,
+        metrics: meters::read(&reading, &marks),
         output: Output { exit_status, stdout: stdout.to_vec(), stderr: stderr.to_vec() },
         read_from_disk: reading.read_from_disk,
     })
 }
 
-fn last_words(stream: &[u8]) -> String {
+fn last_output(stream: &[u8]) -> String {
     const MOST_BYTES: usize = 390;
-    let words = one_line(&String::from_utf8_lossy(&stream[stream.len().saturating_sub(MOST_BYTES)..]));
-    if words.is_empty() { words } else { format!(": {words}") }
+    let quoted = one_line(&String::from_utf8_lossy(&stream[stream.len().saturating_sub(MOST_BYTES)..]));
+    if quoted.is_empty() { quoted } else { format!(": {quoted}") }
 }

@@ -6,7 +6,6 @@
 
 use std::{
     fs::{self, File},
-    os::unix::fs::symlink,
     path::{Component, Path, PathBuf},
 };
 
@@ -14,8 +13,11 @@ use anyhow::{Context, Result};
 use tempfile::TempDir;
 use toolbox::Cache;
 
-use super::copy::{self, Entry};
-use crate::{Case, Folder, Grant, Invocation, Script};
+use crate::{
+    Folder, Grant, Invocation,
+    os::copy::{self, Entry, symlink},
+    workload::{Case, RunSpec},
+};
 
 const LOCK: &str = "lock";
 
@@ -25,6 +27,7 @@ pub(crate) struct Stages {
     _in_use: File,
     stages: Vec<Stage>,
     by_case: Vec<usize>,
+    user_folder: PathBuf,
     /// What a reader must know about the copies.
     pub(crate) notes: Vec<String>,
 }
@@ -41,14 +44,14 @@ pub(crate) struct Stage {
 }
 
 impl Stages {
-    pub(crate) fn new(cases: &[&Case], user_folder: &Path, cache: &Cache) -> Result<Self> {
+    pub(crate) fn new(cases: &[Case], user_folder: &Path, cache: &Cache) -> Result<Self> {
         let parent = cache.scratch("stages");
         let unwritable =
             || format!("cannot write to {}; free some space, or move WASMGAP_CACHE", parent.display());
         let (scratch, in_use) = claim(&parent).with_context(unwritable)?;
         let (mut stages, mut by_case, mut notes) = (Vec::<Stage>::new(), Vec::new(), Vec::new());
         for case in cases {
-            let folders = &case.script.folders;
+            let folders = &case.run.folders;
             let known = stages.iter().position(|stage| stage.folders == *folders);
             by_case.push(known.unwrap_or(stages.len()));
             if known.is_none() {
@@ -56,7 +59,7 @@ impl Stages {
                 stages.push(Stage::new(&place, folders, user_folder, cache, &mut notes)?);
             }
         }
-        Ok(Self { scratch, _in_use: in_use, stages, by_case, notes })
+        Ok(Self { scratch, _in_use: in_use, stages, by_case, user_folder: user_folder.to_owned(), notes })
     }
 
     pub(crate) fn of(&self, case: usize) -> &Stage {
@@ -68,11 +71,11 @@ impl Stages {
     }
 
     /// A hash of the granted files.
-    pub(crate) fn sha256(&self, user_folder: &Path) -> Result<String> {
+    pub(crate) fn sha256(&self) -> Result<String> {
         let mut hashes = String::new();
         for stage in &self.stages {
             for folder in &stage.folders {
-                hashes += &copy::sha256(&mirrored(&stage.original, user_folder, &folder.guest))?;
+                hashes += &copy::sha256(&mirrored(&stage.original, &self.user_folder, &folder.guest))?;
             }
         }
         Ok(toolbox::sha256(hashes.as_bytes()))
@@ -111,7 +114,7 @@ impl Stage {
         stage.restore().map(|()| stage)
     }
 
-    pub(crate) fn invocation(&self, script: &Script) -> Invocation {
+    pub(crate) fn invocation(&self, spec: &RunSpec) -> Invocation {
         let all = |is_so: fn(&str) -> bool| self.grants.iter().all(|grant| is_so(&grant.guest));
         let common_root = if all(|guest| guest.starts_with('/')) {
             Some(&self.root)
@@ -120,8 +123,8 @@ impl Stage {
                 .then_some(&self.working_folder)
         };
         Invocation {
-            arguments: script.arguments.clone(),
-            environment: script.environment.clone(),
+            arguments: spec.arguments.clone(),
+            environment: spec.environment.clone(),
             grants: self.grants.clone(),
             common_root: common_root.cloned(),
         }

@@ -2,13 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use analysis::run::{Failure, Status};
+use run_format::{Failure, Status};
 
-use super::{Timing, Work, Worker};
+use super::{Counts, Timing, Worker};
 use crate::{
     Launch,
-    child::{Child, Cores, Trouble, failed},
     host::one_line,
+    os::child::{Child, Cores, OutputFault, failed},
 };
 
 const MOST_OUTPUT: u64 = 64 << 20;
@@ -16,34 +16,36 @@ const MOST_OUTPUT: u64 = 64 << 20;
 /// A worker that is frozen except while it answers a request.
 pub(crate) struct ProcessWorker {
     child: Child,
+    /// How many counts follow the time in an answer.
+    counters: usize,
     /// Answers in a row whose time was far too short for how long they took to arrive.
     slow_clock_streak: u32,
 }
 
 impl ProcessWorker {
-    pub(crate) fn start(launch: &Launch, patience: Duration) -> Result<Self, Failure> {
+    pub(crate) fn start(launch: &Launch, counters: usize, timeout: Duration) -> Result<Self, Failure> {
         let child = Child::spawn(launch, Cores::Measuring)?;
-        let mut worker = Self { child, slow_clock_streak: 0 };
-        let greeting = worker.child.read_line(Instant::now() + patience);
-        match greeting.map_err(|trouble| worker.child.explain(&trouble, patience))?.as_str() {
+        let mut worker = Self { child, counters, slow_clock_streak: 0 };
+        let greeting = worker.child.read_line(Instant::now() + timeout);
+        match greeting.map_err(|fault| worker.child.explain(&fault, timeout))?.as_str() {
             "ready" => worker.child.freeze(),
             other => return Err(nonsense(other)),
         }
         Ok(worker)
     }
 
-    fn ask(&mut self, request: &str, patience: Duration) -> Result<(Timing, Vec<u8>), Failure> {
+    fn ask(&mut self, request: &str, timeout: Duration) -> Result<(Timing, Vec<u8>), Failure> {
         let asked = Instant::now();
-        let deadline = asked + patience;
+        let deadline = asked + timeout;
         let line = self.child.send(request).and_then(|()| self.child.read_line(deadline));
-        let line = line.map_err(|trouble| self.child.explain(&trouble, patience))?;
+        let line = line.map_err(|fault| self.child.explain(&fault, timeout))?;
         let waited = asked.elapsed();
-        let (timing, output_length) = parse_answer(&line)?;
+        let (timing, output_length) = parse_answer(&line, self.counters)?;
         let output = self.child.read_bytes(output_length, deadline);
-        let output = output.map_err(|trouble| self.child.explain(&trouble, patience))?;
+        let output = output.map_err(|fault| self.child.explain(&fault, timeout))?;
         self.child.freeze();
         if self.child.has_unread_output() {
-            return Err(self.child.explain(&Trouble::Flood, patience));
+            return Err(self.child.explain(&OutputFault::Flood, timeout));
         }
         self.check_clock(Duration::from_nanos(timing.ns), waited)?;
         Ok((timing, output))
@@ -69,8 +71,8 @@ impl Worker for ProcessWorker {
         self.child.peak_bytes()
     }
 
-    fn check(&mut self, case: &str, patience: Duration) -> Result<(Timing, Vec<u8>), Failure> {
-        self.ask(&format!("check {case}"), patience)
+    fn check(&mut self, case: &str, timeout: Duration) -> Result<(Timing, Vec<u8>), Failure> {
+        self.ask(&format!("check {case}"), timeout)
     }
 
     fn time(
@@ -78,21 +80,20 @@ impl Worker for ProcessWorker {
         case: &str,
         lead_in: u32,
         iterations: u32,
-        patience: Duration,
+        timeout: Duration,
     ) -> Result<Timing, Failure> {
-        Ok(self.ask(&format!("time {case} {iterations} {lead_in}"), patience)?.0)
+        Ok(self.ask(&format!("time {case} {iterations} {lead_in}"), timeout)?.0)
     }
 }
 
-fn parse_answer(line: &str) -> Result<(Timing, usize), Failure> {
+fn parse_answer(line: &str, counters: usize) -> Result<(Timing, usize), Failure> {
     if let Some(reason) = line.strip_prefix("wrong ") {
         return Err(Failure { status: Status::WrongOutput, reason: one_line(reason) });
     }
-    let words = line.strip_prefix("ok ").ok_or_else(|| nonsense(line))?.split(' ');
-    match words.map(str::parse).collect::<Result<Vec<u64>, _>>().as_deref() {
-        Ok(&[ns, asserts, prints, random_bytes, allocated_bytes, output_length @ ..=MOST_OUTPUT]) => {
-            let work = Work { asserts, prints, random_bytes, allocated_bytes };
-            Ok((Timing { ns, work }, output_length as usize))
+    let fields = line.strip_prefix("ok ").ok_or_else(|| nonsense(line))?.split(' ');
+    match fields.map(str::parse).collect::<Result<Vec<u64>, _>>().as_deref() {
+        Ok(&[ns, ref counts @ .., output_length @ ..=MOST_OUTPUT]) if counts.len() == counters => {
+            Ok((Timing { ns, counts: Counts(counts.to_vec()) }, output_length as usize))
         }
         _ => Err(nonsense(line)),
     }

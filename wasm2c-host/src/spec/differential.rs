@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use arbitrary::Unstructured;
 use catalog::Route;
 use engine_hosts::{Engine, Kind};
-use harness::{Host, Launch, Program, Target, in_parallel, run_to_end};
+use harness::{Host, Launch, Program, Target, in_parallel, process::run_to_end};
 use rand::{Rng, RngExt, SeedableRng, rngs::StdRng};
 use toolbox::{Cache, progress};
 use wasm_artifacts::Variant;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use harness::{Launch, in_parallel, machine, run_to_end};
+use harness::{Launch, in_parallel, os::machine, process::run_to_end};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use toolbox::Cache;
 use wasm_encoder::Encode;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clap::{ArgGroup, Args};
 
-use super::values::{Words, positive_duration, size, variable, words};
+use super::values::{Arguments, arguments, positive_duration, size, variable};
 
 #[derive(Debug, Args)]
 #[command(
@@ -12,6 +12,10 @@ use super::values::{Words, positive_duration, size, variable, words};
     group = ArgGroup::new("own").conflicts_with_all(["sodium_src", "protocol", "iterations", "workload"])
 )]
 pub(crate) struct Programs {
+    /// Programs of wasmgap.toml, each a [programs.NAME] table, or `all`. Several make a suite.
+    #[arg(long, value_name = "NAME,..", num_args = 1.., value_delimiter = ',', group = "own")]
+    #[arg(conflicts_with_all = ["native", "include", "define", "cflags", "env", "dir", "stdin", "arguments"])]
+    pub(crate) program: Vec<String>,
     /// WASI preview 1 command modules, or folders of them, to measure instead of libsodium.
     #[arg(long, value_name = "M.wasm", num_args = 1.., group = "own", conflicts_with = "variants")]
     pub(crate) module: Vec<String>,
@@ -28,9 +32,9 @@ pub(crate) struct Programs {
     #[arg(short = 'D', long, value_name = "NAME[=VALUE]", requires = "source", conflicts_with = "module")]
     pub(crate) define: Vec<String>,
     /// More flags for every build, split as a shell would.
-    #[arg(long, value_name = "FLAGS", value_parser = words, allow_hyphen_values = true)]
+    #[arg(long, value_name = "FLAGS", value_parser = arguments, allow_hyphen_values = true)]
     #[arg(requires = "source", conflicts_with = "module")]
-    pub(crate) cflags: Vec<Words>,
+    pub(crate) cflags: Vec<Arguments>,
     /// A variable for the program, which gets no others. NAME alone passes on your own value.
     #[arg(long, value_name = "NAME=VALUE", value_parser = variable, requires = "own")]
     pub(crate) env: Vec<(String, String)>,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use analysis::run::Shard;
+use run_format::Shard;
 use wasm_artifacts::Variant;
 
 /// Reads `5%` as 0.05. The sign is required, because a bare 0.5 could mean 0.5% or 50%.
@@ -46,12 +46,12 @@ pub(crate) fn variants(names: &[String]) -> anyhow::Result<Vec<Variant>> {
     Ok(variants)
 }
 
-/// The words of one flag's value.
+/// The arguments of one flag's value.
 #[derive(Debug, Clone)]
-pub(crate) struct Words(pub(crate) Vec<String>);
+pub(crate) struct Arguments(pub(crate) Vec<String>);
 
-pub(super) fn words(text: &str) -> Result<Words, String> {
-    shlex::split(text).map(Words).ok_or_else(|| "a quote is not closed".to_owned())
+pub(super) fn arguments(text: &str) -> Result<Arguments, String> {
+    shlex::split(text).map(Arguments).ok_or_else(|| "a quote is not closed".to_owned())
 }
 
 pub(super) fn variable(text: &str) -> Result<(String, String), String> {

@@ -4,14 +4,16 @@ pub(super) mod request;
 
 use std::{path::Path, slice};
 
-use analysis::{
-    Report,
-    run::{self, Programs, Protocol, Request, Run, Status, Writer},
+use analysis::Report;
+use anyhow::{Result, bail, ensure};
+use harness::{
+    Target,
+    session::{DEFAULT_ITERATIONS, Session},
+    workload::Workload,
 };
-use anyhow::{Result, ensure};
-use harness::{Session, Target, Workload};
 use libsodium_sys_bench::{Libsodium, Suite};
 use native_host::Native;
+use run_format::{Protocol, Request, Row, Run, SodiumSuite, Status, WorkloadSpec, Writer, files::Log};
 use toolbox::Cache;
 
 use crate::{
@@ -22,9 +24,9 @@ use crate::{
 };
 
 pub(crate) fn run(args: &cli::Bench) -> Result<Verdict> {
-    let resumed = args.resume.as_deref().map(run::locate).transpose()?;
-    let (protocol, request) = match &resumed {
-        Some(folder) => Run::open(folder).map(|run| (run.manifest.protocol, run.manifest.request))?,
+    let resumed = args.resume.as_deref().map(run_format::locate).transpose()?;
+    let request = match &resumed {
+        Some(folder) => Writer::resumable(folder)?.request,
         None => request::of(&args.plan, &args.programs)?,
     };
     let cache = Cache::from_env()?;
@@ -34,23 +36,24 @@ pub(crate) fn run(args: &cli::Bench) -> Result<Verdict> {
         variants => variants.into_iter().map(Target::Wasm).collect(),
     };
     if let Some(folder) = &args.out {
-        Writer::check_vacant(folder)?;
+        Log::check_vacant(folder, true)?;
     }
     hosts::warn_of_stand_ins(&selected, &cache);
 
     harness::interrupt::end_children_on_signal()?;
     let workload = workload(&request, &cache)?;
+    let protocol = workload.kind.protocol();
     let hosts: Vec<_> = selected.iter().map(|host| host.choice.host_under(protocol)).collect();
-    let session = Session::prepare(protocol, request, workload.as_ref(), &hosts, &modules, &cache)?;
+    let session = Session::prepare(request, workload, &hosts, &modules, &cache)?;
     if args.show_commands {
         return show_commands(session, protocol);
     }
     let run = match (resumed, &args.out) {
         (Some(folder), _) => session.resume(&folder)?,
         (None, Some(folder)) => session.start(folder)?,
-        (None, None) => session.start(&run::new_folder()?)?,
+        (None, None) => session.start(&run_format::new_folder()?)?,
     };
-    let results = Report::new(&run);
+    let results = Report::of_run(&run);
     let verdict = report::print(&results, &args.view)?;
     page::write_into_run(page::of_bench(&results, slice::from_ref(&run), &args.view), &run.path);
     Ok(if lacks_a_named_host(&run, &selected, &modules) { verdict.max(Verdict::No) } else { verdict })
@@ -62,10 +65,10 @@ fn select_hosts(request: &Request, cache: &Cache) -> Result<Vec<Selected>> {
     let names =
         |native| selected.iter().any(|host| matches!(host.choice, Choice::Native(named) if named == native));
     ensure!(
-        request.programs.is_none() || !names(Native::Portable),
+        request.workload.has_portable() || !names(Native::Portable),
         "native-portable is a build of libsodium; leave it out of --hosts"
     );
-    if request.programs.as_ref().is_none_or(Programs::has_native) {
+    if request.workload.has_native() {
         return Ok(hosts::with_reference(selected));
     }
     ensure!(
@@ -75,12 +78,17 @@ fn select_hosts(request: &Request, cache: &Cache) -> Result<Vec<Selected>> {
     Ok(selected)
 }
 
-fn workload(request: &Request, cache: &Cache) -> Result<Box<dyn Workload>> {
-    if let Some(programs) = &request.programs {
-        return own_workload::open(programs);
+fn workload(request: &Request, cache: &Cache) -> Result<Workload<'static>> {
+    match &request.workload {
+        WorkloadSpec::Libsodium { suite, source } => {
+            let cases = if *suite == SodiumSuite::Primitives { Suite::Primitives } else { Suite::Tests };
+            let self_timed =
+                (*suite == SodiumSuite::Article).then(|| request.iterations.unwrap_or(DEFAULT_ITERATIONS));
+            Ok(Libsodium::open(cases, source.as_deref().map(Path::new), cache)?.into_workload(self_timed))
+        }
+        WorkloadSpec::Programs(programs) => own_workload::workload(programs),
+        WorkloadSpec::Boundary { .. } => bail!("this run is of `ffi`; run `ffi` again"),
     }
-    let suite = if request.primitives { Suite::Primitives } else { Suite::Tests };
-    Ok(Box::new(Libsodium::open(suite, request.sodium_src.as_deref().map(Path::new), cache)?))
 }
 
 /// An absent host is a mere result only when `all` selected it.
@@ -88,7 +96,7 @@ fn lacks_a_named_host(run: &Run, selected: &[Selected], modules: &[Target]) -> b
     let owners =
         selected.iter().flat_map(|host| host.choice.host().targets(modules).into_iter().map(move |_| host));
     let is_absent =
-        |row: &run::Row| row.unavailable.as_ref().is_some_and(|why| why.status == Status::NotInstalled);
+        |row: &Row| row.unavailable.as_ref().is_some_and(|why| why.status == Status::NotInstalled);
     run.manifest.rows.iter().zip(owners).any(|(row, host)| is_absent(row) && !host.is_from_all)
 }
 
@@ -96,7 +104,7 @@ fn show_commands(session: Session, protocol: Protocol) -> Result<Verdict> {
     let mut script = match protocol {
         Protocol::Paired => "# A worker reads one request a line: `check CASE`, or `time CASE ITERATIONS`.\n",
         Protocol::Article => "# Each program runs one case, and prints the picoseconds of one iteration.\n",
-        Protocol::WholeProcess => {
+        Protocol::WholeProcess | Protocol::Boundary => {
             "# Each runs in a copy of the granted folders, which the next `bench` of a program removes.\n\
              # A module also prints the marks of its timer.\n"
         }

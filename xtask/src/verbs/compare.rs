@@ -2,11 +2,9 @@
 
 use std::path::Path;
 
-use analysis::{
-    Basis, Comparison, GateOutcome, Side,
-    run::{Run, locate},
-};
+use analysis::{Basis, Comparison, GateOutcome, Operand};
 use anyhow::Result;
+use run_format::{Run, locate};
 
 use super::report::print_warnings;
 use crate::{
@@ -20,8 +18,8 @@ pub(crate) fn run(args: &cli::Compare) -> Result<Verdict> {
         cli::Basis::Slowdown => Basis::Slowdown,
         cli::Basis::Time => Basis::Time,
     });
-    let (a, b) = (Side { run: &run_a, row: row_a }, Side { run: &run_b, row: row_b });
-    let mut comparison = Comparison::new(a, b, basis)?;
+    let (a, b) = (Operand { run: &run_a, row: row_a }, Operand { run: &run_b, row: row_b });
+    let mut comparison = Comparison::between(a, b, basis)?;
     let outcome = args.fail_if_slower.map(|threshold| comparison.gate(threshold));
 
     output::print_result(

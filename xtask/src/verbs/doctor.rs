@@ -3,7 +3,7 @@
 use analysis::document::Table;
 use anyhow::Result;
 use catalog::default_release;
-use harness::machine;
+use harness::os::machine;
 use serde::Serialize;
 use toolbox::{Cache, Client, Package, Rust, pinned};
 

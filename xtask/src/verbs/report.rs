@@ -3,13 +3,11 @@
 mod command_line;
 pub(super) mod page;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use analysis::{
-    Page, Report, StudyView, ffi,
-    run::{Run, locate},
-};
+use analysis::{Page, Report, StudyView, ffi};
 use anyhow::{Result, ensure};
+use run_format::{Protocol, Run, locate};
 
 use crate::{
     cli::{self, Format},
@@ -17,25 +15,28 @@ use crate::{
 };
 
 pub(crate) fn run(args: &cli::Report) -> Result<Verdict> {
-    let folders = args.runs.iter().map(|name| locate(name)).collect::<Result<Vec<PathBuf>>>()?;
-    let Some(file) = &args.html else { return print_runs(&folders, &args.view) };
+    let runs = args.runs.iter().map(|name| Run::open(&locate(name)?)).collect::<Result<Vec<Run>>>()?;
+    let Some(file) = &args.html else { return print_runs(runs, &args.view) };
     // A table would bury the page's path, but another format was asked for.
     let is_printed = args.view.format != Format::Table;
-    let printed = is_printed.then(|| print_runs(&folders, &args.view)).transpose()?;
-    let written = write_page(&folders, file, &args.view, !is_printed)?;
+    let printed = is_printed.then(|| print_runs(runs.clone(), &args.view)).transpose()?;
+    let written = write_page(runs, file, &args.view, !is_printed)?;
     Ok(printed.unwrap_or(written))
 }
 
-fn print_runs(folders: &[PathBuf], view: &cli::View) -> Result<Verdict> {
-    if let [folder] = folders
-        && ffi::Run::is_in(folder)
+fn is_of_ffi(run: &Run) -> bool {
+    run.manifest.protocol == Protocol::Boundary
+}
+
+fn print_runs(runs: Vec<Run>, view: &cli::View) -> Result<Verdict> {
+    if let [run] = &runs[..]
+        && is_of_ffi(run)
     {
-        return print_ffi(folder, view);
+        return print_ffi(run, view);
     }
-    let runs = folders.iter().map(|folder| Run::open(folder)).collect::<Result<Vec<Run>>>()?;
     let report = match study_view(view) {
-        StudyView::IfSeveralYears => Report::merge(&runs)?,
-        StudyView::Tables | StudyView::WithArticle => Report::join(&runs)?,
+        StudyView::IfSeveralYears => Report::of_shards(&runs)?,
+        StudyView::Tables | StudyView::WithArticle => Report::of_sweep(&runs)?,
     };
     // The samples of a large run outweigh its printed report.
     drop(runs);
@@ -43,15 +44,15 @@ fn print_runs(folders: &[PathBuf], view: &cli::View) -> Result<Verdict> {
 }
 
 /// Shards share a part of the page, and with `--study` so do the runs of one sweep. Any other run has its own.
-fn write_page(folders: &[PathBuf], file: &Path, view: &cli::View, warns: bool) -> Result<Verdict> {
-    let (of_ffi, of_bench): (Vec<_>, Vec<_>) = folders.iter().partition(|folder| ffi::Run::is_in(folder));
+fn write_page(runs: Vec<Run>, file: &Path, view: &cli::View, warns: bool) -> Result<Verdict> {
+    let (of_ffi, of_bench): (Vec<_>, Vec<_>) = runs.into_iter().partition(is_of_ffi);
     let is_study = study_view(view) != StudyView::IfSeveralYears;
     let mut groups: Vec<Vec<Run>> = Vec::new();
-    for folder in of_bench {
-        let run = Run::open(folder)?;
+    for run in of_bench {
         let is_shard = |run: &Run| run.manifest.request.shard.is_some();
-        let belongs =
-            |other: &Run| (is_study || is_shard(&run) && is_shard(other)) && run.is_comparable_with(other);
+        let belongs = |other: &Run| {
+            (is_study || is_shard(&run) && is_shard(other)) && Report::can_hold_both(&run, other)
+        };
         match groups.iter_mut().find(|group| belongs(&group[0])) {
             Some(group) => group.push(run),
             None => groups.push(vec![run]),
@@ -60,14 +61,14 @@ fn write_page(folders: &[PathBuf], file: &Path, view: &cli::View, warns: bool) -
 
     let (mut parts, mut warnings, mut has_failure) = (Vec::new(), Vec::new(), false);
     for runs in groups {
-        let report = if is_study && runs.len() > 1 { Report::join(&runs) } else { Report::merge(&runs) }?;
+        let report =
+            if is_study && runs.len() > 1 { Report::of_sweep(&runs) } else { Report::of_shards(&runs) }?;
         parts.push(page::of_bench(&report, &runs, view));
         warnings.extend(report.warnings());
         has_failure |= report.has_failed_row();
     }
-    for folder in of_ffi {
-        let run = ffi::Run::open(folder)?;
-        let report = ffi::Report::new(&run);
+    for run in of_ffi {
+        let report = ffi::Report::of_run(&run);
         parts.push(page::of_ffi(&report, &run));
         warnings.extend_from_slice(report.warnings());
         has_failure |= report.has_failure();
@@ -79,13 +80,13 @@ fn write_page(folders: &[PathBuf], file: &Path, view: &cli::View, warns: bool) -
     Ok(if has_failure { Verdict::No } else { Verdict::Done })
 }
 
-fn print_ffi(folder: &Path, view: &cli::View) -> Result<Verdict> {
+fn print_ffi(run: &Run, view: &cli::View) -> Result<Verdict> {
     ensure!(
         !(view.per_case || view.study || view.with_article),
         "{} is a run of `ffi`, which has no cases and no study; give `report` no option but --format",
-        folder.display()
+        run.path.display()
     );
-    super::ffi::print(&ffi::Report::new(&ffi::Run::open(folder)?), view.format)
+    super::ffi::print(&ffi::Report::of_run(run), view.format)
 }
 
 /// Prints the results, then the warnings, where they are seen last.

@@ -2,13 +2,14 @@
 
 use std::sync::LazyLock;
 
+use run_format::{Protocol, Status};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Year;
-use crate::{
-    report::Report,
-    run::{Protocol, Status},
-};
+use crate::report::Report;
+
+/// The article's name for the variant of its first table.
+pub(super) const BASELINE: &str = "baseline";
 
 const CREDIT: &str = "Frank Denis, \"Performance of WebAssembly runtimes in 2026\", 00f.net, 23 June 2026";
 

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use run_format::{Protocol, Status};
+
 use super::{
-    BASELINE, Figure, Line, Study, StudyView, Year,
+    Figure, Line, Study, StudyView, Year,
     article::{self, Article, Published},
     best::Best,
     trend::Trend,
@@ -13,7 +15,6 @@ use crate::{
     caveat::{self, marked},
     document::{Document, Table},
     report::Report,
-    run::{Protocol, Status},
     words::{self, ABSENT, or_absent, section, table_of},
 };
 
@@ -130,7 +131,10 @@ impl Tables<'_> {
             let mut cells = self.cells_by_year(
                 line,
                 |year| line.baseline.iter().find(|figure| figure.year == year).map(Figure::cell),
-                |year| article::figure(&line.runtime, year, BASELINE).map(|published| published.cell("")),
+                |year| {
+                    article::figure(&line.runtime, year, article::BASELINE)
+                        .map(|published| published.cell(""))
+                },
             );
             cells.extend(line.trend.as_ref().map_or([ABSENT; 4].map(String::from), Trend::cells));
             cells

@@ -2,66 +2,77 @@
 
 use std::path::Path;
 
-use analysis::{
-    ffi,
-    run::{Programs, Protocol, Request},
-};
+use run_format::{Programs, Recipe, Request, SodiumSuite, WorkloadSpec};
 
 use crate::verbs::bench::request::{DEFAULT_MEMORY_LIMIT, DEFAULT_TIMEOUT};
 
 #[derive(Default)]
-struct Words(Vec<String>);
+struct CommandLine(Vec<String>);
 
-pub(crate) fn of_bench(protocol: Protocol, request: &Request) -> String {
-    let mut words = Words::default();
-    words.switch("--quick", request.quick);
-    words.option("--workload", request.primitives.then_some("primitives"));
-    words.option("--protocol", (protocol == Protocol::Article).then_some("article"));
+pub(crate) fn of_bench(request: &Request) -> String {
+    let mut line = CommandLine::default();
+    line.switch("--quick", request.quick);
+    if let WorkloadSpec::Libsodium { suite, .. } = request.workload {
+        line.option("--workload", (suite == SodiumSuite::Primitives).then_some("primitives"));
+        line.option("--protocol", (suite == SodiumSuite::Article).then_some("article"));
+    }
     for (flag, list) in
         [("--hosts", &request.hosts), ("--variants", &request.variants), ("--cases", &request.cases)]
     {
-        words.option(flag, (!list.is_empty()).then(|| list.join(",")));
+        line.option(flag, (!list.is_empty()).then(|| list.join(",")));
     }
-    words.option("--processes", request.fill_seconds.is_none().then_some(request.processes));
-    words.option("--iterations", request.iterations);
-    words.option("--max-memory", request.max_memory_pages);
-    words.switch("--raise-wide", request.raise_wide);
-    words.option("--precision", request.precision_in_percent());
-    words.option("--time-budget", request.time_budget_seconds.map(milliseconds));
-    words.option("--shard", request.shard.map(|shard| format!("{}/{}", shard.index, shard.count)));
-    words.option("--config", request.config.as_deref().map(last_name));
-    words.option("--sodium-src", request.sodium_src.as_deref().map(last_name));
-    request.programs.iter().for_each(|programs| words.programs(programs));
-    words.after("wasmgap bench")
+    line.option("--processes", request.fill_seconds.is_none().then_some(request.passes));
+    line.option("--iterations", request.iterations);
+    line.option("--max-memory", request.max_memory_pages);
+    line.switch("--raise-wide", request.raise_wide);
+    line.option("--precision", request.precision.map(analysis::given_percent));
+    line.option("--time-budget", request.time_budget_seconds.map(milliseconds));
+    line.option("--shard", request.shard.map(|shard| format!("{}/{}", shard.index, shard.count)));
+    line.option("--config", request.config.as_deref().map(last_name));
+    match &request.workload {
+        WorkloadSpec::Libsodium { source, .. } => {
+            line.option("--sodium-src", source.as_deref().map(last_name))
+        }
+        WorkloadSpec::Programs(programs) => line.programs(programs),
+        WorkloadSpec::Boundary { .. } => {}
+    }
+    line.after("wasmgap bench")
 }
 
-pub(super) fn of_ffi(manifest: &ffi::Manifest) -> String {
-    let mut words = Words::default();
-    words.switch("--quick", manifest.quick);
-    let processes = manifest.jobs.iter().filter(|job| job.experiment == ffi::Experiment::EmptyCalls).count();
-    words.option("--processes", (processes > 0).then_some(processes));
-    words.after("wasmgap ffi")
+pub(super) fn of_ffi(request: &Request) -> String {
+    let mut line = CommandLine::default();
+    line.switch("--quick", request.quick);
+    line.option("--processes", (request.passes > 0).then_some(request.passes));
+    line.after("wasmgap ffi")
 }
 
-impl Words {
-    fn programs(&mut self, programs: &Programs) {
-        self.option("--module", &programs.modules);
-        self.option("--native", &programs.natives);
-        self.option("--source", &programs.sources);
-        self.option(
-            "--cflags",
-            (!programs.compiler_flags.is_empty()).then(|| quoted(&programs.compiler_flags)),
-        );
+impl CommandLine {
+    fn programs(&mut self, Programs { programs, limits, .. }: &Programs) {
+        self.option("--program", programs.iter().filter_map(|program| program.name.as_ref()));
+        // The file says all there is to say of a named program, and flags give at most one other.
+        let typed = programs.iter().find(|program| program.name.is_none());
+        match typed.map(|program| &program.recipe) {
+            Some(Recipe::Prebuilt { modules, natives }) => {
+                self.option("--module", modules);
+                self.option("--native", natives);
+            }
+            Some(Recipe::Zig { sources, flags }) => {
+                self.option("--source", sources);
+                self.option("--cflags", (!flags.all.is_empty()).then(|| quoted(&flags.all)));
+            }
+            Some(Recipe::Command { .. }) | None => {}
+        }
+        let inputs = typed.map(|program| program.inputs.clone()).unwrap_or_default();
         // A page is made to be shared, and a value may be a secret.
-        self.option("--env", programs.environment.iter().map(|(name, _)| name));
-        self.option("--dir", &programs.folders);
-        self.option("--stdin", &programs.stdin);
-        self.switch("--no-verify", !programs.verify);
-        let (timeout, limit) = (programs.timeout_seconds, programs.memory_limit_bytes);
+        self.option("--env", inputs.environment.iter().map(|(name, _)| name));
+        self.option("--dir", &inputs.folders);
+        self.option("--stdin", &inputs.stdin);
+        self.switch("--no-verify", !limits.verify);
+        let (timeout, limit) = (limits.timeout_seconds, limits.memory_limit_bytes);
         self.option("--timeout", (timeout != DEFAULT_TIMEOUT.as_secs_f64()).then(|| milliseconds(timeout)));
         self.option("--memory-limit", (limit != DEFAULT_MEMORY_LIMIT).then(|| format!("{limit}B")));
-        self.switch("--", !programs.arguments.is_empty());
-        self.0.extend(programs.arguments.iter().cloned());
+        self.switch("--", !inputs.arguments.is_empty());
+        self.0.extend(inputs.arguments.iter().cloned());
     }
 
     fn switch(&mut self, flag: &str, is_on: bool) {
@@ -83,16 +94,16 @@ impl Words {
     }
 }
 
-fn quoted(words: &[String]) -> String {
+fn quoted(arguments: &[String]) -> String {
     // shlex would quote a list of hosts for its commas, which no shell minds.
-    let is_plain = |word: &str| {
-        !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./,@%+".contains(c))
+    let is_plain = |argument: &str| {
+        !argument.is_empty() && argument.chars().all(|c| c.is_ascii_alphanumeric() || "-_./,@%+".contains(c))
     };
     let quoter = shlex::Quoter::new().allow_nul(true);
-    let words = words
-        .iter()
-        .map(|word| if is_plain(word) { word.into() } else { quoter.quote(word).unwrap_or_default() });
-    words.collect::<Vec<_>>().join(" ")
+    let arguments = arguments.iter().map(|argument| {
+        if is_plain(argument) { argument.into() } else { quoter.quote(argument).unwrap_or_default() }
+    });
+    arguments.collect::<Vec<_>>().join(" ")
 }
 
 fn milliseconds(seconds: f64) -> String {
@@ -114,10 +125,10 @@ mod tests {
         verbs::bench::request,
     };
 
-    fn request_of(line: &str) -> (Protocol, Request) {
+    fn request_of(line: &str) -> Request {
         let Verb::Bench(args) = Cli::parse_from(shlex::split(line).unwrap()).verb else { panic!("{line}") };
-        let (protocol, request) = request::of(&args.plan, &args.programs).unwrap();
-        (protocol, Request { seed: 0, ..request })
+        let request = request::of(&args.plan, &args.programs).unwrap();
+        Request { seed: 0, ..request }
     }
 
     #[test]
@@ -130,14 +141,14 @@ mod tests {
             "--source a.c 'b c.c' -I 'my headers' -D A=1 --cflags '-O1 -w' --timeout 1500ms -- -x '$(ls)' ''",
             "--module=-a.wasm --native a --dir 'x::/y' --stdin in --no-verify --memory-limit 1GiB --env PATH --quick",
         ] {
-            let (protocol, request) = request_of(&format!("wasmgap bench {flags}"));
-            assert_eq!(request_of(&of_bench(protocol, &request)), (protocol, request));
+            let request = request_of(&format!("wasmgap bench {flags}"));
+            assert_eq!(request_of(&of_bench(&request)), request);
         }
     }
 
     #[test]
     fn the_command_keeps_a_variable_s_value_to_itself() {
-        let (protocol, request) = request_of("wasmgap bench --module a.wasm --env TOKEN=secret");
-        assert!(of_bench(protocol, &request).ends_with("--module a.wasm --env TOKEN"));
+        let request = request_of("wasmgap bench --module a.wasm --env TOKEN=secret");
+        assert!(of_bench(&request).ends_with("--module a.wasm --env TOKEN"));
     }
 }

@@ -2,8 +2,9 @@
 
 use std::{fs::File, io::Read, path::Path};
 
-use analysis::{Page, Report, document::Document, ffi, run::Run};
+use analysis::{Page, Report, document::Document, ffi};
 use anyhow::{Context, Result, ensure};
+use run_format::Run;
 
 use super::{command_line, study_view};
 use crate::{cli, output};
@@ -11,15 +12,14 @@ use crate::{cli, output};
 const IN_A_RUN: &str = "report.html";
 
 pub(crate) fn of_bench(report: &Report, runs: &[Run], view: &cli::View) -> Document {
-    let commands =
-        runs.iter().map(|run| command_line::of_bench(run.manifest.protocol, &run.manifest.request));
+    let commands = runs.iter().map(|run| command_line::of_bench(&run.manifest.request));
     with_ending(report.page_part(view.per_case, study_view(view)), commands)
 }
 
-pub(crate) fn of_ffi(report: &ffi::Report, run: &ffi::Run) -> Document {
+pub(crate) fn of_ffi(report: &ffi::Report, run: &Run) -> Document {
     let mut document = report.document();
     document.warn(report.warnings());
-    with_ending(document, [command_line::of_ffi(&run.manifest)])
+    with_ending(document, [command_line::of_ffi(&run.manifest.request)])
 }
 
 fn with_ending(mut document: Document, commands: impl IntoIterator<Item = String>) -> Document {

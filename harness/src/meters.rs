@@ -1,0 +1,23 @@
+//! What is recorded of each run of a whole program, besides the time that ranks it.
+
+use run_format::Metric;
+use wasm_artifacts::rewrite::timer::Marks;
+
+use crate::os::stopwatch::Reading;
+
+/// Gives `None` where the run has no such figure, as a native program has no marks.
+type Meter = fn(&Reading, &Marks) -> Option<u64>;
+
+/// A new metric is one more entry. Reports give each case's median of it. The wall time stays first, as a reader
+/// of format 1 takes it for the start of a run's records.
+const METERS: [(Metric, Meter); 5] = [
+    (Metric::WALL_TIME, |reading, _| Some(reading.ns)),
+    (Metric::named("cpu_ns"), |reading, _| Some(reading.cpu_ns)),
+    (Metric::EXECUTION_TIME, |_, marks| marks.execution_ns),
+    (Metric::START_UP, |reading, marks| reading.ns.checked_sub(marks.execution_ns?)),
+    (Metric::PEAK_MEMORY, |reading, _| Some(reading.peak_bytes)),
+];
+
+pub(crate) fn read(reading: &Reading, marks: &Marks) -> Vec<(Metric, u64)> {
+    METERS.into_iter().filter_map(|(metric, meter)| Some((metric, meter(reading, marks)?))).collect()
+}

@@ -1,0 +1,182 @@
+//! One worker on one case: warming it up, verifying it, and taking its slices.
+
+use std::{rc::Rc, time::Duration};
+
+use run_format::{Failure, Status};
+
+use crate::{
+    Warmth,
+    difference::first_difference,
+    worker::{Counts, Timing, Worker},
+    workload::{Case, Counter},
+};
+
+/// Long enough to dwarf the reading of a clock, short enough for a round to see one machine state.
+const SLICE_NS: f64 = 2e6;
+/// Within an iteration this long, caches and predictors warm up by themselves.
+const HEAVY_NS: f64 = 15e6;
+const MOST_ITERATIONS: f64 = 1e6;
+const MOST_WARM_UP_SLICES: u32 = 20;
+/// A JIT can hold one speed for a while before its next tier arrives.
+const TIERING_STEADY_SLICES: u32 = 4;
+/// A slice that beats the best so far by less than this shows that the times have settled.
+const SETTLED_GAIN: f64 = 0.03;
+
+/// What one iteration on the reference showed.
+#[derive(Debug, Clone)]
+pub(super) struct Survey<'a> {
+    case: &'a Case,
+    counters: &'a [Counter],
+    output: Rc<[u8]>,
+    timing: Timing,
+}
+
+impl<'a> Survey<'a> {
+    pub(super) fn take(
+        worker: &mut dyn Worker,
+        case: &'a Case,
+        counters: &'a [Counter],
+    ) -> Result<Self, Failure> {
+        let (timing, output) = worker.check(&case.name, Duration::from_secs(60))?;
+        check_output(&output, case.expected_output.as_ref().unwrap_or(&output))?;
+        Ok(Self { case, counters, output: output.into(), timing })
+    }
+
+    /// The length of a slice on a row that is `slowdown` times slower than the reference.
+    pub(super) fn slice_ns(&self, slowdown: f64) -> f64 {
+        SLICE_NS.max(self.timing.ns as f64 * slowdown)
+    }
+
+    pub(super) fn typical_warm_up_slices(&self) -> f64 {
+        if self.times_the_verified_iteration() { 0.0 } else { 3.5 }
+    }
+
+    fn times_the_verified_iteration(&self) -> bool {
+        let ns = self.timing.ns as f64;
+        ns > HEAVY_NS && self.timing.counts.verifying_ns(self.counters) < ns * 0.005
+    }
+
+    /// Far beyond the slowest interpreter, so that only a hang runs into it.
+    fn timeout(&self) -> Duration {
+        Duration::from_secs(10) + Duration::from_nanos(self.timing.ns) * 300
+    }
+}
+
+/// A worker's state for one case, once it is ready to be timed.
+#[derive(Debug)]
+pub(super) struct WarmWorker<'a> {
+    survey: Survey<'a>,
+    warmth: Warmth,
+    iteration_ns: f64,
+    has_settled: bool,
+    /// What the last verified iteration did.
+    counts: Counts,
+}
+
+impl<'a> WarmWorker<'a> {
+    pub(super) fn warm_up(
+        worker: &mut dyn Worker,
+        survey: Survey<'a>,
+        warmth: Warmth,
+    ) -> Result<Self, Failure> {
+        let Timing { ns, counts } = survey.timing.clone();
+        let mut warm = Self { survey, warmth, iteration_ns: ns as f64, has_settled: true, counts };
+        if warmth == Warmth::Cold
+            || warmth == Warmth::Precompiled && warm.survey.times_the_verified_iteration()
+        {
+            return Ok(warm);
+        }
+        warm.iteration_ns = warm.verify(worker)?.ns as f64;
+        if warm.survey.times_the_verified_iteration() {
+            return Ok(warm);
+        }
+        if warm.iteration_ns <= HEAVY_NS || warmth == Warmth::Tiering {
+            warm.has_settled = warm.settle(worker)?;
+            // Warm code may be other code, so it is the warm worker that must be right.
+            warm.verify(worker)?;
+        }
+        Ok(warm)
+    }
+
+    pub(super) fn has_settled(&self) -> bool {
+        self.has_settled
+    }
+
+    pub(super) fn slice_ns(&self) -> f64 {
+        self.iteration_ns * f64::from(self.iterations())
+    }
+
+    pub(super) fn different_work(&self) -> Option<String> {
+        self.counts.difference_from(&self.survey.timing.counts, self.survey.counters)
+    }
+
+    /// The iterations of one slice, and their time.
+    pub(super) fn slice(&mut self, worker: &mut dyn Worker) -> Result<(u32, u64), Failure> {
+        let (iterations, timing) = if self.warmth == Warmth::Cold {
+            let first = worker.time(&self.survey.case.name, 0, 1, self.survey.timeout())?;
+            self.verify(worker)?;
+            (1, self.same_work(first)?)
+        } else if self.survey.times_the_verified_iteration() {
+            (1, self.verify(worker)?)
+        } else {
+            // The other rows' turns have emptied the caches, which matters less to a long iteration.
+            let iterations = self.iterations();
+            let lead_in = if self.iteration_ns < SLICE_NS { iterations.div_ceil(4) } else { 0 };
+            (iterations, self.time(worker, lead_in, iterations)?)
+        };
+        if timing.ns == 0 {
+            return Err(Failure {
+                status: Status::Failed,
+                reason: "the guest's clock did not advance".to_owned(),
+            });
+        }
+        Ok((iterations, timing.ns))
+    }
+
+    fn settle(&mut self, worker: &mut dyn Worker) -> Result<bool, Failure> {
+        let mut steady = 0;
+        for slice in 0..MOST_WARM_UP_SLICES {
+            let iterations = self.iterations();
+            let ns = self.time(worker, 0, iterations)?.ns as f64 / f64::from(iterations);
+            let has_gained = ns < self.iteration_ns * (1.0 - SETTLED_GAIN);
+            self.iteration_ns = self.iteration_ns.min(ns);
+            steady = if has_gained { 0 } else { steady + 1 };
+            let is_slow_to_settle = self.warmth == Warmth::Tiering && self.iteration_ns <= HEAVY_NS;
+            if slice > 0 && steady >= if is_slow_to_settle { TIERING_STEADY_SLICES } else { 1 } {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn iterations(&self) -> u32 {
+        // A coarse clock can read zero, which must not ask for hours of work.
+        let floor_ns = self.survey.timing.ns as f64 / 100.0;
+        (SLICE_NS / self.iteration_ns.max(floor_ns)).round().clamp(1.0, MOST_ITERATIONS) as u32
+    }
+
+    fn verify(&mut self, worker: &mut dyn Worker) -> Result<Timing, Failure> {
+        let (timing, output) = worker.check(&self.survey.case.name, self.survey.timeout())?;
+        check_output(&output, &self.survey.output)?;
+        self.counts = timing.counts.clone();
+        Ok(timing)
+    }
+
+    fn time(&self, worker: &mut dyn Worker, lead_in: u32, iterations: u32) -> Result<Timing, Failure> {
+        self.same_work(worker.time(&self.survey.case.name, lead_in, iterations, self.survey.timeout())?)
+    }
+
+    /// Timed iterations format no output, but one that prints a complaint still shows in the counts.
+    fn same_work(&self, timing: Timing) -> Result<Timing, Failure> {
+        if timing.counts != self.counts {
+            let reason = "a timed iteration did other work than the verified one".to_owned();
+            return Err(Failure { status: Status::WrongOutput, reason });
+        }
+        Ok(timing)
+    }
+}
+
+fn check_output(output: &[u8], expected: &[u8]) -> Result<(), Failure> {
+    first_difference("the output", output, expected)
+        .map_or(Ok(()), |reason| Err(Failure { status: Status::WrongOutput, reason }))
+}

@@ -1,0 +1,24 @@
+//! How a case that is a whole program is run and checked.
+
+use std::path::PathBuf;
+
+#[derive(Debug, Clone, Default)]
+pub struct RunSpec {
+    pub arguments: Vec<String>,
+    pub environment: Vec<(String, String)>,
+    pub stdin: Option<PathBuf>,
+    pub folders: Vec<Folder>,
+    /// Each file's name, and what it holds.
+    pub expected_stdout: Option<(String, Vec<u8>)>,
+    pub expected_stderr: Option<(String, Vec<u8>)>,
+    /// The time that counts is that between the module's own marks.
+    pub timed_region: bool,
+}
+
+/// A folder of the user's. The program gets a copy.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Folder {
+    pub source: PathBuf,
+    /// The path by which the program knows it.
+    pub guest: String,
+}

@@ -1,0 +1,86 @@
+//! What the builders that compile C share: Zig's flags, and turning its output into a program.
+
+use std::{
+    collections::BTreeMap,
+    fs::{self, Permissions},
+    os::unix::fs::PermissionsExt,
+};
+
+use anyhow::{Context, Result, ensure};
+use harness::{Program, Target};
+use run_format::CompilerFlags;
+use toolbox::{Cache, Zig};
+use wasm_artifacts::{FeatureSet, Level, Variant, required_features};
+
+use crate::timed;
+
+/// What makes Zig compile well for the target.
+pub(crate) fn target_flags(target: Target, is_cpp: bool) -> Vec<String> {
+    let mut flags = vec!["-O3".to_owned(), "-g0".to_owned()];
+    match target.variant() {
+        Some(variant) => flags.extend(["--target=wasm32-wasi".to_owned(), format!("-mcpu={variant}")]),
+        // Zig keeps a frame pointer by default, which would cost the baseline a register.
+        None => flags.extend(["-march=native", "-fomit-frame-pointer"].map(str::to_owned)),
+    }
+    // The C++ library for WASI has no exceptions.
+    flags.extend((is_cpp && !target.is_native()).then(|| "-fno-exceptions".to_owned()));
+    flags
+}
+
+/// These go last, so that they prevail.
+pub(crate) fn user_flags(flags: &CompilerFlags, target: Target) -> Vec<String> {
+    [&flags.all[..], if target.is_native() { &flags.native } else { &flags.wasm }].concat()
+}
+
+/// Each flag with the builds that it is for, so that moving it to other builds counts as a change.
+pub(crate) fn settings(flags: &CompilerFlags) -> Vec<String> {
+    let labelled =
+        |label: &str, flags: &[String]| Vec::from_iter(flags.iter().map(|flag| format!("{label}{flag}")));
+    [labelled("", &flags.all), labelled("native: ", &flags.native), labelled("wasm: ", &flags.wasm)].concat()
+}
+
+/// The compiler's output, checked and kept in the cache. `how` is what its row shows as its flags.
+pub(crate) fn program(
+    name: &str,
+    built: &[u8],
+    target: Target,
+    how: String,
+    zig: &Zig,
+    cache: &Cache,
+) -> Result<Program> {
+    let program = match target.variant() {
+        Some(variant) => {
+            let program =
+                timed::program(name, built, target, cache).with_context(|| format!("cannot bench {name}"))?;
+            Program { notes: Vec::from_iter(unused_features(built, variant)?), ..program }
+        }
+        None => {
+            let path = timed::stored(name, "program", built, cache)?;
+            fs::set_permissions(&path, Permissions::from_mode(0o755))?;
+            Program::new(name.to_owned(), target, path)?
+        }
+    };
+    Ok(Program { flags: vec![how], tools: BTreeMap::from([("zig".to_owned(), zig.version())]), ..program })
+}
+
+/// A note if the compiler did not use all that the variant adds to Lime1.
+fn unused_features(module: &[u8], variant: Variant) -> Result<Option<String>> {
+    let used = required_features(module)?.with_implied();
+    let excess = used.difference(variant.features().with_implied());
+    let names = |features: FeatureSet, joint| {
+        features.iter().map(|feature| feature.name()).collect::<Vec<_>>().join(joint)
+    };
+    ensure!(
+        excess.is_empty(),
+        "the {variant} module needs {}, so its row would be mislabelled; take that out of the flags, or bench \
+         your own build with --module",
+        names(excess, " and ")
+    );
+    let unused = variant.features().difference(Level::Lime1.features()).difference(used);
+    Ok((!unused.is_empty()).then(|| {
+        format!(
+            "The module uses no {}: allowing that made no difference to its features.",
+            names(unused, " and no ")
+        )
+    }))
+}

@@ -1,0 +1,31 @@
+//! The stored run: a manifest that is written once, and records that are appended as they arrive.
+//!
+//! The files are the stable interface, and `docs/run-format.md` describes them. These types only join our own crates.
+#![doc(hidden)]
+
+pub mod boundary;
+pub mod check;
+pub mod files;
+mod folder;
+mod manifest;
+mod metric;
+pub mod migration;
+mod record;
+mod request;
+mod row;
+mod run;
+mod writer;
+
+pub use folder::{locate, new_folder};
+pub use manifest::{Case, Machine, Manifest, Protocol, Throughput, Workload};
+pub use metric::Metric;
+pub use record::{Ending, Failure, Record, Round, Sample, Samples, Status};
+pub use request::{
+    CompilerFlags, Inputs, Limits, ProgramSpec, Programs, Recipe, Request, Shard, SodiumSuite, WorkloadSpec,
+};
+pub use row::{Caveat, Compilation, Execution, Parent, Release, Role, Row};
+pub use run::Run;
+pub use writer::Writer;
+
+/// The version of the run format that this release writes.
+pub const FORMAT_VERSION: u32 = 2;

@@ -1,0 +1,32 @@
+//! What a sample measures.
+
+use std::{borrow::Cow, fmt};
+
+use serde::{Deserialize, Serialize};
+
+/// A name that ends in its unit. A reader keeps the samples of a metric that it does not know.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Metric(Cow<'static, str>);
+
+impl Metric {
+    /// The time that ranks a row.
+    pub const TIME: Self = Self::named("time_ns");
+    /// Of a whole process, on the clock.
+    pub const WALL_TIME: Self = Self::named("wall_ns");
+    /// Within a module's `_start`, by the guest's clock.
+    pub const EXECUTION_TIME: Self = Self::named("execution_ns");
+    /// All of a process's time that is not execution, so its exit too.
+    pub const START_UP: Self = Self::named("startup_ns");
+    /// The most resident memory that a process held.
+    pub const PEAK_MEMORY: Self = Self::named("peak_bytes");
+
+    pub const fn named(name: &'static str) -> Self {
+        Self(Cow::Borrowed(name))
+    }
+}
+
+impl fmt::Display for Metric {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}

@@ -1,0 +1,164 @@
+//! What the user asked for: enough to resume or repeat the run.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::boundary::Job;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub workload: WorkloadSpec,
+    pub hosts: Vec<String>,
+    pub variants: Vec<String>,
+    /// Globs; none means every case.
+    pub cases: Vec<String>,
+    pub quick: bool,
+    pub shard: Option<Shard>,
+    /// The number of passes, before `precision` or `fill_seconds` adds any.
+    pub passes: u32,
+    /// A run that would end sooner than this adds passes to fill it.
+    pub fill_seconds: Option<f64>,
+    /// The wanted half-width of every interval, as a fraction: 0.01 is ±1%.
+    pub precision: Option<f64>,
+    pub time_budget_seconds: Option<f64>,
+    /// Iterations of each executable, under the article's protocol.
+    pub iterations: Option<u32>,
+    /// The maximum memory, in pages, that every module is made to declare.
+    pub max_memory_pages: Option<u32>,
+    /// Every engine that has wide arithmetic gets modules whose 128-bit multiplies use it.
+    pub raise_wide: bool,
+    /// The file that defines the user's own hosts and programs.
+    pub config: Option<String>,
+    /// Seeds the order of the rows within each round.
+    pub seed: u64,
+}
+
+/// Part `index` (from 1) of a run that was split `count` ways.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    pub index: u32,
+    pub count: u32,
+}
+
+/// What is measured. Flags and `wasmgap.toml` both make this value.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum WorkloadSpec {
+    Libsodium {
+        suite: SodiumSuite,
+        /// The user's own tree.
+        source: Option<String>,
+    },
+    Programs(Programs),
+    /// What `ffi` measures.
+    Boundary {
+        /// One for each process, in order.
+        jobs: Vec<Job>,
+        /// Each compiler, engine and codec, with its version and flags.
+        tools: BTreeMap<String, String>,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SodiumSuite {
+    /// libsodium's tests, in one worker.
+    Tests,
+    /// Single primitives, in one worker.
+    Primitives,
+    /// The tests as the published study built them: one executable each, which times itself.
+    Article,
+}
+
+/// Whole programs. Paths are as typed, from `working_folder`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Programs {
+    pub working_folder: String,
+    pub programs: Vec<ProgramSpec>,
+    pub limits: Limits,
+}
+
+/// What every run of a program is held to.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Limits {
+    /// Whether outputs and exit statuses are checked.
+    pub verify: bool,
+    pub timeout_seconds: f64,
+    pub memory_limit_bytes: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ProgramSpec {
+    /// Its name in `wasmgap.toml`. A program from flags is named for its file.
+    pub name: Option<String>,
+    pub recipe: Recipe,
+    pub inputs: Inputs,
+    /// Files. Without them, those beside the program's own file count.
+    pub expected_stdout: Option<String>,
+    pub expected_stderr: Option<String>,
+}
+
+/// How a program is built.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "builder", rename_all = "kebab-case")]
+pub enum Recipe {
+    /// Modules or folders of them, each a case of its own, with the baseline of each or one folder of those.
+    Prebuilt { modules: Vec<String>, natives: Vec<String> },
+    /// The C or C++ files of one program.
+    Zig { sources: Vec<String>, flags: CompilerFlags },
+    /// A line for the shell, which runs in a copy of `folder` and makes the file `output` there.
+    Command { folder: String, command: String, output: String, flags: CompilerFlags },
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct CompilerFlags {
+    pub all: Vec<String>,
+    pub native: Vec<String>,
+    pub wasm: Vec<String>,
+}
+
+/// What a program is given when it runs.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Inputs {
+    pub arguments: Vec<String>,
+    pub environment: Vec<(String, String)>,
+    pub stdin: Option<String>,
+    /// Each `FOLDER` or `FOLDER::GUEST`.
+    pub folders: Vec<String>,
+}
+
+impl Default for WorkloadSpec {
+    fn default() -> Self {
+        Self::Libsodium { suite: SodiumSuite::Tests, source: None }
+    }
+}
+
+impl WorkloadSpec {
+    /// Whether every case has a native build to set the others against.
+    pub fn has_native(&self) -> bool {
+        !self
+            .programs()
+            .iter()
+            .any(|spec| matches!(&spec.recipe, Recipe::Prebuilt { natives, .. } if natives.is_empty()))
+    }
+
+    /// Whether it can be built natively without its assembly and intrinsics.
+    pub fn has_portable(&self) -> bool {
+        matches!(self, Self::Libsodium { .. })
+    }
+
+    /// Whether its cases are those of the published study.
+    pub fn is_the_studys(&self) -> bool {
+        matches!(self, Self::Libsodium { suite: SodiumSuite::Tests | SodiumSuite::Article, .. })
+    }
+
+    /// Empty for any other kind of workload.
+    pub fn programs(&self) -> &[ProgramSpec] {
+        if let Self::Programs(Programs { programs, .. }) = self { programs } else { &[] }
+    }
+
+    pub fn programs_mut(&mut self) -> &mut [ProgramSpec] {
+        if let Self::Programs(Programs { programs, .. }) = self { programs } else { &mut [] }
+    }
+}

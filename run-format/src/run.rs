@@ -1,0 +1,52 @@
+//! Reading a run of any format.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::{
+    FORMAT_VERSION, Manifest, Record, Samples, check,
+    files::{self, Lines},
+    migration,
+};
+
+/// A run folder's contents. Every index in `records` is within `manifest`.
+#[derive(Debug, Clone)]
+pub struct Run {
+    pub path: PathBuf,
+    pub manifest: Manifest,
+    pub records: Vec<Record>,
+    /// The number of a last line that was cut short, and so left out.
+    pub torn_line: Option<usize>,
+}
+
+impl Run {
+    /// Reads and checks the run in `folder`, which may be unfinished or still being written.
+    ///
+    /// A run of an older format is migrated in memory, and its manifest keeps that `format_version`.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let (version, manifest) = files::manifest(folder)?;
+        if version < FORMAT_VERSION {
+            return migration::open(folder, manifest);
+        }
+        let manifest = current_manifest(folder, manifest)?;
+        let Lines { records, torn_line, .. } =
+            files::lines(folder, |record| check::record(record, &manifest))?;
+        Ok(Self { path: folder.to_owned(), manifest, records, torn_line })
+    }
+
+    pub fn samples(&self) -> impl Iterator<Item = &Samples> {
+        self.records.iter().filter_map(|record| match record {
+            Record::Samples(samples) => Some(samples),
+            _ => None,
+        })
+    }
+}
+
+pub(crate) fn current_manifest(folder: &Path, json: serde_json::Value) -> Result<Manifest> {
+    let read = || {
+        let manifest = serde_json::from_value(json)?;
+        check::manifest(&manifest).map(|()| manifest)
+    };
+    read().with_context(|| files::damaged_manifest(folder))
+}
