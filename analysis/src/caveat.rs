@@ -3,7 +3,7 @@
 pub(crate) use run_format::Caveat;
 use run_format::{Protocol, Row};
 
-use crate::words;
+use crate::formatting;
 
 /// None for a row that could not start, as it has no figure to qualify.
 pub(crate) fn of(row: &Row) -> Vec<Caveat> {
@@ -50,5 +50,5 @@ pub(crate) fn legend<'a>(used: impl IntoIterator<Item = &'a Caveat>) -> Vec<Stri
 
 /// For a cell of CSV.
 pub(crate) fn names(caveats: &[Caveat]) -> String {
-    caveats.iter().map(words::name).collect::<Vec<_>>().join(" ")
+    caveats.iter().map(formatting::name).collect::<Vec<_>>().join(" ")
 }

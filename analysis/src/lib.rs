@@ -7,22 +7,22 @@ mod compat;
 pub mod document;
 mod estimate;
 pub mod ffi;
+mod formatting;
 mod page;
 mod report;
 mod samples;
 mod secrets;
 mod series;
 mod verdict;
-mod words;
 
 #[doc(hidden)]
 pub use compare::Operand;
 pub use compare::{Basis, Comparison, GateOutcome};
 pub use compat::{Side, run};
+#[doc(hidden)]
+pub use formatting::given_percent;
 pub use page::Page;
 pub use report::{Report, StudyView};
-#[doc(hidden)]
-pub use words::given_percent;
 
 /// The `format_version` of every report's JSON. Its fields are only ever added to, whatever the stored format is.
 const JSON_VERSION: u32 = 1;

@@ -25,9 +25,9 @@ use run_format::{Ending, Machine, Protocol, Request, Run, Workload, migration};
 use serde::{Serialize, Serializer};
 
 use crate::{
-    JSON_VERSION,
+    JSON_VERSION, formatting,
     samples::{Progress, Samples},
-    secrets, words,
+    secrets,
 };
 use break_even::BreakEven;
 use noise::Control;
@@ -243,7 +243,7 @@ pub(crate) fn warnings_about(samples: &Samples) -> Vec<String> {
 /// A note for each module that the rows run under more than one variant's name.
 fn identical_variants(rows: &[RowReport]) -> Vec<String> {
     let built = rows.iter().filter(|row| row.is_wasm() && !row.module_sha256.is_empty());
-    let by_module = words::grouped(built.map(|row| (&row.module_sha256, &row.variant)));
+    let by_module = formatting::grouped(built.map(|row| (&row.module_sha256, &row.variant)));
     let notes = by_module
         .into_iter()
         .map(|(_, variants)| BTreeSet::from_iter(variants))
@@ -252,7 +252,7 @@ fn identical_variants(rows: &[RowReport]) -> Vec<String> {
         format!(
             "These variants are the same module, byte for byte: {}. On one host, any difference between \
              them is noise.",
-            words::list(variants)
+            formatting::list(variants)
         )
     });
     distinct(notes)
@@ -279,7 +279,11 @@ fn subset(samples: &Samples, missing_shards: &[u32]) -> Vec<String> {
     }
     if let Some(shard) = request.shard.filter(|_| !missing_shards.is_empty()) {
         let present = samples.shards.iter().filter_map(|shard| shard.run.manifest.request.shard);
-        causes.push(format!("shard {} of {}", words::list(present.map(|shard| shard.index)), shard.count));
+        causes.push(format!(
+            "shard {} of {}",
+            formatting::list(present.map(|shard| shard.index)),
+            shard.count
+        ));
     }
     causes
 }

@@ -155,7 +155,7 @@ fn a_cut_run_opens_and_a_damaged_one_is_refused() {
 
 #[test]
 fn a_real_run_of_format_1_still_opens() {
-    let report = open(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/ffi-format-1"));
+    let report = open(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/ffi-format-1"));
     assert!(!report.has_failure());
     let json = serde_json::to_value(&report).unwrap();
     let counts = ["rows", "advice", "empty_calls", "batching", "memory"]

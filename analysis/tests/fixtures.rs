@@ -1,4 +1,6 @@
 //! Real runs, one for each format version. Every release must open them whole. Never edit them.
+// Format 1 also opens through the interface that was released with it.
+#![allow(deprecated)]
 
 use std::path::Path;
 

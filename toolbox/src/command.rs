@@ -41,18 +41,22 @@ fn run_to_end(mut command: Command) -> Result<(String, Duration)> {
     if output.status.success() {
         return Ok((stdout, output.rusage.utime + output.rusage.stime));
     }
-    let said = stdout + &stderr;
+    let name = program.file_name().unwrap_or_default().display();
+    bail!("{name} ended with {}:\n{}", output.status, excerpt(&(stdout + &stderr)))
+}
+
+/// The last lines. A compiler's warnings can push its error out of those, so the first error is kept too.
+fn excerpt(said: &str) -> String {
     let lines: Vec<String> = said
         .lines()
         .filter(|line| !line.trim().is_empty())
         .map(|line| line.chars().take(CHARACTERS_PER_LINE).collect())
         .collect();
-    let name = program.file_name().unwrap_or_default().display();
-    bail!(
-        "{name} ended with {}:\n{}",
-        output.status,
-        lines[lines.len().saturating_sub(LINES_QUOTED)..].join("\n")
-    )
+    let (earlier, last) = lines.split_at(lines.len().saturating_sub(LINES_QUOTED));
+    match earlier.iter().find(|line| line.contains("error:")) {
+        Some(error) => format!("{error}\n[...]\n{}", last.join("\n")),
+        None => last.join("\n"),
+    }
 }
 
 fn text_of(stream: Option<impl Read>) -> String {
@@ -60,4 +64,14 @@ fn text_of(stream: Option<impl Read>) -> String {
     // What was read before an error is still worth quoting.
     let _ = stream.map(|mut stream| stream.read_to_end(&mut bytes));
     String::from_utf8_lossy(&bytes).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_error_is_quoted_however_many_warnings_follow_it() {
+        let said = format!("a.c:1: error: no chown\n{}", "a.c:2: warning: old\n".repeat(50));
+        let excerpt = super::excerpt(&said);
+        assert!(excerpt.starts_with("a.c:1: error: no chown\n[...]\n") && excerpt.lines().count() == 17);
+    }
 }

@@ -20,7 +20,7 @@ fn libsodium_verifies_on_native_wasm2c_and_wasmtime() {
         assert_eq!((row["status"].as_str(), row["cases"].as_u64()), (Some("ok"), Some(2)), "{row}");
         assert!(row["per_case"]["scalarmult"]["ns"].as_f64().unwrap() > 0.0);
     }
-    assert_eq!(report["rows"][2]["rewrites"], serde_json::json!(["streamline", "lower-wide"]));
+    assert_eq!(report["rows"][2]["rewrites"], serde_json::json!(["data-file", "streamline", "lower-wide"]));
     for figure in ["compile_cpu_seconds", "artifact_bytes", "startup_ns", "execution_ns", "peak_memory_bytes"]
     {
         assert!(rows(&report)[1..].iter().all(|row| row["costs"][figure].as_f64() > Some(0.0)), "{figure}");

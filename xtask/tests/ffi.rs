@@ -27,7 +27,7 @@ fn a_quick_run_covers_every_host_and_strategy_and_report_prints_it_again() {
 /// A sandbox with a stored run of `ffi`, named `old`.
 fn with_stored_run() -> Sandbox {
     let sandbox = Sandbox::new();
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("../analysis/tests/ffi-format-1");
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("../analysis/tests/fixtures/ffi-format-1");
     fs::create_dir(sandbox.path("old")).unwrap();
     for file in ["run.json", "samples.jsonl"] {
         fs::copy(fixture.join(file), sandbox.path("old").join(file)).unwrap();
@@ -52,9 +52,21 @@ fn a_stored_run_prints_in_every_format() {
 }
 
 #[test]
+fn its_rows_and_runs_can_be_compared() {
+    let sandbox = with_stored_run();
+    let rows = sandbox.json("compare old#wasmtime/zero-copy old#wasmtime/json", 0);
+    assert!(rows["paired"] == true && rows["rows"][0]["verdict"] == "slower", "{rows}");
+    assert!(rows["rows"][0]["per_case"]["transfer-2048"]["ratio"].as_f64().unwrap() > 2.0, "{rows}");
+
+    let runs = sandbox.json("compare old old", 0);
+    let ratios: Vec<_> = runs["rows"].as_array().unwrap().iter().map(|row| &row["ratio"]).collect();
+    assert!(ratios.len() > 10 && ratios.iter().all(|&ratio| ratio == 1.0), "{runs}");
+}
+
+#[test]
 fn what_cannot_be_done_with_such_a_run_is_explained() {
     let sandbox = with_stored_run();
-    for words in ["compare old old", "bench --resume old", "report old old", "report old --study"] {
+    for words in ["bench --resume old", "report old old", "report old --study"] {
         assert!(sandbox.error(words).contains("old is a run of `ffi`"), "{words}");
     }
     assert!(sandbox.error("ffi --out old").contains("never overwritten"));

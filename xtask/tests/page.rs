@@ -46,7 +46,7 @@ fn eventful() -> Plan {
 fn with_page() -> Sandbox {
     let sandbox = Sandbox::new();
     eventful().write(&sandbox.path("run"));
-    let ffi = Path::new(env!("CARGO_MANIFEST_DIR")).join("../analysis/tests/ffi-format-1");
+    let ffi = Path::new(env!("CARGO_MANIFEST_DIR")).join("../analysis/tests/fixtures/ffi-format-1");
     let output = expect_status(sandbox.command("report --html page.html run").arg(ffi), 1);
     assert!(output.stdout.is_empty() && String::from_utf8_lossy(&output.stderr).contains("wrote page.html"));
     sandbox

@@ -6,7 +6,9 @@ use run_format::{Failure, Status};
 use serde::Serialize;
 
 use super::Basis;
-use crate::{caveat::Caveat, estimate::Estimate, samples::Samples, series::Series, verdict::Change, words};
+use crate::{
+    caveat::Caveat, estimate::Estimate, formatting, samples::Samples, series::Series, verdict::Change,
+};
 
 #[derive(Debug, Serialize)]
 pub(super) struct RowChange {
@@ -149,10 +151,10 @@ impl Method {
 /// What keeps a row from having any speed, as the rest of a sentence about it.
 fn obstacle(samples: &Samples, row: usize) -> Option<String> {
     if let Some(Failure { status, reason }) = &samples.manifest.rows[row].unavailable {
-        return Some(format!("did not run ({}): {reason}", words::name(status)));
+        return Some(format!("did not run ({}): {reason}", formatting::name(status)));
     }
     let wrong: Vec<&str> = wrong_outputs(samples, row).map(|(case, _)| case).collect();
-    (!wrong.is_empty()).then(|| format!("gave wrong output on {}", words::some_of(&wrong)))
+    (!wrong.is_empty()).then(|| format!("gave wrong output on {}", formatting::some_of(&wrong)))
 }
 
 fn wrong_outputs<'a>(samples: &'a Samples, row: usize) -> impl Iterator<Item = (&'a str, &'a Failure)> {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{change::RowChange, warning::Warning};
-use crate::{verdict::Verdict, words};
+use crate::{formatting, verdict::Verdict};
 
 /// What a gate decided.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -32,11 +32,11 @@ impl Gate {
             let id = &row.pair.b;
             let broken: Vec<&String> = row.pair.broken.keys().collect();
             if !broken.is_empty() {
-                failures.push(format!("{id} no longer works on {}", words::some_of(&broken)));
+                failures.push(format!("{id} no longer works on {}", formatting::some_of(&broken)));
             }
             match (row.overall.ratio, row.overall.ci) {
                 (Some(ratio), _) if row.overall.verdict == Verdict::Slower && ratio > 1.0 + threshold => {
-                    failures.push(format!("{id} is {} slower", words::percent(ratio - 1.0)));
+                    failures.push(format!("{id} is {} slower", formatting::percent(ratio - 1.0)));
                 }
                 (Some(_), Some([_, high])) if high > 1.0 + threshold => too_wide.push(id.clone()),
                 (Some(_), None) => without_interval.push(id),
@@ -56,7 +56,7 @@ impl Gate {
             let reason = format!(
                 "there is no interval for {}; each run needs two complete processes, so finish it with \
                  `bench --resume`",
-                words::some_of(&without_interval)
+                formatting::some_of(&without_interval)
             );
             (GateOutcome::Undecided, vec![reason])
         } else {

@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use run_format::{Row, Run};
 
 use super::Operand;
-use crate::words;
+use crate::formatting;
 
 pub(super) struct Matches {
     /// A row's index in A, and its partner's in B.
@@ -26,7 +26,7 @@ pub(super) fn rows(a: Operand, b: Operand) -> Result<Matches> {
             let of_a = rest[0].iter().map(|&row| (key(&rows_a[row]), (0, row)));
             let of_b = rest[1].iter().map(|&row| (key(&rows_b[row]), (1, row)));
             // Several releases of one host leave no way to tell which was meant.
-            for (_, rows) in words::grouped(of_a.chain(of_b)) {
+            for (_, rows) in formatting::grouped(of_a.chain(of_b)) {
                 if let [(0, in_a), (1, in_b)] = rows[..] {
                     pairs.push([in_a, in_b]);
                     rest[0].retain(|&row| row != in_a);
@@ -38,8 +38,8 @@ pub(super) fn rows(a: Operand, b: Operand) -> Result<Matches> {
     ensure!(
         !pairs.is_empty(),
         "no row of A matches exactly one row of B; name both as RUN#row-id\nA has: {}\nB has: {}",
-        words::list(ids(a.run, &rest[0])),
-        words::list(ids(b.run, &rest[1]))
+        formatting::list(ids(a.run, &rest[0])),
+        formatting::list(ids(b.run, &rest[1]))
     );
     pairs.sort_unstable();
     // Whoever names a row has not asked about the others.
@@ -61,8 +61,11 @@ fn selected(Operand { run, row: name }: Operand) -> Result<Vec<usize>> {
     let path = run.path.display();
     match fitting.len() {
         1 => Ok(fitting),
-        0 => bail!("{path} has no row `{name}`; its rows are {}", words::list(ids(run, &all))),
-        _ => bail!("`{name}` fits several rows of {path}; name one of {}", words::list(ids(run, &fitting))),
+        0 => bail!("{path} has no row `{name}`; its rows are {}", formatting::list(ids(run, &all))),
+        _ => bail!(
+            "`{name}` fits several rows of {path}; name one of {}",
+            formatting::list(ids(run, &fitting))
+        ),
     }
 }
 

@@ -4,8 +4,8 @@ use super::{Basis, Comparison, change::Pair};
 use crate::{
     caveat::{self, marked},
     document::{Document, Table},
+    formatting::{self, exact, or_absent, section, table_of},
     verdict::{Change, Verdict},
-    words::{self, exact, or_absent, section, table_of},
 };
 
 impl Comparison {
@@ -31,9 +31,15 @@ impl Comparison {
 
         let broken = self.rows.iter().flat_map(|row| {
             let failures =
-                row.pair.broken.iter().map(|(case, why)| ((words::name(why.status), &why.reason), case));
-            words::grouped(failures).into_iter().map(|((status, reason), cases)| {
-                vec![row.pair.name(), row.pair.rewrites(), status, words::some_of(&cases), reason.clone()]
+                row.pair.broken.iter().map(|(case, why)| ((formatting::name(why.status), &why.reason), case));
+            formatting::grouped(failures).into_iter().map(|((status, reason), cases)| {
+                vec![
+                    row.pair.name(),
+                    row.pair.rewrites(),
+                    status,
+                    formatting::some_of(&cases),
+                    reason.clone(),
+                ]
             })
         });
         let broken = table_of(["Row", "Rewrites", "Status", "Cases", "Reason"], broken);
@@ -41,8 +47,8 @@ impl Comparison {
         self.add_cases(&mut document, per_case);
 
         if let Some(gate) = &self.gate {
-            let threshold = words::given_percent(gate.threshold);
-            document.heading(format!("Gate at {threshold} slower: {}", words::name(gate.outcome)));
+            let threshold = formatting::given_percent(gate.threshold);
+            document.heading(format!("Gate at {threshold} slower: {}", formatting::name(gate.outcome)));
             document.list(gate.reasons.iter().cloned());
         }
         document
@@ -63,10 +69,10 @@ impl Comparison {
                         pair.b.clone(),
                         pair.a_rewrites.join(" "),
                         pair.b_rewrites.join(" "),
-                        words::name(self.basis),
+                        formatting::name(self.basis),
                         scope.to_owned(),
                         name.to_owned(),
-                        exact(change.map(|change| words::name(change.verdict))),
+                        exact(change.map(|change| formatting::name(change.verdict))),
                         exact(change.and_then(|change| change.ratio)),
                         exact(ci.map(|[low, _]| low)),
                         exact(ci.map(|[_, high]| high)),
@@ -92,7 +98,7 @@ impl Comparison {
         format!(
             "A change is B's {quantity}; plus is slower. The intervals hold all together with 95% \
              confidence. Same means within ±{}.",
-            words::given_percent(self.same_within)
+            formatting::given_percent(self.same_within)
         )
     }
 
@@ -104,10 +110,10 @@ impl Comparison {
         }
         let tally = [Verdict::Faster, Verdict::Slower, Verdict::Same, Verdict::Unsure].map(|verdict| {
             let count = cases().filter(|(_, (_, change))| change.verdict == verdict).count();
-            format!("{count} {}", words::name(verdict))
+            format!("{count} {}", formatting::name(verdict))
         });
         document.heading("Cases");
-        document.note(format!("{}.", words::list(tally)));
+        document.note(format!("{}.", formatting::list(tally)));
         let shown = cases()
             .filter(|(_, (_, change))| all || matches!(change.verdict, Verdict::Faster | Verdict::Slower));
         let lines = shown.map(|(pair, (case, &change))| line(pair, case.clone(), change));
@@ -123,7 +129,7 @@ impl Pair {
     }
 
     fn rewrites(&self) -> String {
-        from_to(words::rewrites(&self.a_rewrites), words::rewrites(&self.b_rewrites))
+        from_to(formatting::rewrites(&self.a_rewrites), formatting::rewrites(&self.b_rewrites))
     }
 }
 
@@ -137,11 +143,11 @@ fn header(cases: &str) -> [&str; 6] {
 
 fn line(pair: &Pair, cases: String, change: Change) -> Vec<String> {
     let signed = |ratio: f64| format!("{:+.1}%", (ratio - 1.0) * 100.0);
-    let interval = |ci| words::rounded_outwards(ci).map(signed).join(" to ");
+    let interval = |ci| formatting::rounded_outwards(ci).map(signed).join(" to ");
     vec![
         pair.name(),
         cases,
-        words::name(change.verdict),
+        formatting::name(change.verdict),
         or_absent(change.ratio, signed),
         or_absent(change.ci, interval),
         pair.rewrites(),

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, fmt};
 use serde::{Serialize, Serializer};
 
 use super::{Basis, matching::Matches, share_a_reference};
-use crate::{samples::Samples, words};
+use crate::{formatting, samples::Samples};
 
 /// A doubt about a comparison. Its text gives the remedy.
 #[derive(Debug)]
@@ -41,8 +41,10 @@ pub(super) fn between(samples: &[Samples; 2], matches: &Matches, basis: Basis) -
     });
     let rows: Vec<String> = other_modules.map(|(_, b)| b.id.clone()).collect();
     let differences = [
-        (a.machine != b.machine)
-            .then(|| Warning::Machines { a: words::machine(&a.machine), b: words::machine(&b.machine) }),
+        (a.machine != b.machine).then(|| Warning::Machines {
+            a: formatting::machine(&a.machine),
+            b: formatting::machine(&b.machine),
+        }),
         (a.protocol != b.protocol).then_some(Warning::Protocols),
         (!same_source).then_some(Warning::Sources),
         (a.reference != b.reference)
@@ -100,24 +102,24 @@ impl fmt::Display for Warning {
                 f,
                 "the modules of {} differ, though the source is the same; to judge the host alone, \
                  build both with the same tools",
-                words::some_of(rows)
+                formatting::some_of(rows)
             ),
             Self::UnmatchedRows { side, rows } => write!(
                 f,
                 "rows of {side} with no single match are not compared: {}; name a pair as RUN#row-id",
-                words::some_of(rows)
+                formatting::some_of(rows)
             ),
             Self::UnmatchedCases { side, cases } => write!(
                 f,
                 "cases that only {side} measured are not compared: {}; select the same cases in both runs",
-                words::some_of(cases)
+                formatting::some_of(cases)
             ),
             Self::TooWide { rows, threshold } => write!(
                 f,
                 "the interval is too wide to rule out a slowdown of {} for {}; measure again with \
                  `--precision`",
-                words::given_percent(*threshold),
-                words::some_of(rows)
+                formatting::given_percent(*threshold),
+                formatting::some_of(rows)
             ),
             Self::AboutOneRun(text) => f.write_str(text),
         }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{JSON, row::Row};
-use crate::{verdict::SAME_WITHIN, words::grouped};
+use crate::{formatting::grouped, verdict::SAME_WITHIN};
 
 /// One host at one size.
 #[derive(Debug, Serialize)]

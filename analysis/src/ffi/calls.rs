@@ -4,7 +4,7 @@ use run_format::boundary::{self, Answer};
 use serde::Serialize;
 
 use super::rounds::{Figure, Rounds};
-use crate::words::grouped;
+use crate::formatting::grouped;
 
 #[derive(Debug, Serialize)]
 pub(super) struct EmptyCalls {

@@ -3,7 +3,7 @@
 use super::{Report, row::Row, units};
 use crate::{
     chart::{Axis, Chart, Kind, Plot, Series},
-    words::{self, grouped},
+    formatting::{self, grouped},
 };
 
 impl Report {
@@ -29,7 +29,7 @@ impl Report {
         let times = series.iter().flat_map(|series| &series.points).map(|&(_, ns)| ns);
         let plot = Plot {
             across: ("Payload", Axis::at(sizes, |bytes| units::size(bytes as u64))),
-            up: ("Time of one call", Axis::over(times, words::round_time)),
+            up: ("Time of one call", Axis::over(times, formatting::round_time)),
             series,
         };
         let length = if self.quick { "a quick run" } else { "a full run" };

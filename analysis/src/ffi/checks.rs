@@ -4,7 +4,7 @@ use run_format::boundary::PUBLISHED_TOKENS;
 use serde::Serialize;
 
 use super::{RAW_POINTER, ZERO_COPY, row::Row, units};
-use crate::words::{self, grouped};
+use crate::formatting::{self, grouped};
 
 const MEGABYTE_TOKENS: u32 = 1 << 17;
 const MOST_OVER_MEMCPY: f64 = 1.3;
@@ -55,7 +55,7 @@ fn zero_copy_is_flat(rows: &[&Row]) -> Finding {
     let at = |row: &Row| format!("{} at {}", units::time(row.transfer_ns), units::size(row.payload_bytes));
     Some((
         share < MOST_RISE_OVER_MEMCPY,
-        format!("{}, {}: {}", at(smallest), at(largest), words::percent(share)),
+        format!("{}, {}: {}", at(smallest), at(largest), formatting::percent(share)),
     ))
 }
 
@@ -63,8 +63,12 @@ fn phases_add_up(rows: &[&Row]) -> Finding {
     let rows = rows.iter().filter(|row| row.tokens >= PUBLISHED_TOKENS);
     let ratios = rows.map(|row| (row, row.phases_over_end_to_end.map_or(0.0, |ratio| ratio.value)));
     let (row, ratio) = ratios.max_by(|a, b| (a.1 - 1.0).abs().total_cmp(&(b.1 - 1.0).abs()))?;
-    let found =
-        format!("at worst {}, {} at {}", words::ratio(ratio), row.strategy, units::size(row.payload_bytes));
+    let found = format!(
+        "at worst {}, {} at {}",
+        formatting::ratio(ratio),
+        row.strategy,
+        units::size(row.payload_bytes)
+    );
     Some(((ratio - 1.0).abs() <= PHASES_WITHIN, found))
 }
 

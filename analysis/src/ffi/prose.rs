@@ -5,7 +5,7 @@ use run_format::boundary::PUBLISHED_TOKENS;
 use super::{Report, units};
 use crate::{
     document::Document,
-    words::{self, section},
+    formatting::{self, section},
 };
 
 impl Report {
@@ -74,12 +74,14 @@ impl Report {
 
     fn provenance(&self) -> Vec<String> {
         let length = if self.quick { "a quick run" } else { "a full run" };
-        let mut lines =
-            vec![format!("{}: {length}, begun {}", self.run, self.created), words::machine(&self.machine)];
+        let mut lines = vec![
+            format!("{}: {length}, begun {}", self.run, self.created),
+            formatting::machine(&self.machine),
+        ];
         lines.extend(self.rows.iter().map(|row| row.processes).min().map(|processes| {
             format!(
                 "at least {} for each size; intervals, in brackets, are 95%",
-                words::count(processes, "process")
+                formatting::count(processes, "process")
             )
         }));
         lines.extend(

@@ -16,7 +16,7 @@ use super::{
     row::{Row, rows},
     units,
 };
-use crate::{JSON_VERSION, series::median, words};
+use crate::{JSON_VERSION, formatting, series::median};
 
 /// A process that waits longer than this for its core shared it with other programs.
 const BUSY_SHARE: f64 = 0.05;
@@ -100,8 +100,10 @@ fn failures(answers: &[Answer]) -> Vec<String> {
         Answer::Failure { experiment, reason } => Some((format!("{experiment}: {reason}"), ())),
         _ => None,
     });
-    let failures = words::grouped(failures).into_iter();
-    failures.map(|(failure, times)| format!("{failure} ({})", words::count(times.len(), "process"))).collect()
+    let failures = formatting::grouped(failures).into_iter();
+    failures
+        .map(|(failure, times)| format!("{failure} ({})", formatting::count(times.len(), "process")))
+        .collect()
 }
 
 fn warnings(run: &Run, is_finished: bool, waiting: f64, memory: &[Memory]) -> Vec<String> {
@@ -122,7 +124,7 @@ fn warnings(run: &Run, is_finished: bool, waiting: f64, memory: &[Memory]) -> Ve
         warnings.push(format!(
             "the machine was busy: other programs had the measuring core for up to {} of the time; \
              stop them, and measure again before you quote a figure",
-            words::percent(waiting)
+            formatting::percent(waiting)
         ));
     }
     warnings.extend(memory.iter().filter(|memory| memory.trend == Trend::Steady).map(|memory| {

@@ -8,7 +8,7 @@ use run_format::{
 use serde::Serialize;
 
 use super::rounds::{Figure, Rounds};
-use crate::words::grouped;
+use crate::formatting::grouped;
 
 #[derive(Debug, Serialize)]
 pub(super) struct Row {

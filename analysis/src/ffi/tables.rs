@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     document::Table,
-    words::{self, ABSENT, exact, grouped, or_absent, table_of},
+    formatting::{self, ABSENT, exact, grouped, or_absent, table_of},
 };
 
 const PHASES: [&str; 6] = ["produce", "encode", "copy", "call", "decode", "compute"];
@@ -117,7 +117,11 @@ impl Report {
                 or_absent(row.bytes_per_second, |rate| format!("{}/s", units::size(rate as u64))),
                 or_absent(row.slowdown, units::ratio),
                 or_absent(row.compute_slowdown, units::ratio),
-                if row.is_wasm() { or_absent(row.boundary_share, words::percent) } else { ABSENT.to_owned() },
+                if row.is_wasm() {
+                    or_absent(row.boundary_share, formatting::percent)
+                } else {
+                    ABSENT.to_owned()
+                },
             ];
             named(row, percentiles.into_iter().chain(others))
         });
@@ -170,7 +174,7 @@ impl Report {
                 format!("{} of {}", cell.calls, units::size(cell.payload_bytes)),
                 units::size(cell.warm_bytes),
                 units::size(cell.growth_bytes),
-                words::name(cell.trend),
+                formatting::name(cell.trend),
             ]
         });
         table_of(["host", "strategy", "calls", "when warm", "growth", "trend"], lines)

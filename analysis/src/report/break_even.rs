@@ -4,7 +4,7 @@ use run_format::Execution;
 use serde::Serialize;
 
 use super::{RISK, costs::Costs, row::RowReport};
-use crate::{caveat::Caveat, estimate::Estimate, words};
+use crate::{caveat::Caveat, estimate::Estimate, formatting};
 
 /// The fastest wasm2c row of a variant, against another engine on that variant.
 #[derive(Debug, Serialize)]
@@ -36,7 +36,8 @@ pub(super) fn all(rows: &[RowReport]) -> Vec<BreakEven> {
     let timed =
         timed.filter_map(|row| Some((row, row.costs.as_ref().filter(|costs| costs.run_ns.is_some())?)));
     let mut found = Vec::new();
-    for (_, group) in words::grouped(timed.map(|(row, costs)| ((row.part, &row.variant), (row, costs)))) {
+    for (_, group) in formatting::grouped(timed.map(|(row, costs)| ((row.part, &row.variant), (row, costs))))
+    {
         let (translated, engines): (Vec<_>, Vec<_>) = group
             .into_iter()
             .partition(|(row, _)| row.execution == Execution::TranslatedToC && row.parent.is_none());

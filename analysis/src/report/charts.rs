@@ -8,7 +8,7 @@ use super::{Report, distinct, gap, row::RowReport, study::Year};
 use crate::{
     caveat::{self, Caveat},
     chart::{Axis, Bar, Chart, Group, Kind, Plot, Series},
-    words,
+    formatting,
 };
 
 /// A longer ranking gets a summary before it.
@@ -32,7 +32,7 @@ impl Report {
         // In a sweep over the years, older releases would only repeat the story at length.
         rows.retain(|row| row.release.is_none() || self.study.is_featured(row));
         let release = |row: &RowReport| row.id.rsplit_once('/').map(|(release, _)| release.to_owned());
-        let mut groups = words::grouped(rows.into_iter().map(|row| (release(row), row)));
+        let mut groups = formatting::grouped(rows.into_iter().map(|row| (release(row), row)));
         groups.retain(|(_, rows)| rows.iter().any(|row| row.variant != rows[0].variant));
         groups.iter_mut().for_each(|(_, rows)| rows.sort_by_key(|row| row.variant_order()));
         self.bars("variants", "Slowdown by variant".to_owned(), groups, |row| row.variant.clone())
@@ -40,7 +40,7 @@ impl Report {
 
     pub(super) fn trend_chart(&self) -> Option<Chart> {
         let rows = self.ranked().filter(|row| self.study.is_baseline_release(row));
-        let mut groups = words::grouped(rows.map(|row| (Some(row.host.clone()), row)));
+        let mut groups = formatting::grouped(rows.map(|row| (Some(row.host.clone()), row)));
         groups.retain(|(_, rows)| rows.len() > 1);
         groups.iter_mut().for_each(|(_, rows)| rows.sort_by_key(|row| Year::of(row)));
         let name = |row: &RowReport| format!("{}: {}", Year::of(row), row.version);
@@ -77,7 +77,7 @@ impl Report {
         });
         let points = || timed.iter().filter_map(|row| point(row));
         let plot = Plot {
-            across: ("CPU time to compile", Axis::over(points().map(|(ns, _)| ns), words::round_time)),
+            across: ("CPU time to compile", Axis::over(points().map(|(ns, _)| ns), formatting::round_time)),
             up: ("Slowdown", Axis::of_slowdowns(points().map(|(_, slowdown)| slowdown))),
             series: series.collect(),
         };
@@ -85,7 +85,7 @@ impl Report {
             "A square goes through C, and a circle through the engine's own compiler. Log scales.".to_owned(),
         ];
         if !untimed.is_empty() {
-            let hosts = words::list(untimed.iter().map(|row| &row.host));
+            let hosts = formatting::list(untimed.iter().map(|row| &row.host));
             notes.push(format!("Not shown, for want of a compile step to time: {hosts}."));
         }
         notes.extend(caveat::legend(timed.iter().flat_map(|row| &row.caveats)));
@@ -149,15 +149,15 @@ impl Report {
     fn chart_notes(&self, rows: &[&RowReport]) -> Vec<String> {
         let mut facts =
             vec![format!("{} {}", self.workload.name, self.workload.version).trim_end().to_owned()];
-        facts.extend(rows.iter().map(|row| row.cases).max().map(|cases| words::count(cases, "case")));
+        facts.extend(rows.iter().map(|row| row.cases).max().map(|cases| formatting::count(cases, "case")));
         facts.extend((!self.subset.is_empty()).then(|| format!("a subset ({})", self.subset.join("; "))));
         facts.extend((!self.finished).then(|| "unfinished".to_owned()));
         facts.extend((self.protocol == Protocol::Article).then(|| "by the article's protocol".to_owned()));
         facts.extend(distinct(self.runs.iter().map(|run| format!("on {}", run.machine.cpu))));
         let rewrites = distinct(rows.iter().flat_map(|row| &row.rewrites));
-        let rewrites =
-            (!rewrites.is_empty()).then(|| format!("† The module was rewritten: {}.", words::list(rewrites)));
-        rewrites.into_iter().chain([format!("wasmgap: {}.", words::list(facts))]).collect()
+        let rewrites = (!rewrites.is_empty())
+            .then(|| format!("† The module was rewritten: {}.", formatting::list(rewrites)));
+        rewrites.into_iter().chain([format!("wasmgap: {}.", formatting::list(facts))]).collect()
     }
 }
 

@@ -6,7 +6,7 @@ use super::{Report, row::RowReport};
 use crate::{
     caveat::{self, marked},
     document::{Document, Table},
-    words::{self, or_absent, section, table_of},
+    formatting::{self, or_absent, section, table_of},
 };
 
 impl Report {
@@ -56,7 +56,9 @@ impl Report {
             let figures: Vec<Option<String>> = cases.iter().map(|case| throughput(row, case)).collect();
             figures.iter().flatten().next()?;
             let cells = figures.into_iter().map(|figure| or_absent(figure, |figure| figure));
-            Some([row.label()].into_iter().chain(cells).chain([words::rewrites(&row.rewrites)]).collect())
+            Some(
+                [row.label()].into_iter().chain(cells).chain([formatting::rewrites(&row.rewrites)]).collect(),
+            )
         });
         table_of(["Row"].into_iter().chain(cases.iter().map(String::as_str)).chain(["Rewrites"]), lines)
     }
@@ -64,16 +66,16 @@ impl Report {
     fn cost_table(&self) -> Option<Table> {
         let lines = self.rows_by_rank().into_iter().filter_map(|row| {
             let costs = row.costs.as_ref()?;
-            let marked_time = |ns| marked(&words::time(ns), &row.cost_marks());
+            let marked_time = |ns| marked(&formatting::time(ns), &row.cost_marks());
             Some(vec![
                 row.label(),
                 or_absent(costs.compile_cpu_seconds, |seconds| marked_time(seconds * 1e9)),
-                or_absent(costs.artifact_bytes, words::size),
+                or_absent(costs.artifact_bytes, formatting::size),
                 or_absent(costs.startup_ns, marked_time),
-                or_absent(costs.execution_ns, words::time),
+                or_absent(costs.execution_ns, formatting::time),
                 or_absent(costs.run_ns, marked_time),
-                or_absent(costs.peak_memory_bytes, words::size),
-                words::rewrites(&row.rewrites),
+                or_absent(costs.peak_memory_bytes, formatting::size),
+                formatting::rewrites(&row.rewrites),
             ])
         });
         let header =
@@ -86,9 +88,9 @@ impl Report {
             vec![
                 marked(&line.row, &line.row_caveats),
                 marked(&line.against, &line.against_caveats),
-                words::time(line.extra_compile_seconds * 1e9),
-                words::time(line.saving_ns),
-                line.runs.map_or_else(|| words::name(line.outcome), |runs| runs.to_string()),
+                formatting::time(line.extra_compile_seconds * 1e9),
+                formatting::time(line.saving_ns),
+                line.runs.map_or_else(|| formatting::name(line.outcome), |runs| runs.to_string()),
                 or_absent(line.ci, |[low, high]| format!("{low} to {high}")),
             ]
         });
@@ -99,7 +101,7 @@ impl Report {
 fn throughput(row: &RowReport, case: &str) -> Option<String> {
     let case = row.per_case.get(case)?;
     Some(match case.bytes_per_second {
-        Some(bytes) => format!("{} MB/s", words::three_digits(bytes / 1e6)),
-        None => format!("{} op/s", words::three_digits(case.operations_per_second?)),
+        Some(bytes) => format!("{} MB/s", formatting::three_digits(bytes / 1e6)),
+        None => format!("{} op/s", formatting::three_digits(case.operations_per_second?)),
     })
 }

@@ -24,11 +24,14 @@ pub(super) struct Costs {
     pub(super) is_mostly_startup: bool,
 }
 
+/// Each value comes after its pass.
+type ByMetric<'a> = BTreeMap<&'a Metric, Vec<(u32, f64)>>;
+
 /// Every sample but the times that rank the rows, from the passes that count.
 #[derive(Default)]
 pub(super) struct Usage<'a> {
-    /// By row and case, and then by metric. Each value comes with its pass.
-    values: HashMap<(usize, Option<usize>), BTreeMap<&'a Metric, Vec<(u32, f64)>>>,
+    /// By row and case.
+    values: HashMap<(usize, Option<usize>), ByMetric<'a>>,
     /// By row and case, the first exit status other than 0.
     statuses: HashMap<(usize, usize), i32>,
 }

@@ -9,8 +9,8 @@ use super::{
 };
 use crate::{
     document::Table,
+    formatting::{self, or_absent, table_of},
     samples::Samples,
-    words::{self, or_absent, table_of},
 };
 
 pub(super) fn portable(rows: &[RowReport]) -> Option<&RowReport> {
@@ -35,11 +35,11 @@ impl Report {
             let own = row.over_portable?;
             Some(vec![
                 row.label(),
-                words::ratio(row.overall.slowdown?),
-                words::ratio(lost_assembly),
-                words::ratio(own.slowdown?),
-                or_absent(own.ci, words::interval),
-                words::rewrites(&row.rewrites),
+                formatting::ratio(row.overall.slowdown?),
+                formatting::ratio(lost_assembly),
+                formatting::ratio(own.slowdown?),
+                or_absent(own.ci, formatting::interval),
+                formatting::rewrites(&row.rewrites),
             ])
         });
         table_of(["Row", "Slowdown", "Lost assembly", "WebAssembly", "95% interval", "Rewrites"], lines)

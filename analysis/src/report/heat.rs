@@ -7,7 +7,7 @@ use run_format::Status;
 use super::{Report, row::RowReport, tables::with_rewrites};
 use crate::{
     document::Table,
-    words::{self, ABSENT, or_absent, table_of},
+    formatting::{self, ABSENT, or_absent, table_of},
 };
 
 impl Report {
@@ -20,7 +20,7 @@ impl Report {
                     ABSENT.to_owned()
                 }
                 Some(case) if case.status == Status::Ok => or_absent(case.figure.slowdown, two_decimals),
-                case => or_absent(case, |case| words::name(case.status)),
+                case => or_absent(case, |case| formatting::name(case.status)),
             }
         })
     }

@@ -10,7 +10,7 @@ use super::{
     shards::{Selection, name},
     warning::Warning,
 };
-use crate::{samples::Samples, words};
+use crate::{formatting, samples::Samples};
 
 /// Each run is a part, except that shards with the same rows make one part together.
 pub(super) fn select(runs: &[Run]) -> Result<Vec<Selection<'_>>> {
@@ -29,7 +29,7 @@ pub(super) fn select(runs: &[Run]) -> Result<Vec<Selection<'_>>> {
         let ids: Vec<&String> = run.manifest.rows.iter().map(|row| &row.id).collect();
         ((ids, run.manifest.request.shard.is_none().then_some(position)), run)
     });
-    words::grouped(keyed).into_iter().map(|(_, runs)| Selection::among(&runs)).collect()
+    formatting::grouped(keyed).into_iter().map(|(_, runs)| Selection::among(&runs)).collect()
 }
 
 /// Leaves out of every part what any part left out, so that all means are over the same cases.
@@ -49,7 +49,7 @@ pub(super) fn without_repeats(rows: Vec<RowReport>, parts: &[Samples]) -> (Vec<R
     let folder = |row: &RowReport| name(parts[row.part].shards[0].run);
     let mut kept = Vec::new();
     let mut repeats = Vec::new();
-    for (id, mut copies) in words::grouped(rows.into_iter().map(|row| (row.id.clone(), row))) {
+    for (id, mut copies) in formatting::grouped(rows.into_iter().map(|row| (row.id.clone(), row))) {
         // Every part has the reference, and a failure of any copy of it has to show.
         let is_reference = id == parts[0].manifest.reference;
         copies.sort_by_key(|row| {
@@ -60,14 +60,14 @@ pub(super) fn without_repeats(rows: Vec<RowReport>, parts: &[Samples]) -> (Vec<R
         let used = copies.remove(0);
         for ignored in copies.iter().filter(|_| !is_reference) {
             let label = match ignored.has_failed {
-                true => format!("{id} ({} in the unused run)", words::name(ignored.status)),
+                true => format!("{id} ({} in the unused run)", formatting::name(ignored.status)),
                 false => id.clone(),
             };
             repeats.push(((folder(&used), folder(ignored)), label));
         }
         kept.push(used);
     }
-    let repeats = words::grouped(repeats).into_iter();
+    let repeats = formatting::grouped(repeats).into_iter();
     (kept, repeats.map(|((used, ignored), rows)| Warning::RepeatedRows { rows, used, ignored }).collect())
 }
 
@@ -78,7 +78,7 @@ pub(super) fn other_builds(parts: &[Samples]) -> Option<Warning> {
         rows.filter(|row| !row.is_native() || row.id == samples.manifest.reference)
             .map(move |row| (&row.variant, (part, &row.module_sha256)))
     });
-    let differing = words::grouped(builds).into_iter().filter(|(_, builds)| {
+    let differing = formatting::grouped(builds).into_iter().filter(|(_, builds)| {
         let (parts, hashes): (HashSet<usize>, HashSet<&String>) = builds.iter().copied().unzip();
         parts.len() > 1 && hashes.len() > 1
     });

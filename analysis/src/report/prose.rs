@@ -8,7 +8,7 @@ use super::{Report, Source, StudyView, row::RowReport};
 use crate::{
     caveat,
     document::{Block, Document},
-    words::{self, section},
+    formatting::{self, section},
 };
 
 const FAMILY_NOTE: &str = "The number of cases is in brackets. A row that lacks one of them has no figure.";
@@ -86,12 +86,14 @@ impl Report {
         if self.study.is_shown(study) {
             self.add_study(&mut document, study);
         }
-        let left_out = words::grouped(self.left_out.iter().map(|case| (&case.reason, &case.case)));
+        let left_out = formatting::grouped(self.left_out.iter().map(|case| (&case.reason, &case.case)));
         let left_out =
-            left_out.into_iter().map(|(reason, cases)| format!("{}: {reason}", words::list(cases)));
+            left_out.into_iter().map(|(reason, cases)| format!("{}: {reason}", formatting::list(cases)));
         add_list(&mut document, "Cases left out", left_out.collect());
         let zero_medians = self.by_rows(|row| {
-            Vec::from_iter((!row.zero_median_cases.is_empty()).then(|| words::list(&row.zero_median_cases)))
+            Vec::from_iter(
+                (!row.zero_median_cases.is_empty()).then(|| formatting::list(&row.zero_median_cases)),
+            )
         });
         add_list(&mut document, "Cases dropped for a zero median, on the row or the reference", zero_medians);
         let row_notes = self.by_rows(|row| row.notes.clone());
@@ -133,7 +135,7 @@ impl Report {
         document.table(self.ranking());
         document.list(caveat::legend(self.rows.iter().flat_map(|row| &row.marks)));
         document.list(self.by_rows(|row| {
-            row.reason.iter().map(|reason| format!("{}: {reason}", words::name(row.status))).collect()
+            row.reason.iter().map(|reason| format!("{}: {reason}", formatting::name(row.status))).collect()
         }));
         document.note(format!(
             "A slowdown is the geometric mean over cases of the row's time over that of {}. Lower is faster.",
@@ -141,19 +143,20 @@ impl Report {
         ));
         let mut trust: Vec<String> = self.runs.iter().map(|run| run.progress(self.protocol)).collect();
         trust.extend(self.control.as_ref().map(|control| {
-            let interval = control.ci.map(|ci| format!(" ({})", words::interval(ci))).unwrap_or_default();
+            let interval =
+                control.ci.map(|ci| format!(" ({})", formatting::interval(ci))).unwrap_or_default();
             format!(
                 "{} against a copy of itself: {}{interval}. Error per case: median {}, 90th percentile {}.",
                 control.of,
-                words::ratio(control.ratio),
-                words::percent(control.median_error),
-                words::percent(control.p90_error)
+                formatting::ratio(control.ratio),
+                formatting::percent(control.median_error),
+                formatting::percent(control.p90_error)
             )
         }));
         if !self.warnings.is_empty() && medium == Medium::Text {
             trust.push(format!(
                 "This report came with {}, on standard error and in the JSON.",
-                words::count(self.warnings.len(), "warning")
+                formatting::count(self.warnings.len(), "warning")
             ));
         }
         document.list(trust);
@@ -180,13 +183,14 @@ impl Report {
     }
 
     fn provenance(&self) -> Vec<String> {
-        let machines = words::grouped(self.runs.iter().map(|run| (words::machine(&run.machine), &run.path)));
+        let machines =
+            formatting::grouped(self.runs.iter().map(|run| (formatting::machine(&run.machine), &run.path)));
         let several = machines.len() > 1;
         let machines = machines.into_iter().map(|(machine, runs)| {
-            if several { format!("{machine} ({})", words::list(runs)) } else { machine }
+            if several { format!("{machine} ({})", formatting::list(runs)) } else { machine }
         });
         let runs = self.runs.iter().map(|run| {
-            let protocol = words::name(self.protocol);
+            let protocol = formatting::name(self.protocol);
             format!(
                 "{}: begun {} by wasmgap {}, {protocol} protocol",
                 run.path, run.created, run.wasmgap_version
@@ -203,14 +207,18 @@ impl Report {
     fn by_rows(&self, texts: impl Fn(&RowReport) -> Vec<String>) -> Vec<String> {
         let rows = self.rows_by_rank().into_iter();
         let pairs = rows.flat_map(|row| texts(row).into_iter().map(|text| (text, &row.id)));
-        words::grouped(pairs).into_iter().map(|(text, ids)| format!("{}: {text}", words::list(ids))).collect()
+        formatting::grouped(pairs)
+            .into_iter()
+            .map(|(text, ids)| format!("{}: {text}", formatting::list(ids)))
+            .collect()
     }
 }
 
 impl Source {
     fn progress(&self, protocol: Protocol) -> String {
         let path = &self.path;
-        let wanted = self.request.precision.map(|precision| format!("±{}", words::given_percent(precision)));
+        let wanted =
+            self.request.precision.map(|precision| format!("±{}", formatting::given_percent(precision)));
         let ending = match (self.ending, wanted) {
             (None, _) => format!("so far. It is unfinished: continue it with `bench --resume {path}`"),
             (Some(Ending::Planned), _) => "as planned".to_owned(),
@@ -226,7 +234,7 @@ impl Source {
         let caveat = if lacks_a_process { " An interval needs two processes." } else { "" };
         // Every run of a whole program is a process, and a pass holds several.
         let unit = if protocol == Protocol::WholeProcess { "pass" } else { "process" };
-        format!("{path} completed {} per row, {ending}.{caveat}", words::count(self.processes, unit))
+        format!("{path} completed {} per row, {ending}.{caveat}", formatting::count(self.processes, unit))
     }
 }
 

@@ -14,8 +14,8 @@ use super::{
 use crate::{
     caveat::{self, Caveat},
     estimate::Estimate,
+    formatting,
     samples::Samples,
-    words,
 };
 
 /// The cases that every row of a report is judged on.
@@ -128,7 +128,7 @@ impl<'a> Scope<'a> {
         let measured: BTreeSet<usize> =
             parts.iter().flat_map(|part| part.times(part.reference).cases()).collect();
         let families = measured.iter().filter_map(|&case| Some((cases[case].family.as_deref()?, case)));
-        let mut families = words::grouped(families);
+        let mut families = formatting::grouped(families);
         families.sort_by_key(|(name, _)| name.to_lowercase());
         Self { planned: planned.collect(), measured, families }
     }
@@ -299,7 +299,7 @@ fn shortfall(measured: usize, failures: &[(String, &Failure)], unmeasured: usize
     };
     let wrong = cases_that(|status| status == Status::WrongOutput);
     if !wrong.is_empty() {
-        let reason = format!("wrong output on {}", words::some_of(&wrong));
+        let reason = format!("wrong output on {}", formatting::some_of(&wrong));
         return Some(Failure { status: Status::WrongOutput, reason });
     }
     if let ([(case, first), ..], 0) = (failures, measured + unmeasured) {
@@ -309,11 +309,11 @@ fn shortfall(measured: usize, failures: &[(String, &Failure)], unmeasured: usize
     }
     let mut causes = Vec::new();
     if !failures.is_empty() {
-        let failed = words::some_of(&cases_that(|_| true));
-        causes.push(format!("{} failed: {failed}", words::count(failures.len(), "case")));
+        let failed = formatting::some_of(&cases_that(|_| true));
+        causes.push(format!("{} failed: {failed}", formatting::count(failures.len(), "case")));
     }
     if unmeasured > 0 {
-        causes.push(format!("{} not measured", words::count(unmeasured, "case")));
+        causes.push(format!("{} not measured", formatting::count(unmeasured, "case")));
     }
     if causes.is_empty() && measured == 0 {
         causes.push("no case has a time to compare".to_owned());

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use run_format::{Manifest, Protocol, Row, Run};
 
 use super::warning::Warning;
-use crate::{samples::Progress, words};
+use crate::{formatting, samples::Progress};
 
 /// One run, or different shards of one plan in their order.
 pub(super) struct Selection<'a> {
@@ -115,7 +115,7 @@ pub(super) fn name(run: &Run) -> String {
 /// The first sign that two manifests come from different plans.
 fn difference(a: &Manifest, b: &Manifest) -> Option<String> {
     let shard_count = |manifest: &Manifest| manifest.request.shard.map(|shard| shard.count);
-    let ids = |manifest: &Manifest| words::list(manifest.rows.iter().map(|row| &row.id));
+    let ids = |manifest: &Manifest| formatting::list(manifest.rows.iter().map(|row| &row.id));
     let checks = [
         (shard_count(a) != shard_count(b), "they were split into different numbers of shards"),
         (a.protocol != b.protocol, "their protocols differ"),

@@ -6,8 +6,8 @@ use super::{RISK, Report, distinct, row::RowReport, study::contrast};
 use crate::{
     document::Table,
     estimate::Estimate,
+    formatting::{self, or_absent, table_of},
     samples::Samples,
-    words::{self, or_absent, table_of},
 };
 
 #[derive(Debug)]
@@ -37,20 +37,20 @@ pub(super) fn shares(rows: &[RowReport], parts: &[Samples]) -> Vec<Share> {
 impl Report {
     pub(super) fn step_table(&self) -> Option<Table> {
         let variants = distinct(self.shares.iter().map(|share| share.variant.as_str()));
-        let lines = words::grouped(self.shares.iter().map(|share| (&share.step, share))).into_iter().map(
-            |(step, shares)| {
+        let lines = formatting::grouped(self.shares.iter().map(|share| (&share.step, share)))
+            .into_iter()
+            .map(|(step, shares)| {
                 let cells = variants.iter().flat_map(|variant| {
                     let ratio =
                         shares.iter().find(|share| share.variant == *variant).map(|share| share.ratio);
                     let interval = ratio.and_then(|ratio| ratio.interval(RISK));
                     [
-                        or_absent(ratio.map(Estimate::value), words::ratio),
-                        or_absent(interval, words::interval),
+                        or_absent(ratio.map(Estimate::value), formatting::ratio),
+                        or_absent(interval, formatting::interval),
                     ]
                 });
                 [step.clone()].into_iter().chain(cells).collect()
-            },
-        );
+            });
         table_of(
             ["Without"].into_iter().chain(variants.iter().flat_map(|&variant| [variant, "95% interval"])),
             lines,

@@ -15,7 +15,7 @@ use run_format::Status;
 use serde::Serialize;
 
 use super::row::{RowReport, Slowdown};
-use crate::{caveat::Caveat, samples::Samples, words};
+use crate::{caveat::Caveat, formatting, samples::Samples};
 use best::Best;
 use trend::Trend;
 
@@ -88,7 +88,7 @@ impl Study {
         let held = held_rows(if parts[0].manifest.request.workload.is_the_studys() { rows } else { &[] });
         let years: BTreeSet<Year> = held.iter().map(|row| Year::of(row)).collect();
         let featured_year = years.iter().rfind(|&&year| year != Year::Newest).or(years.last()).copied();
-        let by_host = words::grouped(held.iter().map(|&row| (&row.host, row)));
+        let by_host = formatting::grouped(held.iter().map(|&row| (&row.host, row)));
         let mut hosts: Vec<Line> =
             by_host.iter().map(|(_, rows)| Line::new(rows, featured_year, parts)).collect();
         for &year in &years {
@@ -108,7 +108,7 @@ impl Study {
     pub(super) fn is_shown(&self, view: StudyView) -> bool {
         let years =
             self.hosts.iter().flat_map(|line| line.best.iter().map(|best| (&line.runtime, best.figure.year)));
-        let years = words::grouped(years);
+        let years = formatting::grouped(years);
         view != StudyView::IfSeveralYears
             || years.iter().any(|(_, years)| years.iter().any(|&year| year != years[0]))
     }
@@ -141,8 +141,8 @@ impl Study {
         if let Some(published) = article::figure(row.runtime(), Year::of(row), &row.variant) {
             cells.extend([
                 published.version.clone(),
-                words::name(published.status),
-                words::exact(published.slowdown),
+                formatting::name(published.status),
+                formatting::exact(published.slowdown),
             ]);
         }
         cells.truncate(Self::csv_header(view).len());

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     caveat,
     document::Table,
-    words::{self, ABSENT, exact, or_absent, table_of},
+    formatting::{self, ABSENT, exact, or_absent, table_of},
 };
 
 impl Report {
@@ -25,16 +25,16 @@ impl Report {
             let figure = if row.rank.is_some() { row.overall } else { Slowdown::of(None) };
             let interval = match figure.slowdown {
                 Some(_) if row.id == self.reference => "reference".to_owned(),
-                _ => or_absent(figure.ci, words::interval),
+                _ => or_absent(figure.ci, formatting::interval),
             };
             table.row([
                 or_absent(row.rank, |rank| rank.to_string()),
                 row.label(),
-                or_absent(figure.slowdown, words::ratio),
+                or_absent(figure.slowdown, formatting::ratio),
                 interval,
                 row.cases.to_string(),
-                words::rewrites(&row.rewrites),
-                words::name(row.status),
+                formatting::rewrites(&row.rewrites),
+                formatting::name(row.status),
             ]);
         }
         table
@@ -58,7 +58,7 @@ impl Report {
                     row.rewrites.join(" "),
                     scope.to_owned(),
                     name.to_owned(),
-                    words::name(line.status),
+                    formatting::name(line.status),
                     exact(line.rank),
                     exact(line.figure.slowdown),
                     exact(line.figure.ci.map(|[low, _]| low)),
@@ -128,10 +128,10 @@ impl Report {
             Some(vec![
                 row.label(),
                 row.cases.to_string(),
-                words::ratio(row.overall.slowdown?),
-                or_absent(row.overall.ci, words::interval),
-                words::rewrites(&row.rewrites),
-                or_absent(leader.and_then(|leader| mean_on_cases_of(leader, row)), words::ratio),
+                formatting::ratio(row.overall.slowdown?),
+                or_absent(row.overall.ci, formatting::interval),
+                formatting::rewrites(&row.rewrites),
+                or_absent(leader.and_then(|leader| mean_on_cases_of(leader, row)), formatting::ratio),
             ])
         });
         table_of(header, lines)
@@ -146,7 +146,7 @@ impl Report {
                 let slowdown = row.families.get(&family.name).and_then(|figure| figure.slowdown);
                 or_absent(slowdown, |slowdown| format!("{slowdown:.2}"))
             });
-            [row.label()].into_iter().chain(figures).chain([words::rewrites(&row.rewrites)]).collect()
+            [row.label()].into_iter().chain(figures).chain([formatting::rewrites(&row.rewrites)]).collect()
         });
         table_of(header, lines)
     }
@@ -155,8 +155,8 @@ impl Report {
         let lines = self.rows_by_rank().into_iter().filter_map(|row| {
             let spread = row.slice_spread.as_ref()?;
             let mut cells = vec![row.label(), spread.slices.to_string()];
-            cells.extend([spread.p10, spread.p90, spread.p99, spread.max].map(words::ratio));
-            cells.push(words::rewrites(&row.rewrites));
+            cells.extend([spread.p10, spread.p90, spread.p99, spread.max].map(formatting::ratio));
+            cells.push(formatting::rewrites(&row.rewrites));
             Some(cells)
         });
         table_of(["Row", "Slices", "p10", "p90", "p99", "Slowest", "Rewrites"], lines)
@@ -174,10 +174,14 @@ impl Report {
                 name.clone(),
                 row.label(),
                 or_absent(case.ns, |ns| format!("{:.3}", ns / 1e3)),
-                or_absent(case.figure.slowdown, words::ratio),
-                if is_reference { ABSENT.to_owned() } else { or_absent(case.figure.ci, words::interval) },
-                words::rewrites(&row.rewrites),
-                words::name(case.status),
+                or_absent(case.figure.slowdown, formatting::ratio),
+                if is_reference {
+                    ABSENT.to_owned()
+                } else {
+                    or_absent(case.figure.ci, formatting::interval)
+                },
+                formatting::rewrites(&row.rewrites),
+                formatting::name(case.status),
             ])
         });
         table_of(["Case", "Row", "Microseconds", "Slowdown", "95% interval", "Rewrites", "Status"], lines)
@@ -188,10 +192,16 @@ impl Report {
         let lines = self.rows_by_rank().into_iter().flat_map(|row| {
             let failures = row.failed_cases.iter().filter_map(|name| {
                 let case = row.per_case.get(name)?;
-                Some(((words::name(case.status), exact(case.reason.as_ref())), name))
+                Some(((formatting::name(case.status), exact(case.reason.as_ref())), name))
             });
-            words::grouped(failures).into_iter().map(|((status, reason), cases)| {
-                vec![row.label(), words::rewrites(&row.rewrites), status, words::list(cases), reason]
+            formatting::grouped(failures).into_iter().map(|((status, reason), cases)| {
+                vec![
+                    row.label(),
+                    formatting::rewrites(&row.rewrites),
+                    status,
+                    formatting::list(cases),
+                    reason,
+                ]
             })
         });
         table_of(["Row", "Rewrites", "Status", "Cases", "Reason"], lines)

@@ -5,7 +5,7 @@ use std::fmt;
 use run_format::Protocol;
 use serde::{Serialize, Serializer};
 
-use crate::words;
+use crate::formatting;
 
 /// A doubt about a run. Its text gives the remedy.
 #[derive(Debug, Clone, PartialEq)]
@@ -63,14 +63,14 @@ impl fmt::Display for Warning {
                 f,
                 "times often had not settled when the warm-up ran out, on {}; those figures may \
                  include warming, so measure again on a quiet machine before you quote them",
-                words::some_of(rows)
+                formatting::some_of(rows)
             ),
             Self::ControlDisagrees { ratio, median_error, protocol } => write!(
                 f,
                 "the reference disagreed with a copy of itself (ratio {}, median error per case {}); \
                  distrust differences of that size, and quieten the machine or {}",
-                words::ratio(*ratio),
-                words::percent(*median_error),
+                formatting::ratio(*ratio),
+                formatting::percent(*median_error),
                 match protocol {
                     Protocol::Paired | Protocol::WholeProcess | Protocol::Boundary =>
                         "add processes with `--precision`",
@@ -81,25 +81,25 @@ impl fmt::Display for Warning {
                 f,
                 "a second copy of the reference failed {}, which the first passed; the workload or the \
                  machine is unreliable, so measure again",
-                words::some_of(cases)
+                formatting::some_of(cases)
             ),
             Self::TooShort { cases } => write!(
                 f,
                 "too short to measure well: {}; the figures are mostly start-up, so give the program \
                  more work, a tenth of a second at least",
-                words::some_of(cases)
+                formatting::some_of(cases)
             ),
             Self::ExitStatus { case, status, rows } => write!(
                 f,
                 "{case} exited with status {status} on {}, so the figures may be those of an error; \
                  check its arguments, --dir and --stdin with `bench --show-commands`",
-                words::some_of(rows)
+                formatting::some_of(rows)
             ),
             Self::MissingShards { missing, count } => write!(
                 f,
                 "missing shards: {} of {count}; the figures lack their cases, so give `report` the \
                  folders of all shards",
-                words::list(missing)
+                formatting::list(missing)
             ),
             Self::RepeatedShard { index, used, ignored } => {
                 write!(f, "shard {index} is repeated: {used} is used and {ignored} is not; name it once")
@@ -113,19 +113,19 @@ impl fmt::Display for Warning {
                 f,
                 "{run} has other tools or flags than {first_run} for {}; give every shard the same \
                  installation",
-                words::some_of(rows)
+                formatting::some_of(rows)
             ),
             Self::RepeatedRows { rows, used, ignored } => write!(
                 f,
                 "rows of {used} are repeated in {ignored}, whose copies are not used: {}; see whether \
                  they agree with `compare`",
-                words::list(rows)
+                formatting::list(rows)
             ),
             Self::OtherBuilds { variants } => write!(
                 f,
                 "the runs hold different builds of {}, so their rows differ in more than the host; \
                  build every part with the same tools",
-                words::list(variants)
+                formatting::list(variants)
             ),
             Self::ImplausiblySlow { row, slowdown, peer } => {
                 write!(

@@ -3,7 +3,7 @@
 use run_format::Protocol;
 
 use super::{costs::Usage, warning::Warning};
-use crate::{samples::Samples, words};
+use crate::{formatting, samples::Samples};
 
 /// Starting any process takes about a millisecond, and varies by nearly as much.
 const SHORTEST_PROCESS_NS: f64 = 20e6;
@@ -26,7 +26,7 @@ pub(super) fn warnings(samples: &Samples) -> Vec<Warning> {
         let rows = samples.manifest.rows.iter().enumerate().filter(|(_, row)| !row.is_control());
         let statuses =
             rows.filter_map(|(row, stored)| Some((usage.failing_status(row, index)?, stored.id.clone())));
-        for (status, rows) in words::grouped(statuses) {
+        for (status, rows) in formatting::grouped(statuses) {
             warnings.push(Warning::ExitStatus { case: case.name.clone(), status, rows });
         }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Failure, Programs};
-use crate::words;
+use crate::formatting;
 
 /// Everything about a run that is known before its first sample.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -85,7 +85,7 @@ pub struct Request {
 impl Request {
     /// As `--precision` takes it: `0.7%`.
     pub fn precision_in_percent(&self) -> Option<String> {
-        self.precision.map(words::given_percent)
+        self.precision.map(formatting::given_percent)
     }
 }
 

@@ -14,8 +14,8 @@ use super::{
 use crate::{
     caveat::{self, marked},
     document::{Document, Table},
+    formatting::{self, ABSENT, or_absent, section, table_of},
     report::Report,
-    words::{self, ABSENT, or_absent, section, table_of},
 };
 
 /// The study's tables, with or without a column of the article's after each of ours.
@@ -73,9 +73,9 @@ impl Report {
         let lines = rows.map(|row| {
             vec![
                 row.label(),
-                cell(row.overall.slowdown.map(words::ratio), row.status, &[&row.version]),
-                or_absent(row.overall.ci, words::interval),
-                words::rewrites(&row.rewrites),
+                cell(row.overall.slowdown.map(formatting::ratio), row.status, &[&row.version]),
+                or_absent(row.overall.ci, formatting::interval),
+                formatting::rewrites(&row.rewrites),
             ]
         });
         table_of(["Row", "Slowdown", "95% interval", "Rewrites"], lines)
@@ -165,10 +165,10 @@ impl Tables<'_> {
                 marked(&line.host, &figure.caveats),
                 figure.version.clone(),
                 if_ranked(Some(best.variants(|variant| variant))),
-                if_ranked(figure.overall.slowdown.map(words::ratio)),
-                if_ranked(figure.overall.ci.map(words::interval)),
-                if_ranked((!close_to.is_empty()).then(|| words::list(close_to))),
-                words::name(figure.status),
+                if_ranked(figure.overall.slowdown.map(formatting::ratio)),
+                if_ranked(figure.overall.ci.map(formatting::interval)),
+                if_ranked((!close_to.is_empty()).then(|| formatting::list(close_to))),
+                formatting::name(figure.status),
             ];
             cells.extend(self.with_article.then(|| or_absent(article_best(line, year), |cell| cell)));
             cells
@@ -205,15 +205,17 @@ impl Tables<'_> {
         let failures = self.study.failures.iter().map(|figure| {
             // A row's reason names only the first few of its failed cases.
             let detail = match figure.status {
-                Status::Incomplete if !figure.failed_cases.is_empty() => words::list(&figure.failed_cases),
-                _ => words::exact(figure.reason.as_ref()),
+                Status::Incomplete if !figure.failed_cases.is_empty() => {
+                    formatting::list(&figure.failed_cases)
+                }
+                _ => formatting::exact(figure.reason.as_ref()),
             };
-            ((words::name(figure.status), detail), &figure.row)
+            ((formatting::name(figure.status), detail), &figure.row)
         });
-        let lines = words::grouped(failures).into_iter();
+        let lines = formatting::grouped(failures).into_iter();
         table_of(
             ["Rows", "Status", "Failed cases, or the reason"],
-            lines.map(|((status, detail), rows)| vec![words::list(rows), status, detail]),
+            lines.map(|((status, detail), rows)| vec![formatting::list(rows), status, detail]),
         )
     }
 
@@ -227,8 +229,8 @@ impl Tables<'_> {
             vec![
                 format!("{runtime} {version}"),
                 variant.clone(),
-                words::name(status),
-                words::list(failed_cases),
+                formatting::name(status),
+                formatting::list(failed_cases),
             ]
         });
         table_of(["Article's release", "Variant", "Status", "Failed cases"], lines)
@@ -281,7 +283,8 @@ impl Figure {
     }
 
     fn cell_with(&self, variant: &str) -> String {
-        let slowdown = self.overall.slowdown.map(|slowdown| marked(&words::ratio(slowdown), &self.caveats));
+        let slowdown =
+            self.overall.slowdown.map(|slowdown| marked(&formatting::ratio(slowdown), &self.caveats));
         cell(slowdown, self.status, &[&self.version, variant])
     }
 }
@@ -297,9 +300,9 @@ impl Trend {
     fn cells(&self) -> [String; 4] {
         let overall = &self.overall;
         [
-            format!("{} ({} to {})", words::name(self.verdict), overall.from, overall.to),
-            or_absent(overall.change.ratio, words::ratio),
-            or_absent(overall.change.ci, words::interval),
+            format!("{} ({} to {})", formatting::name(self.verdict), overall.from, overall.to),
+            or_absent(overall.change.ratio, formatting::ratio),
+            or_absent(overall.change.ci, formatting::interval),
             self.cases.to_string(),
         ]
     }
@@ -311,9 +314,10 @@ fn article_best(line: &Line, year: Year) -> Option<String> {
 
 /// `2.410 (46.0.1)`, `8.600 (22.3.0, incomplete)` or `unsupported (1.12.0)`.
 fn cell(slowdown: Option<String>, status: Status, details: &[&str]) -> String {
-    let mark = (slowdown.is_some() && status != Status::Ok).then(|| words::name(status));
-    let details = words::list(details.iter().copied().chain(mark.as_deref()).filter(|text| !text.is_empty()));
-    let lead = slowdown.unwrap_or_else(|| words::name(status));
+    let mark = (slowdown.is_some() && status != Status::Ok).then(|| formatting::name(status));
+    let details =
+        formatting::list(details.iter().copied().chain(mark.as_deref()).filter(|text| !text.is_empty()));
+    let lead = slowdown.unwrap_or_else(|| formatting::name(status));
     if details.is_empty() { lead } else { format!("{lead} ({details})") }
 }
 
