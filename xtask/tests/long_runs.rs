@@ -38,20 +38,18 @@ fn is_gone(pid: &String) -> bool {
     fs::read_to_string(format!("/proc/{pid}/stat")).ok().is_none_or(|stat| stat.contains(") Z "))
 }
 
-fn assert_every_sample_once(records: &[Value], cases: usize, processes: usize) {
-    let rounds: Vec<&Value> = records.iter().filter(|record| record["kind"] == "round").collect();
-    let number = |round: &Value, field: &str| round[field].as_u64().unwrap();
+fn assert_every_sample_once(records: &[Value], cases: usize, passes: usize) {
+    let rounds: Vec<&Value> = records.iter().filter(|record| record["metric"] == "time_ns").collect();
+    let number = |value: &Value| value.as_u64().unwrap();
+    let place = |round: &Value, index| (number(&round["pass"]), number(&round["case"]), index);
     let mut expected = BTreeSet::new();
     for round in &rounds {
-        assert_eq!(round["slices"].as_array().unwrap().len(), 3);
-        expected.extend(
-            (0..number(round, "rounds")).map(|n| (number(round, "process"), number(round, "case"), n)),
-        );
+        assert_eq!(round["values"].as_array().unwrap().len(), 3);
+        expected.extend((0..number(&round["round"][1])).map(|index| place(round, index)));
     }
-    let found =
-        rounds.iter().map(|round| (number(round, "process"), number(round, "case"), number(round, "round")));
+    let found = rounds.iter().map(|round| place(round, number(&round["round"][0])));
     assert!(found.eq(expected.iter().copied()));
-    assert_eq!(expected.iter().filter(|(.., round)| *round == 0).count(), cases * processes);
+    assert_eq!(expected.iter().filter(|(.., round)| *round == 0).count(), cases * passes);
 }
 
 #[test]
@@ -81,7 +79,7 @@ fn ctrl_c_leaves_no_child_and_keeps_the_samples() {
         sandbox
             .records("run")
             .iter()
-            .any(|record| record["round"].as_u64().map(|n| n + 1) == record["rounds"].as_u64())
+            .any(|record| record["round"][0].as_u64().is_some_and(|index| record["round"][1] == index + 1))
     });
     thread::sleep(Duration::from_millis(300));
     let workers = children_of(bench.id());

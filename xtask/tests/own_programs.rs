@@ -187,11 +187,12 @@ fn a_folder_of_sightglass_modules_is_a_suite_that_is_timed_by_its_regions() {
         assert_eq!(row["cases"], 2);
     }
     let records = sandbox.records("run");
-    let lazy = |kind: &str| {
-        records.iter().filter(|record| record["kind"] == kind && record["case"] == 1).collect::<Vec<_>>()
+    let lazy = |metric: &str| {
+        let taken = records.iter().filter(|record| record["metric"] == metric && record["case"] == 1);
+        taken.map(|record| record["values"][0][2].as_f64().unwrap()).collect::<Vec<_>>()
     };
-    let region = lazy("round").iter().map(|round| round["slices"][0][2].as_u64().unwrap()).min().unwrap();
-    assert!(lazy("execution").iter().all(|run| run["execution_ns"].as_u64().unwrap() > 10 * region));
+    let (region, executions) = (lazy("time_ns").into_iter().reduce(f64::min).unwrap(), lazy("execution_ns"));
+    assert!(!executions.is_empty() && executions.iter().all(|&ns| ns > 10.0 * region));
     assert_eq!(sandbox.json("compare run run", 0)["basis"], "time");
 
     fs::write(sandbox.path("suite/lazy/benchmark.stdout.expected"), "other\n").unwrap();
@@ -261,7 +262,7 @@ fn a_run_that_read_from_disk_is_made_once_more() {
     };
     fs::write(sandbox.path("wasmgap.toml"), host("cold", &read_disk) + &host("warm", "true")).unwrap();
     sandbox.run(&format!("{ON_GUEST} --hosts cold,warm --out run -- marker"), 0);
-    let rounds = sandbox.records("run").iter().filter(|record| record["kind"] == "round").count();
+    let rounds = sandbox.records("run").iter().filter(|record| record["metric"] == "time_ns").count();
     let starts = |name| fs::read_to_string(sandbox.path(name)).unwrap().matches("marker").count();
     assert_eq!(starts("cold"), 1 + 2 * rounds);
     assert!(starts("warm") < starts("cold"));

@@ -42,7 +42,11 @@ fn it_measures_a_program_and_reads_the_run_back() {
     let run = Run::open(&measured.path).unwrap();
     assert_eq!((&run.manifest.request, &run.records), (&request, &measured.records));
     assert!(run.manifest.rows[1].control);
-    assert!(run.records.iter().any(|record| matches!(record, Record::Execution { exit_status: 3, .. })));
+    assert!(
+        run.records.iter().any(
+            |record| matches!(record, Record::Execution { execution, .. } if execution.exit_status == 3)
+        )
+    );
     let report = serde_json::to_value(Report::new(&run).json(StudyView::default())).unwrap();
     assert!(report["rows"][0]["slowdown"] == 1.0 && report["runs"][0]["processes"] == 3, "{report}");
 }
