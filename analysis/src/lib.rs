@@ -11,6 +11,7 @@ mod formatting;
 mod page;
 mod report;
 mod samples;
+mod schedule;
 mod secrets;
 mod series;
 mod verdict;

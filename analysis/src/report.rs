@@ -27,6 +27,7 @@ use serde::{Serialize, Serializer};
 use crate::{
     JSON_VERSION, formatting,
     samples::{Progress, Samples},
+    schedule::{self, CaseSchedule},
     secrets,
 };
 use break_even::BreakEven;
@@ -64,6 +65,8 @@ pub struct Report {
     shares: Vec<steps::Share>,
     /// What a reader must know about the rows taken together.
     notes: Vec<String>,
+    /// For whole programs.
+    schedules: Vec<CaseSchedule>,
     workload: Workload,
     /// The folders that the figures come from: several when runs were merged or joined.
     runs: Vec<Source>,
@@ -200,6 +203,7 @@ impl Report {
             study: Study::new(&rows, &parts),
             shares: steps::shares(&rows, &parts),
             notes: identical_variants(&rows),
+            schedules: parts.iter().flat_map(schedule::of_cases).collect(),
             workload: manifest.workload.clone(),
             runs: parts.iter().flat_map(|part| &part.shards).map(Source::of).collect(),
             missing_shards: distinct(selections.iter().flat_map(Selection::missing)),

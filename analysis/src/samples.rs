@@ -5,9 +5,10 @@ use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
 };
 
-use run_format::{Ending, Failure, Manifest, Protocol, Record, Run, Sample, Status};
+use run_format::{Ending, Failure, Manifest, Metric, Protocol, Record, Run, Sample, Status};
 
 use crate::{
+    schedule::Scales,
     secrets,
     series::{CaseSeries, Series, median},
 };
@@ -291,7 +292,11 @@ fn sort_into(cases: &mut [CaseSamples], shard: usize, progress: &Progress) {
         }
     }
     let protocol = progress.run.manifest.protocol;
+    let scales = Scales::of(progress.run);
     for ((case, pass, round), slices) in rounds {
-        slices.iter().for_each(|slice| cases[case].add_slice(pass, round, slice, protocol));
+        for slice in slices {
+            let total = slice.total * scales.get(&Metric::TIME, Some(case));
+            cases[case].add_slice(pass, round, &Sample { total, ..*slice }, protocol);
+        }
     }
 }

@@ -12,7 +12,7 @@ type Meter = fn(&Reading, &Marks) -> Option<u64>;
 /// of format 1 takes it for the start of a run's records.
 const METERS: [(Metric, Meter); 5] = [
     (Metric::WALL_TIME, |reading, _| Some(reading.ns)),
-    (Metric::named("cpu_ns"), |reading, _| Some(reading.cpu_ns)),
+    (Metric::CPU_TIME, |reading, _| Some(reading.cpu_ns)),
     (Metric::EXECUTION_TIME, |_, marks| marks.execution_ns),
     (Metric::START_UP, |reading, marks| reading.ns.checked_sub(marks.execution_ns?)),
     (Metric::PEAK_MEMORY, |reading, _| Some(reading.peak_bytes)),

@@ -2,12 +2,14 @@
 
 mod output;
 mod runner;
+mod schedule;
 mod stage;
+mod turns;
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use run_format::{Failure, Record, Round, Sample, Samples, Status};
+use run_format::{Failure, Metric, Record, Round, Sample, Samples, Status};
 use toolbox::progress;
 
 use crate::{
@@ -18,6 +20,7 @@ use crate::{
 use output::{Output, majority};
 use runner::Outcome;
 pub(crate) use runner::Runner;
+use schedule::Interleaving;
 pub(crate) use stage::Stages;
 
 const MOST_ROUNDS: f64 = 9.0;
@@ -35,27 +38,36 @@ struct Survey {
     mean_seconds: f64,
     /// What every run must give, and the row that vouches for it. None if nothing is checked.
     truth: Option<(usize, Output)>,
+    /// None if the rows run one after another.
+    interleaving: Option<Interleaving>,
 }
 
 impl<'a> Whole<'a> {
-    /// Runs every program once on every row, untimed. That fills the file cache and settles what is right.
+    /// Runs every program once on every row, untimed. That fills the file cache, and settles what is right
+    /// and how the rows will share the machine.
     pub(crate) fn survey(runner: Runner<'a>, ledger: &mut Ledger) -> Result<Self> {
         let mut whole = Self { runner, surveys: BTreeMap::new() };
         let mut status = progress::Status::default();
         for case in ledger.live_cases() {
-            let mut outcomes = Vec::new();
+            let (mut outcomes, mut writes_files) = (Vec::new(), false);
             for row in ledger.live_rows(case) {
                 let manifest = ledger.manifest();
                 if ledger.is_live(case) && !manifest.rows[row].is_control() {
                     status.set(format!("trying {} on {}", manifest.cases[case].name, manifest.rows[row].id));
                     outcomes.extend(whole.run(row, case, ledger)?.map(|outcome| (row, outcome)));
+                    writes_files |= whole.runner.stages.of(case).was_written();
                 }
             }
-            let total_ns: u64 = outcomes.iter().map(|(_, outcome)| outcome.wall_ns).sum();
+            let readings = outcomes.iter().map(|(row, outcome)| (*row, outcome.reading)).collect();
+            let total_ns: u64 = outcomes.iter().map(|(_, outcome)| outcome.reading.ns).sum();
             let mean_seconds = total_ns as f64 / 1e9 / outcomes.len().max(1) as f64;
             let outputs = outcomes.into_iter().map(|(row, outcome)| (row, outcome.output)).collect();
             let truth = if whole.runner.limits.verify { whole.settle(case, outputs, ledger)? } else { None };
-            whole.surveys.insert(case, Survey { mean_seconds, truth });
+            status.set(format!("trying {} in turns", ledger.manifest().cases[case].name));
+            let alone =
+                schedule::Alone { readings, writes_files, output: truth.as_ref().map(|(_, truth)| truth) };
+            let interleaving = schedule::choose(&whole.runner, case, alone, ledger)?;
+            whole.surveys.insert(case, Survey { mean_seconds, truth, interleaving });
         }
         Ok(whole)
     }
@@ -117,6 +129,16 @@ impl<'a> Whole<'a> {
 
     fn verified_run(&self, row: usize, case: usize, ledger: &mut Ledger) -> Result<Option<Outcome>> {
         let Some(outcome) = self.run(row, case, ledger)? else { return Ok(None) };
+        self.verified(outcome, row, case, ledger)
+    }
+
+    fn verified(
+        &self,
+        outcome: Outcome,
+        row: usize,
+        case: usize,
+        ledger: &mut Ledger,
+    ) -> Result<Option<Outcome>> {
         let Some((witness, truth)) = &self.surveys[&case].truth else { return Ok(Some(outcome)) };
         let Some(difference) = outcome.output.difference_from(truth) else { return Ok(Some(outcome)) };
         if !self.has_changed(*witness, truth, case, ledger)? {
@@ -128,9 +150,43 @@ impl<'a> Whole<'a> {
     /// Some machines drop idle files from memory. A run that fetched them timed the disk, so the next counts.
     fn timed_run(&self, row: usize, case: usize, ledger: &mut Ledger) -> Result<Option<Outcome>> {
         match self.verified_run(row, case, ledger)? {
-            Some(outcome) if outcome.read_from_disk => self.verified_run(row, case, ledger),
+            Some(outcome) if outcome.reading.read_from_disk => self.verified_run(row, case, ledger),
             outcome => Ok(outcome),
         }
+    }
+
+    /// The outcomes of one round, less those of rows that failed.
+    fn round(&mut self, rows: &[usize], case: usize, ledger: &mut Ledger) -> Result<Vec<(usize, Outcome)>> {
+        let mut outcomes = Vec::new();
+        let Some(interleaving) = self.surveys.get_mut(&case).and_then(|survey| survey.interleaving.as_mut())
+        else {
+            for &row in rows {
+                if ledger.is_live(case) {
+                    outcomes.extend(self.timed_run(row, case, ledger)?.map(|outcome| (row, outcome)));
+                }
+            }
+            return Ok(outcomes);
+        };
+        let results = interleaving.round(&self.runner, rows, case, ledger.manifest())?;
+        for (&row, result) in rows.iter().zip(results) {
+            match result {
+                _ if !ledger.is_live(case) => {}
+                Ok(outcome) => {
+                    outcomes.extend(self.verified(outcome, row, case, ledger)?.map(|outcome| (row, outcome)));
+                }
+                Err(failure) => ledger.fail(row, case, failure)?,
+            }
+        }
+        Ok(outcomes)
+    }
+
+    /// Reports scale interleaved times to those of a program that has the machine to itself. The rows take
+    /// it in turn to show that, one in each pass.
+    fn time_one_alone(&self, case: usize, ledger: &mut Ledger) -> Result<()> {
+        let (rows, pass) = (ledger.live_rows(case), ledger.pass());
+        let row = rows[pass as usize % rows.len()];
+        let Some(outcome) = self.timed_run(row, case, ledger)? else { return Ok(()) };
+        ledger.append(Record::single(Metric::TIME_ALONE, row, Some(case), pass, outcome.ns as f64))
     }
 }
 
@@ -143,21 +199,21 @@ impl Survey {
 impl Protocol for Whole<'_> {
     fn seconds_for(&self, case: usize, ledger: &Ledger) -> f64 {
         let survey = &self.surveys[&case];
-        survey.mean_seconds * f64::from(survey.rounds()) * ledger.live_rows(case).len() as f64
+        let runs = survey.rounds() as usize * ledger.live_rows(case).len();
+        survey.mean_seconds * (runs + usize::from(survey.interleaving.is_some())) as f64
     }
 
     fn measure(&mut self, case: usize, ledger: &mut Ledger) -> Result<()> {
         let rounds = ledger.rounds(case).unwrap_or(Rounds { done: 0, planned: self.surveys[&case].rounds() });
+        if rounds.done == 0 && self.surveys[&case].interleaving.is_some() {
+            self.time_one_alone(case, ledger)?;
+        }
         for round in rounds.done..rounds.planned {
             let mut rows = ledger.live_rows(case);
             ledger.shuffle(&mut rows, case, round);
-            let mut outcomes = Vec::new();
-            for row in rows {
-                if !ledger.is_live(case) {
-                    return Ok(());
-                }
-                let outcome = self.timed_run(row, case, ledger)?;
-                outcomes.extend(outcome.map(|outcome| (row, outcome)));
+            let outcomes = self.round(&rows, case, ledger)?;
+            if !ledger.is_live(case) {
+                return Ok(());
             }
             store(case, Round { index: round, count: rounds.planned }, &outcomes, ledger)?;
         }

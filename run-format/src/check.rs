@@ -46,6 +46,13 @@ pub fn record(record: &Record, manifest: &Manifest) -> Result<()> {
             known_row(*row).and(known_case(*case)).and(failure(why))
         }
         Record::Excluded { case, .. } => known_case(*case),
+        Record::Schedule { case, turn_seconds, .. } => {
+            ensure!(
+                turn_seconds.is_none_or(|turn| turn > 0.0 && turn <= 60.0),
+                "a turn must last up to a minute"
+            );
+            known_case(*case)
+        }
         Record::Unsettled { row, case, .. } | Record::Exit { row, case, .. } => {
             known_row(*row).and(known_case(*case))
         }

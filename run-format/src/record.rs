@@ -35,6 +35,14 @@ pub enum Record {
         pass: u32,
         status: i32,
     },
+    /// How a whole program's runs share the machine, as the survey settled it.
+    Schedule {
+        case: usize,
+        /// Set if they are interleaved.
+        turn_seconds: Option<f64>,
+        /// Why they are not, or why their turns are longer than usual.
+        reason: Option<String>,
+    },
     /// A pass is complete.
     Pass {
         pass: u32,

@@ -28,10 +28,25 @@ pub struct Request {
     pub max_memory_pages: Option<u32>,
     /// Every engine that has wide arithmetic gets modules whose 128-bit multiplies use it.
     pub raise_wide: bool,
+    #[serde(default)]
+    pub schedule: Schedule,
     /// The file that defines the user's own hosts and programs.
     pub config: Option<String>,
     /// Seeds the order of the rows within each round.
     pub seed: u64,
+}
+
+/// How the runs of a whole program share the machine within a round.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Schedule {
+    /// One after another. It is the default because format 1 knew no other.
+    #[default]
+    Sequential,
+    /// All alive at once on one core, in turns. Without `turn_seconds`, the survey chooses their length.
+    Interleaved { turn_seconds: Option<f64> },
+    /// Interleaved, except where the survey finds that unfair.
+    Auto,
 }
 
 /// Part `index` (from 1) of a run that was split `count` ways.

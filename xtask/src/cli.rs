@@ -13,7 +13,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use run_format::Shard;
 
 pub(crate) use ffi::Ffi;
-pub(crate) use programs::Programs;
+pub(crate) use programs::{Programs, Schedule};
 pub(crate) use rewrite::Rewrite;
 pub(crate) use upkeep::{Cache, CacheAction, Completions, Dist};
 pub(crate) use values::variants;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use run_format::{Metric, Protocol, Record};
 use serde::Serialize;
 
-use crate::{samples::Samples, series::median};
+use crate::{samples::Samples, schedule::Scales, series::median};
 
 /// Times are for one run of every case. A figure that was not measured is absent.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -40,7 +40,7 @@ impl<'a> Usage<'a> {
     pub(super) fn of(samples: &Samples<'a>) -> Self {
         let mut usage = Self::default();
         for shard in &samples.shards {
-            let passes = shard.counted_passes();
+            let (passes, scales) = (shard.counted_passes(), Scales::of(shard.run));
             for record in &shard.run.records {
                 match record {
                     Record::Samples(taken)
@@ -48,7 +48,8 @@ impl<'a> Usage<'a> {
                     {
                         for sample in &taken.values {
                             let by_metric = usage.values.entry((sample.row, taken.case)).or_default();
-                            by_metric.entry(&taken.metric).or_default().push((taken.pass, sample.value()));
+                            let value = sample.value() * scales.get(&taken.metric, taken.case);
+                            by_metric.entry(&taken.metric).or_default().push((taken.pass, value));
                         }
                     }
                     Record::Exit { row, case, pass, status } if passes.contains(pass) => {

@@ -97,7 +97,8 @@ impl Report {
         });
         add_list(&mut document, "Cases dropped for a zero median, on the row or the reference", zero_medians);
         let row_notes = self.by_rows(|row| row.notes.clone());
-        let notes = self.workload.notes.iter().chain(&self.notes).cloned().chain(row_notes);
+        let notes = self.workload.notes.iter().chain(&self.notes).cloned();
+        let notes = notes.chain(crate::schedule::notes(&self.schedules)).chain(row_notes);
         add_list(&mut document, "Notes", notes.collect());
         add_list(&mut document, "Machine and versions", self.provenance());
         document

@@ -106,12 +106,21 @@ impl Child {
         }
     }
 
+    pub(crate) fn thaw(&self) {
+        let _ = killpg(self.pid(), Signal::SIGCONT);
+    }
+
+    /// Whether it has written to standard output, or closed it.
+    pub(crate) fn has_answered(&self) -> bool {
+        self.ready_streams(Duration::ZERO).0
+    }
+
     /// Wakes the child with a line to read.
     pub(crate) fn send(&mut self, line: &str) -> Result<(), OutputFault> {
         self.stderr_start.clear();
         self.stderr_length = 0;
         let written = self.stdin.write_all(format!("{line}\n").as_bytes());
-        let _ = killpg(self.pid(), Signal::SIGCONT);
+        self.thaw();
         written.map_err(|_| OutputFault::Closed)
     }
 

@@ -69,6 +69,11 @@ pub(crate) fn listing(folder: &Path) -> Result<Vec<Entry>> {
     WalkDir::new(folder).sort_by_file_name().into_iter().map(|found| Entry::of(&found?, folder)).collect()
 }
 
+/// Where the folders of a listing lie under `root`.
+pub(crate) fn folders(listing: &[Entry], root: &Path) -> impl Iterator<Item = PathBuf> {
+    listing.iter().filter(|entry| entry.kind == Kind::Folder).map(move |entry| root.join(&entry.path))
+}
+
 /// Copies the user's folder, less our cache and our runs. Returns a note if anything else was left out.
 pub(crate) fn from_user(source: &Path, copy: &Path, cache: &Path) -> Result<Option<String>> {
     let cannot = || format!("cannot copy the granted folder {}", source.display());

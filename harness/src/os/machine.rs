@@ -45,6 +45,13 @@ pub(crate) fn measuring_core() -> Option<usize> {
     (0..CpuSet::count()).rfind(|&core| allowed.is_set(core).unwrap_or(false))
 }
 
+/// The memory that new programs could take without swapping.
+pub(crate) fn available_memory_bytes() -> Option<u64> {
+    let facts = fs::read_to_string("/proc/meminfo").ok()?;
+    let kibibytes = facts.lines().find_map(|line| line.strip_prefix("MemAvailable:")?.strip_suffix("kB"))?;
+    Some(kibibytes.trim().parse::<u64>().ok()? * 1024)
+}
+
 /// Finds how much CPU time went to other programs over a stretch of time.
 pub(crate) struct LoadMeter {
     started: Instant,

@@ -6,6 +6,7 @@ use std::{
     os::unix::process::ExitStatusExt,
     path::{Path, PathBuf},
     process::ExitStatus,
+    thread,
     time::{Duration, Instant},
 };
 
@@ -39,6 +40,13 @@ pub(crate) struct Conditions<'a> {
     pub(crate) memory_limit_bytes: u64,
 }
 
+/// A process that runs only during the turns that it is given. Dropping this kills it.
+pub(crate) struct Paused<'a> {
+    child: Child,
+    conditions: Conditions<'a>,
+    ran: Duration,
+}
+
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Reading {
     pub(crate) status: ExitStatus,
@@ -64,22 +72,78 @@ impl Stopwatch {
 
     /// The process may use every core, as it would for its user.
     pub(crate) fn time(&self, launch: &Launch, conditions: &Conditions) -> Result<Reading, Failure> {
+        let mut child = self.spawn(launch, conditions, conditions.timeout, Cores::Any)?;
+        // One that could not set up has already answered, and gone.
+        let _ = child.send("go");
+        answer(&mut child, conditions.timeout + GRACE, conditions)
+    }
+
+    /// The process starts with its first turn, and keeps to the measuring core.
+    pub(crate) fn in_turns<'a>(
+        &self,
+        launch: &Launch,
+        conditions: Conditions<'a>,
+    ) -> Result<Paused<'a>, Failure> {
+        // The stopwatch's clock runs on while it is stopped, so the time limit is kept here.
+        let child = self.spawn(launch, &conditions, Duration::MAX, Cores::Measuring)?;
+        Ok(Paused { child, conditions, ran: Duration::ZERO })
+    }
+
+    fn spawn(
+        &self,
+        launch: &Launch,
+        conditions: &Conditions,
+        timeout: Duration,
+        cores: Cores,
+    ) -> Result<Child, Failure> {
         let mut arguments: Vec<OsString> =
             [conditions.folder].into_iter().chain(conditions.streams).map(Into::into).collect();
         let numbers = [
-            u64::try_from(conditions.timeout.as_millis()).unwrap_or(u64::MAX),
+            u64::try_from(timeout.as_millis()).unwrap_or(u64::MAX),
             conditions.memory_limit_bytes,
             MOST_OUTPUT_BYTES,
             conditions.mounts.len() as u64,
         ];
         arguments.extend(numbers.map(|number| number.to_string().into()));
         arguments.extend(conditions.mounts.iter().flat_map(|(copy, place)| [copy.into(), place.into()]));
-        let mut child = Child::spawn(&launch.through(&self.0, arguments), Cores::Any)?;
-        let timeout = conditions.timeout + GRACE;
-        // One that could not set up has already answered, and gone.
-        let _ = child.send("go");
-        let answer = child.read_line(Instant::now() + timeout);
-        read(&answer.map_err(|fault| child.explain(&fault, timeout))?, conditions)
+        Child::spawn(&launch.through(&self.0, arguments), cores)
+    }
+}
+
+impl Paused<'_> {
+    /// Lets the process and its children run for `length`. Gives the result once it has ended or broken a limit.
+    pub(crate) fn take_turn(&mut self, length: Duration) -> Option<Result<Reading, Failure>> {
+        let started = Instant::now();
+        if self.ran.is_zero() {
+            let _ = self.child.send("go");
+        }
+        self.child.thaw();
+        thread::sleep(length);
+        self.child.freeze();
+        self.ran += started.elapsed();
+        if self.child.has_answered() {
+            self.child.thaw();
+            return Some(answer(&mut self.child, GRACE, &self.conditions));
+        }
+        (self.ran >= self.conditions.timeout).then(|| Err(timed_out(self.conditions.timeout)))
+    }
+
+    /// The sum of its turns.
+    pub(crate) fn ran(&self) -> Duration {
+        self.ran
+    }
+}
+
+fn answer(child: &mut Child, timeout: Duration, conditions: &Conditions) -> Result<Reading, Failure> {
+    let line = child.read_line(Instant::now() + timeout);
+    read(&line.map_err(|fault| child.explain(&fault, timeout))?, conditions)
+}
+
+fn timed_out(timeout: Duration) -> Failure {
+    let timeout = humantime::format_duration(timeout);
+    Failure {
+        status: Status::Timeout,
+        reason: format!("it was still running after {timeout}; --timeout raises that limit"),
     }
 }
 
@@ -94,13 +158,7 @@ fn read(answer: &str, conditions: &Conditions) -> Result<Reading, Failure> {
             peak_bytes,
             read_from_disk: disk_reads > 0,
         }),
-        ("time", _) => Err(Failure {
-            status: Status::Timeout,
-            reason: format!(
-                "it was still running after {}; --timeout raises that limit",
-                humantime::format_duration(conditions.timeout)
-            ),
-        }),
+        ("time", _) => Err(timed_out(conditions.timeout)),
         ("memory", _) => Err(failed(format!(
             "it held more than {} MB of memory; --memory-limit raises that limit",
             conditions.memory_limit_bytes / 1_000_000

@@ -7,6 +7,7 @@
 use std::{
     fs::{self, File},
     path::{Component, Path, PathBuf},
+    time::SystemTime,
 };
 
 use anyhow::{Context, Result};
@@ -20,6 +21,8 @@ use crate::{
 };
 
 const LOCK: &str = "lock";
+/// The time of every folder in a fresh copy, so that a file made in one shows, however coarse the clock.
+const UNTOUCHED: SystemTime = SystemTime::UNIX_EPOCH;
 
 /// A stage for each case. Cases that are granted the same folders share one.
 pub(crate) struct Stages {
@@ -66,8 +69,9 @@ impl Stages {
         &self.stages[self.by_case[case]]
     }
 
-    pub(super) fn output_files(&self) -> [PathBuf; 2] {
-        ["stdout", "stderr"].map(|name| self.scratch.path().join(name))
+    /// Processes that are alive together each need a `slot` of their own.
+    pub(super) fn output_files(&self, slot: usize) -> [PathBuf; 2] {
+        ["stdout", "stderr"].map(|name| self.scratch.path().join(format!("{name}-{slot}")))
     }
 
     /// A hash of the granted files.
@@ -139,16 +143,25 @@ impl Stage {
         &self.mounts
     }
 
+    /// Whether a program has written here, if only a file that it then removed.
+    pub(super) fn was_written(&self) -> bool {
+        !copy::listing(&self.root).is_ok_and(|listing| listing == self.listing)
+            || copy::folders(&self.listing, &self.root)
+                .any(|folder| folder.metadata().and_then(|facts| facts.modified()).ok() != Some(UNTOUCHED))
+    }
+
     /// Undoes whatever the last program did.
     pub(super) fn restore(&self) -> Result<()> {
-        if copy::listing(&self.root).is_ok_and(|listing| listing == self.listing) {
+        if !self.was_written() {
             return Ok(());
         }
-        let renew = || {
+        let renew = || -> Result<()> {
             if self.root.exists() {
                 fs::remove_dir_all(&self.root)?;
             }
-            copy::entries(&self.listing, &self.original, &self.root)
+            copy::entries(&self.listing, &self.original, &self.root)?;
+            let mut folders = copy::folders(&self.listing, &self.root);
+            Ok(folders.try_for_each(|folder| File::open(folder)?.set_modified(UNTOUCHED))?)
         };
         renew().with_context(|| {
             format!("cannot renew the copy of the granted folders in {}", self.root.display())

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use clap::{ArgGroup, Args};
+use clap::{ArgGroup, Args, ValueEnum};
 
 use super::values::{Arguments, arguments, positive_duration, size, variable};
 
@@ -53,7 +53,28 @@ pub(crate) struct Programs {
     /// The most memory that one run may hold, its engine's included [default: 2GB].
     #[arg(long, value_name = "SIZE", value_parser = size, requires = "own")]
     pub(crate) memory_limit: Option<u64>,
+    /// How the rows share the machine [default: interleaved where that is fair].
+    #[arg(long, value_enum, requires = "own")]
+    pub(crate) schedule: Option<Schedule>,
+    /// Interleave in turns of this length, from 1ms to 1s.
+    #[arg(long, value_name = "TIME", value_parser = turn, requires = "own", conflicts_with = "schedule")]
+    pub(crate) turn: Option<Duration>,
     /// The program's arguments.
     #[arg(last = true, value_name = "ARGS", requires = "own")]
     pub(crate) arguments: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub(crate) enum Schedule {
+    /// All rows at once on one core, in short turns.
+    Interleaved,
+    /// One row after another, each on every core.
+    Sequential,
+}
+
+fn turn(text: &str) -> Result<Duration, String> {
+    let allowed = Duration::from_millis(1)..=Duration::from_secs(1);
+    Some(positive_duration(text)?)
+        .filter(|length| allowed.contains(length))
+        .ok_or_else(|| "a turn lasts from 1ms to 1s".to_owned())
 }

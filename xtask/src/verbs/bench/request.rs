@@ -7,7 +7,8 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use run_format::{
-    CompilerFlags, Inputs, Limits, ProgramSpec, Programs, Recipe, Request, SodiumSuite, WorkloadSpec,
+    CompilerFlags, Inputs, Limits, ProgramSpec, Programs, Recipe, Request, Schedule, SodiumSuite,
+    WorkloadSpec,
 };
 
 use crate::{cli, hosts};
@@ -74,6 +75,11 @@ pub(crate) fn of(plan: &cli::Plan, own: &cli::Programs) -> Result<Request> {
         iterations: plan.iterations,
         max_memory_pages: plan.max_memory,
         raise_wide: plan.raise_wide,
+        schedule: match (own.schedule, own.turn) {
+            (None, None) => Schedule::Auto,
+            (Some(cli::Schedule::Sequential), _) => Schedule::Sequential,
+            (_, turn) => Schedule::Interleaved { turn_seconds: turn.map(|turn| turn.as_secs_f64()) },
+        },
         config: config.as_deref().map(absolute).transpose()?,
         seed: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.subsec_nanos().into()),
     })

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use run_format::{Programs, Recipe, Request, SodiumSuite, WorkloadSpec};
+use run_format::{Programs, Recipe, Request, Schedule, SodiumSuite, WorkloadSpec};
 
 use crate::verbs::bench::request::{DEFAULT_MEMORY_LIMIT, DEFAULT_TIMEOUT};
 
@@ -33,7 +33,17 @@ pub(crate) fn of_bench(request: &Request) -> String {
         WorkloadSpec::Libsodium { source, .. } => {
             line.option("--sodium-src", source.as_deref().map(last_name))
         }
-        WorkloadSpec::Programs(programs) => line.programs(programs),
+        WorkloadSpec::Programs(programs) => {
+            match request.schedule {
+                Schedule::Auto => {}
+                Schedule::Sequential => line.option("--schedule", ["sequential"]),
+                Schedule::Interleaved { turn_seconds: None } => line.option("--schedule", ["interleaved"]),
+                Schedule::Interleaved { turn_seconds } => {
+                    line.option("--turn", turn_seconds.map(milliseconds))
+                }
+            }
+            line.programs(programs);
+        }
         WorkloadSpec::Boundary { .. } => {}
     }
     line.after("wasmgap bench")

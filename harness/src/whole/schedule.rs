@@ -1,0 +1,240 @@
+//! Whether a program's rows can be interleaved fairly, and in turns of what length.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use anyhow::Result;
+use run_format::{Failure, Manifest, Record, Schedule};
+
+use super::{
+    output::Output,
+    runner::{Outcome, Runner},
+    turns::Share,
+};
+use crate::{
+    ledger::Ledger,
+    os::{machine, stopwatch::Reading},
+};
+
+/// `docs/method.md` has the evidence for these lengths.
+const SHORT_TURN: Duration = Duration::from_millis(4);
+const LONG_TURN: Duration = Duration::from_millis(16);
+/// A run of fewer short turns ends before the machine has changed much, and is mostly start-up.
+const FEWEST_TURNS: u32 = 5;
+/// An interleaved run is charged its CPU time, so that must be this close to its time on the clock.
+const CLOCK_TOLERANCE: f64 = 0.03;
+/// A busy machine or a cold file can make any one run wait.
+const ATTEMPTS: usize = 3;
+/// The trial's extra copy has turns this many times as long, so that it refills the cache that much less often.
+const PROBE_TURNS: u32 = 8;
+/// The most that short turns may add to a program's time for each length of turn to be chosen.
+const MOST_REFILL: [(f64, Duration); 2] = [(0.12, SHORT_TURN), (0.4, LONG_TURN)];
+/// A program that stops by the clock gets a third of the core at most in the trial, and uses no more.
+const LEAST_WORK: f64 = 0.6;
+
+/// What the survey saw with each row running by itself.
+pub(super) struct Alone<'a> {
+    /// By row.
+    pub(super) readings: BTreeMap<usize, Reading>,
+    pub(super) writes_files: bool,
+    /// What every run must give, if that is checked.
+    pub(super) output: Option<&'a Output>,
+}
+
+pub(super) struct Interleaving {
+    turn: Duration,
+    /// By row, its latest CPU time.
+    expected_ns: BTreeMap<usize, u64>,
+}
+
+/// The length of a turn, or None for one row after another; and why, unless it is the usual choice.
+type Choice = (Option<Duration>, Option<String>);
+
+impl Interleaving {
+    fn share(&self, row: usize, manifest: &Manifest) -> (usize, Share) {
+        // The survey does not run the control, which copies the reference.
+        let known = self.expected_ns.get(&row).or_else(|| self.expected_ns.get(&manifest.reference_row()));
+        let expected_ns = known.or(self.expected_ns.values().next()).copied().unwrap_or_default();
+        (row, Share { turn: self.turn, expected_ns })
+    }
+
+    /// A result for each of `rows`.
+    pub(super) fn round(
+        &mut self,
+        runner: &Runner,
+        rows: &[usize],
+        case: usize,
+        manifest: &Manifest,
+    ) -> Result<Vec<Result<Outcome, Failure>>> {
+        let shares = Vec::from_iter(rows.iter().map(|&row| self.share(row, manifest)));
+        let results = runner.interleave(&shares, case, &manifest.rows)?;
+        let times =
+            rows.iter().zip(&results).filter_map(|(&row, result)| Some((row, result.as_ref().ok()?.ns)));
+        self.expected_ns.extend(times);
+        Ok(results)
+    }
+}
+
+/// Records the choice. A resumed run keeps the one that it began with.
+pub(super) fn choose(
+    runner: &Runner,
+    case: usize,
+    mut alone: Alone,
+    ledger: &mut Ledger,
+) -> Result<Option<Interleaving>> {
+    let rows = ledger.live_rows(case);
+    alone.readings.retain(|row, _| rows.contains(row));
+    if !ledger.is_live(case) || alone.readings.is_empty() {
+        return Ok(None);
+    }
+    let expected_ns = alone.readings.iter().map(|(&row, reading)| (row, reading.cpu_ns)).collect();
+    let mut interleaving = Interleaving { turn: SHORT_TURN, expected_ns };
+    let stored = ledger.run().records.iter().find_map(|record| match *record {
+        Record::Schedule { case: of, turn_seconds, .. } if of == case => Some(turn_seconds),
+        _ => None,
+    });
+    let turn = match stored {
+        Some(turn_seconds) => turn_seconds.map(Duration::from_secs_f64),
+        None => {
+            let survey = Survey { runner, case, rows: &rows, manifest: ledger.manifest(), alone: &alone };
+            let (turn, reason) = survey.choice(&mut interleaving)?;
+            ledger.append(Record::Schedule {
+                case,
+                turn_seconds: turn.map(|turn| turn.as_secs_f64()),
+                reason,
+            })?;
+            turn
+        }
+    };
+    Ok(turn.map(|turn| Interleaving { turn, ..interleaving }))
+}
+
+struct Survey<'a> {
+    runner: &'a Runner<'a>,
+    case: usize,
+    /// Those that are live, the control too.
+    rows: &'a [usize],
+    manifest: &'a Manifest,
+    alone: &'a Alone<'a>,
+}
+
+fn sequential(reason: impl Into<String>) -> Choice {
+    (None, Some(reason.into()))
+}
+
+impl Survey<'_> {
+    fn choice(&self, interleaving: &mut Interleaving) -> Result<Choice> {
+        let forced_turn = match self.manifest.request.schedule {
+            Schedule::Sequential => return Ok(sequential("that was asked for")),
+            Schedule::Interleaved { turn_seconds } => {
+                Some(turn_seconds.map_or(SHORT_TURN, Duration::from_secs_f64))
+            }
+            Schedule::Auto => None,
+        };
+        if let Some(reason) = self.impossibility() {
+            return Ok(sequential(reason));
+        }
+        match (forced_turn, self.unfairness()?) {
+            (Some(turn), doubt) => {
+                Ok((Some(turn), doubt.map(|doubt| format!("that was asked for, though {doubt}"))))
+            }
+            (None, Some(reason)) => Ok(sequential(reason)),
+            (None, None) => self.trial(interleaving),
+        }
+    }
+
+    /// What no flag can overrule.
+    fn impossibility(&self) -> Option<&'static str> {
+        let peaks = self.alone.readings.values().map(|reading| reading.peak_bytes);
+        // The control and the trial's extra copy are alive too.
+        let together = peaks.clone().sum::<u64>() + 2 * peaks.max().unwrap_or_default();
+        if self.runner.run_spec(self.case).timed_region {
+            Some("it is timed by its own clock, which would count the pauses")
+        } else if self.alone.writes_files {
+            Some("it writes files, which the rows would share")
+        } else if machine::available_memory_bytes().is_some_and(|available| together > available / 2) {
+            Some("all rows together would take more than half of the free memory")
+        } else {
+            None
+        }
+    }
+
+    fn unfairness(&self) -> Result<Option<String>> {
+        let shortest = SHORT_TURN * FEWEST_TURNS;
+        if self.alone.readings.values().any(|reading| u128::from(reading.ns) < shortest.as_nanos()) {
+            return Ok(Some(format!("a run takes less than {shortest:?}")));
+        }
+        let busy_cores = |reading: &Reading| reading.cpu_ns as f64 / reading.ns as f64;
+        let is_off = |cores: f64| (cores - 1.0).abs() > CLOCK_TOLERANCE;
+        for (&row, reading) in &self.alone.readings {
+            let (stored, mut cores) = (&self.manifest.rows[row], busy_cores(reading));
+            for _ in 1..ATTEMPTS {
+                if is_off(cores)
+                    && let Ok(outcome) = self.runner.run(row, self.case, stored)?
+                {
+                    cores = busy_cores(&outcome.reading);
+                }
+            }
+            if is_off(cores) {
+                return Ok(Some(match cores > 1.0 {
+                    true => format!("on {} its threads keep {cores:.2} cores busy", stored.id),
+                    false => format!(
+                        "on {} it sleeps or waits {:.0}% of the time",
+                        stored.id,
+                        (1.0 - cores) * 100.0
+                    ),
+                }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// One untimed round in short turns, with an extra copy of the fastest row in long ones.
+    fn trial(&self, interleaving: &mut Interleaving) -> Result<Choice> {
+        let by_time = self.alone.readings.iter().min_by_key(|(_, reading)| reading.cpu_ns);
+        let fastest = *by_time.expect("a live case has a reading").0;
+        let mut shares = Vec::from_iter(self.rows.iter().map(|&row| interleaving.share(row, self.manifest)));
+        shares.push((
+            fastest,
+            Share { turn: SHORT_TURN * PROBE_TURNS, ..interleaving.share(fastest, self.manifest).1 },
+        ));
+
+        let results = self.runner.interleave(&shares, self.case, &self.manifest.rows)?;
+        let is_right = |outcome: &Outcome| {
+            self.alone.output.is_none_or(|right| outcome.output.difference_from(right).is_none())
+        };
+        let times = results.into_iter().map(|result| Some(result.ok().filter(is_right)?.ns));
+        let Some(times) = times.collect::<Option<Vec<u64>>>() else {
+            return Ok(sequential("it fails, or gives other output, when it is paused"));
+        };
+        interleaving.expected_ns.extend(self.rows.iter().copied().zip(times.iter().copied()));
+
+        let in_turns: u64 = self.alone.readings.keys().map(|row| interleaving.expected_ns[row]).sum();
+        let by_itself: u64 = self.alone.readings.values().map(|reading| reading.cpu_ns).sum();
+        if (in_turns as f64) < LEAST_WORK * by_itself as f64 {
+            return Ok(sequential(
+                "it does less work when it is paused, as a program does that watches the clock",
+            ));
+        }
+        Ok(for_refill(interleaving.expected_ns[&fastest] as f64 / times[self.rows.len()] as f64 - 1.0))
+    }
+}
+
+/// `refill` is the share of time that short turns add.
+fn for_refill(refill: f64) -> Choice {
+    let turn = MOST_REFILL.into_iter().find(|&(most, _)| refill <= most).map(|(_, turn)| turn);
+    let reason =
+        format!("the rows fight over the cache, and turns of {SHORT_TURN:?} add {:.0}%", refill * 100.0);
+    (turn, (turn != Some(SHORT_TURN)).then_some(reason))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_dearer_refill_gets_longer_turns_and_then_none() {
+        assert_eq!(for_refill(0.02), (Some(SHORT_TURN), None));
+        assert_eq!(for_refill(0.2).0, Some(LONG_TURN));
+        assert_eq!(for_refill(0.5), sequential("the rows fight over the cache, and turns of 4ms add 50%"));
+    }
+}
