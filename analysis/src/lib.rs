@@ -22,6 +22,8 @@ pub use compat::{Side, run};
 #[doc(hidden)]
 pub use formatting::given_percent;
 pub use page::Page;
+#[doc(hidden)]
+pub use report::RankBy;
 pub use report::{Report, StudyView};
 
 /// The `format_version` of every report's JSON. Its fields are only ever added to, whatever the stored format is.

@@ -10,6 +10,7 @@ mod noise;
 mod parts;
 mod plausibility;
 mod prose;
+mod rank_by;
 mod row;
 mod shards;
 mod steps;
@@ -31,6 +32,7 @@ use crate::{
 };
 use break_even::BreakEven;
 use noise::Control;
+pub use rank_by::RankBy;
 use row::{RowReport, Scope};
 use shards::Selection;
 pub use study::StudyView;
@@ -49,6 +51,12 @@ pub struct Report {
     reference: String,
     /// There was no native program, so the reference is the row that proved fastest.
     relative_to_fastest: bool,
+    ranked_by: RankBy,
+    /// Which rows change places without their start-up, if any do.
+    startup_note: Option<String>,
+    /// The same run ranked by execution, or why it cannot be. `None` if its times hold no start-up.
+    #[serde(skip)]
+    by_execution: Option<Result<Box<Report>, String>>,
     /// Why the figures are not those of the whole workload.
     subset: Vec<String>,
     finished: bool,
@@ -84,6 +92,9 @@ struct Family {
 struct LeftOut {
     case: String,
     reason: String,
+    /// Set if it is left out because it runs for this long on every row.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fixed_time_ns: Option<f64>,
 }
 
 #[derive(Debug, Serialize)]
@@ -140,6 +151,10 @@ impl Report {
     /// How far the widest 95% interval reaches from its slowdown, as a fraction: 0.01 is ±1%.
     /// `None` until every row that has a slowdown has an interval.
     pub fn widest_interval(&self) -> Option<f64> {
+        // More passes would give no slowdown either, so `--precision` must not wait for one.
+        if self.has_only_fixed_times() {
+            return Some(0.0);
+        }
         let reaches = self.rows.iter().filter_map(|row| {
             let slowdown = row.overall.slowdown?;
             Some(row.overall.ci.map(|[_, high]| high / slowdown - 1.0))
@@ -157,10 +172,13 @@ impl Report {
         self.rows.iter().any(|row| row.has_failed)
     }
 
+    fn has_only_fixed_times(&self) -> bool {
+        self.left_out.iter().any(|case| case.fixed_time_ns.is_some())
+            && self.rows.iter().all(|row| row.overall.slowdown.is_none())
+    }
+
     /// Each selection is one part of the report, with a reference of its own. There is at least one.
-    fn of(selections: &[Selection]) -> Self {
-        let mut parts: Vec<Samples> =
-            selections.iter().map(|selection| Samples::new(selection.first, &selection.others)).collect();
+    fn of_parts(selections: &[Selection], mut parts: Vec<Samples>, ranked_by: RankBy) -> Self {
         parts::agree_on_cases(&mut parts);
         let scope = Scope::new(&parts, parts.len() > 1 || selections[0].is_merge);
         let (mut rows, repeats) = parts::without_repeats(RowReport::all(&parts, &scope), &parts);
@@ -177,7 +195,8 @@ impl Report {
             .chain(plausibility::warnings(&rows));
         let manifest = parts[0].manifest;
         let left_out = manifest.cases.iter().enumerate().filter_map(|(index, case)| {
-            Some(LeftOut { case: case.name.clone(), reason: parts[0].left_out(index)? })
+            let fixed_time_ns = parts.iter().find_map(|part| part.fixed_ns(index));
+            Some(LeftOut { case: case.name.clone(), reason: parts[0].left_out(index)?, fixed_time_ns })
         });
         let families = scope.families.iter().map(|(name, cases)| Family {
             name: name.to_string(),
@@ -192,6 +211,9 @@ impl Report {
             protocol: manifest.protocol,
             reference: manifest.rows[parts[0].reference].id.clone(),
             relative_to_fastest: !manifest.has_native(),
+            ranked_by,
+            startup_note: None,
+            by_execution: None,
             break_even: break_even::all(&rows),
             subset: distinct(subsets),
             finished: parts.iter().all(Samples::is_finished),

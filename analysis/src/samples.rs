@@ -1,5 +1,9 @@
 //! A run's records sorted by row and case, with the rules for what counts.
 
+mod execution;
+mod fixed_time;
+mod runs;
+
 use std::{
     cmp::Reverse,
     collections::{BTreeMap, BTreeSet, HashMap},
@@ -36,6 +40,8 @@ struct CaseSamples {
     /// The index in `shards` of the one that measures it, if that one is here.
     shard: Option<usize>,
     excluded: Option<String>,
+    /// Set if it is excluded because it runs for this fixed time.
+    fixed_ns: Option<f64>,
     /// By row, in order of pass and round.
     timings: Vec<Vec<Timing>>,
     failures: HashMap<usize, Failure>,
@@ -90,19 +96,25 @@ impl<'a> Samples<'a> {
             sort_into(&mut cases, index, shard);
         }
         let mut samples = Self { manifest, reference, original: reference, shards, cases };
-        if !manifest.has_native() {
-            samples.reference = samples.fastest().unwrap_or(reference);
-        }
+        samples.leave_out_fixed_times();
+        samples.choose_reference();
         samples
+    }
+
+    fn choose_reference(&mut self) {
+        if !self.manifest.has_native() {
+            self.reference = self.original;
+            self.reference = self.fastest().unwrap_or(self.original);
+        }
     }
 
     /// Among the rows that have the most cases, and no wrong output if that can be had.
     fn fastest(&self) -> Option<usize> {
         let rows = (0..self.manifest.rows.len()).filter(|&row| !self.manifest.rows[row].is_control());
         let standings = rows.filter_map(|row| {
-            let times = self.series(|case| match self.failure(row, case) {
-                Some(_) => Vec::new(),
-                None => self.cases[case].timings[row].clone(),
+            let times = self.series(|case| {
+                let counts = self.failure(row, case).is_none() && self.fixed_ns(case).is_none();
+                if counts { self.cases[case].timings[row].clone() } else { Vec::new() }
             });
             let mut failures = (0..self.cases.len()).filter_map(|case| self.failure(row, case));
             let is_wrong = failures.any(|failure| failure.status == Status::WrongOutput);

@@ -268,8 +268,21 @@ pub(crate) struct View {
     /// Show those tables with the article's own figures beside ours.
     #[arg(long)]
     pub(crate) with_article: bool,
+    /// Which time ranks the rows of your own programs.
+    #[arg(long, value_enum, default_value_t, ignore_case = true, value_name = "TIME")]
+    pub(crate) rank_by: RankBy,
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub(crate) format: Format,
+}
+
+/// Which time ranks the rows.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub(crate) enum RankBy {
+    /// The whole process, with the engine's start-up.
+    #[default]
+    Process,
+    /// The module's _start alone, against the native program's whole process.
+    Execution,
 }
 
 /// Say whether B is faster or slower than A, overall and per case.

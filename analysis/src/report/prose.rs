@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use run_format::{Ending, Protocol};
 
-use super::{Report, Source, StudyView, row::RowReport};
+use super::{RankBy, Report, Source, StudyView, row::RowReport};
 use crate::{
     caveat,
     document::{Block, Document},
@@ -106,6 +106,9 @@ impl Report {
     fn add_ranking(&self, document: &mut Document, medium: Medium) {
         let workload = format!("{} {}", self.workload.name, self.workload.version);
         let mut title = format!("{}: slowdown against {}", workload.trim_end(), self.reference);
+        if self.ranked_by == RankBy::Execution {
+            title += ", by execution time";
+        }
         if !self.subset.is_empty() {
             title += ", on a subset";
         }
@@ -131,6 +134,9 @@ impl Report {
                 "There is no native baseline, so rows are relative to the fastest. `--native` supplies one.",
             );
         }
+        for case in self.left_out.iter().filter(|case| case.fixed_time_ns.is_some()) {
+            document.note(format!("{} is not ranked: {}.", case.case, case.reason));
+        }
         document.charts(self.best_chart().into_iter().chain(self.ranking_chart()));
         document.table(self.ranking());
         document.list(caveat::legend(self.rows.iter().flat_map(|row| &row.marks)));
@@ -141,6 +147,9 @@ impl Report {
             "A slowdown is the geometric mean over cases of the row's time over that of {}. Lower is faster.",
             self.reference
         ));
+        if let Some(note) = self.note_on_startup() {
+            document.note(note);
+        }
         let mut trust: Vec<String> = self.runs.iter().map(|run| run.progress(self.protocol)).collect();
         trust.extend(self.control.as_ref().map(|control| {
             let interval =

@@ -185,11 +185,12 @@ impl RowReport {
         let measured = ratios.cases();
 
         // A case that the reference failed is left out for the others, but stays the reference's own.
-        // The fastest row is no authority, so beside it every failure shows.
+        // The fastest row is no authority, so beside it every failure shows. So does one of a fixed-time program.
         let shows_every_failure = is_reference || !samples.manifest.has_native();
         let is_own = |case: &usize| {
             scope.planned.binary_search(case).is_ok()
-                || (shows_every_failure && samples.failure(index, *case).is_some())
+                || ((shows_every_failure || samples.fixed_ns(*case).is_some())
+                    && samples.failure(index, *case).is_some())
         };
         let own = (0..samples.manifest.cases.len()).filter(|case| row.unavailable.is_none() && is_own(case));
         let mut per_case = BTreeMap::new();

@@ -20,6 +20,8 @@ pub(super) enum Warning {
     ControlDisagrees { ratio: f64, median_error: f64, protocol: Protocol },
     ControlFailed { cases: Vec<String> },
     TooShort { cases: Vec<String> },
+    FixedTime { case: String, ns: f64 },
+    UncheckedTie { cases: Vec<String> },
     ExitStatus { case: String, status: i32, rows: Vec<String> },
     MissingShards { missing: Vec<u32>, count: u32 },
     RepeatedShard { index: u32, used: String, ignored: String },
@@ -87,6 +89,19 @@ impl fmt::Display for Warning {
                 f,
                 "too short to measure well: {}; the figures are mostly start-up, so give the program \
                  more work, a tenth of a second at least",
+                formatting::some_of(cases)
+            ),
+            Self::FixedTime { case, ns } => write!(
+                f,
+                "{case} runs for a fixed time, {} on every row, so its slowdown means nothing and it is left \
+                 out; make it do a fixed amount of work instead",
+                formatting::round_time(*ns)
+            ),
+            Self::UncheckedTie { cases } => write!(
+                f,
+                "every row took about as long as native on {}, and with --no-verify nothing shows that they did \
+                 the same work; if the program decides by the clock how much to do, as Criterion's benchmarks \
+                 do, give it a set number of iterations",
                 formatting::some_of(cases)
             ),
             Self::ExitStatus { case, status, rows } => write!(

@@ -5,7 +5,7 @@ pub(super) mod page;
 
 use std::path::Path;
 
-use analysis::{Page, Report, StudyView, ffi};
+use analysis::{Page, RankBy, Report, StudyView, ffi};
 use anyhow::{Result, ensure};
 use run_format::{Protocol, Run, locate};
 
@@ -16,6 +16,7 @@ use crate::{
 
 pub(crate) fn run(args: &cli::Report) -> Result<Verdict> {
     let runs = args.runs.iter().map(|name| Run::open(&locate(name)?)).collect::<Result<Vec<Run>>>()?;
+    runs.iter().try_for_each(|run| rank_by(&args.view).check(run.manifest.protocol))?;
     let Some(file) = &args.html else { return print_runs(runs, &args.view) };
     // A table would bury the page's path, but another format was asked for.
     let is_printed = args.view.format != Format::Table;
@@ -63,7 +64,8 @@ fn write_page(runs: Vec<Run>, file: &Path, view: &cli::View, warns: bool) -> Res
     for runs in groups {
         let report =
             if is_study && runs.len() > 1 { Report::of_sweep(&runs) } else { Report::of_shards(&runs) }?;
-        parts.push(page::of_bench(&report, &runs, view));
+        let report = report.ranked_by(rank_by(view))?;
+        parts.push(page::of_bench(report, &runs, view));
         warnings.extend(report.warnings());
         has_failure |= report.has_failed_row();
     }
@@ -91,7 +93,7 @@ fn print_ffi(run: &Run, view: &cli::View) -> Result<Verdict> {
 
 /// Prints the results, then the warnings, where they are seen last.
 pub(crate) fn print(report: &Report, view: &cli::View) -> Result<Verdict> {
-    let study = study_view(view);
+    let (report, study) = (report.ranked_by(rank_by(view))?, study_view(view));
     output::print_result(
         view.format,
         &report.json(study),
@@ -100,6 +102,13 @@ pub(crate) fn print(report: &Report, view: &cli::View) -> Result<Verdict> {
     )?;
     print_warnings(&report.warnings());
     Ok(if report.has_failed_row() { Verdict::No } else { Verdict::Done })
+}
+
+pub(super) fn rank_by(view: &cli::View) -> RankBy {
+    match view.rank_by {
+        cli::RankBy::Process => RankBy::Process,
+        cli::RankBy::Execution => RankBy::Execution,
+    }
 }
 
 fn study_view(view: &cli::View) -> StudyView {

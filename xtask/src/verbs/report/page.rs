@@ -6,14 +6,18 @@ use analysis::{Page, Report, document::Document, ffi};
 use anyhow::{Context, Result, ensure};
 use run_format::Run;
 
-use super::{command_line, study_view};
+use super::{command_line, rank_by, study_view};
 use crate::{cli, output};
 
 const IN_A_RUN: &str = "report.html";
 
 pub(crate) fn of_bench(report: &Report, runs: &[Run], view: &cli::View) -> Document {
     let commands = runs.iter().map(|run| command_line::of_bench(&run.manifest.request));
-    with_ending(report.page_part(view.per_case, study_view(view)), commands)
+    // Printing has already refused a ranking that the run cannot give, and each page says which it shows.
+    let report = report.ranked_by(rank_by(view)).unwrap_or(report);
+    let ranking = (view.rank_by == cli::RankBy::Execution)
+        .then(|| "wasmgap report latest --rank-by execution".to_owned());
+    with_ending(report.page_part(view.per_case, study_view(view)), commands.chain(ranking))
 }
 
 pub(crate) fn of_ffi(report: &ffi::Report, run: &Run) -> Document {
