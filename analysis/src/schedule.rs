@@ -50,7 +50,7 @@ impl Scales {
 pub(crate) fn of_cases(samples: &Samples) -> Vec<CaseSchedule> {
     let records = samples.shards.iter().flat_map(|shard| &shard.run.records);
     let schedules = records.filter_map(|record| match record {
-        Record::Schedule { case, turn_seconds, reason } => Some(CaseSchedule {
+        Record::Schedule { case, turn_seconds, reason, .. } => Some(CaseSchedule {
             case: samples.manifest.cases[*case].name.clone(),
             turn_seconds: *turn_seconds,
             reason: reason.clone(),

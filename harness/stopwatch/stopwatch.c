@@ -2,8 +2,8 @@
  *
  *     stopwatch FOLDER STDIN STDOUT STDERR TIME_MS MEMORY OUTPUT MOUNTS [COPY PLACE].. PROGRAM [ARGUMENT..]
  *
- * It starts on a line of input, and answers `ended WAIT_STATUS NS CPU_NS PEAK_BYTES DISK_READS`, `time`,
- * `memory`, `output`, `mount WHY` or `error WHY`. It is a program of its own because a child's peak
+ * It starts on a line of input, and answers `ended WAIT_STATUS NS CPU_NS QUEUED_NS PEAK_BYTES DISK_READS`,
+ * `time`, `memory`, `output`, `mount WHY` or `error WHY`. It is a program of its own because a child's peak
  * memory starts at the size of the process that forked it. */
 #define _GNU_SOURCE
 #include <errno.h>
@@ -82,18 +82,24 @@ static void mount_copies(int count, char **pairs)
     complaint = "error";
 }
 
-static uint64_t resident_bytes(pid_t child)
+/* The second number in one of the child's files under /proc, or 0. */
+static uint64_t second_number(pid_t child, const char *name)
 {
     char path[64];
-    uint64_t pages = 0;
+    uint64_t number = 0;
 
-    snprintf(path, sizeof path, "/proc/%d/statm", child);
+    snprintf(path, sizeof path, "/proc/%d/%s", child, name);
     FILE *file = fopen(path, "r");
     if (file != NULL) {
-        pages = fscanf(file, "%*u %" SCNu64, &pages) == 1 ? pages : 0;
+        number = fscanf(file, "%*u %" SCNu64, &number) == 1 ? number : 0;
         fclose(file);
     }
-    return pages * (uint64_t) sysconf(_SC_PAGESIZE);
+    return number;
+}
+
+static uint64_t resident_bytes(pid_t child)
+{
+    return second_number(child, "statm") * (uint64_t) sysconf(_SC_PAGESIZE);
 }
 
 static uint64_t size_of(int file)
@@ -149,11 +155,19 @@ int main(int argc, char **argv)
     }
     for (;;) {
         struct rusage usage;
+        siginfo_t ending = { 0 };
+        uint64_t queued_ns = 0;
         int status;
 
         sigtimedwait(&ended, NULL, &LOOK_INTERVAL);
-        int has_ended = check(wait4(child, &status, WNOHANG, &usage), "wait4");
+        /* The child's files under /proc last only until it is reaped. */
+        check(waitid(P_PID, child, &ending, WEXITED | WNOHANG | WNOWAIT), "waitid");
         uint64_t ns = now() - started;
+        int has_ended = ending.si_pid != 0;
+        if (has_ended) {
+            queued_ns = second_number(child, "schedstat");
+            check(wait4(child, &status, 0, &usage), "wait4");
+        }
         uint64_t memory = has_ended ? (uint64_t) usage.ru_maxrss * 1024 : resident_bytes(child);
         const char *limit = broken_limit(argv, ns, memory, streams);
         if (limit != NULL) {
@@ -165,9 +179,10 @@ int main(int argc, char **argv)
         }
         if (has_ended) {
             long disk_reads = usage.ru_majflt + usage.ru_inblock;
+            uint64_t cpu_ns = nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
 
-            return dprintf(answers, "ended %d %" PRIu64 " %" PRIu64 " %" PRIu64 " %ld\n", status, ns,
-                           nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime), memory, disk_reads) < 0;
+            return dprintf(answers, "ended %d %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %ld\n", status, ns,
+                           cpu_ns, queued_ns, memory, disk_reads) < 0;
         }
     }
 }

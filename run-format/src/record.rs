@@ -42,6 +42,8 @@ pub enum Record {
         turn_seconds: Option<f64>,
         /// Why they are not, or why their turns are longer than usual.
         reason: Option<String>,
+        /// It did less work when it was paused, so the clock ends it and not its work.
+        is_fixed_time: bool,
     },
     /// A pass is complete.
     Pass {

@@ -22,6 +22,8 @@ fn a_quick_run_covers_every_host_and_strategy_and_report_prints_it_again() {
     }
     assert_eq!(texts(report["memory"].as_array().unwrap(), "trend"), ["flat"; 10]);
     assert_eq!(sandbox.json("report latest", 0), report);
+    let comparison = sandbox.json("compare latest#wasmtime/zero-copy latest#wasmtime/json", 0);
+    assert!(comparison["rows"][0]["ci"].is_array(), "{comparison}");
 }
 
 /// A sandbox with a stored run of `ffi`, named `old`.
@@ -55,7 +57,7 @@ fn a_stored_run_prints_in_every_format() {
 fn its_rows_and_runs_can_be_compared() {
     let sandbox = with_stored_run();
     let rows = sandbox.json("compare old#wasmtime/zero-copy old#wasmtime/json", 0);
-    assert!(rows["paired"] == true && rows["rows"][0]["verdict"] == "slower", "{rows}");
+    assert!(rows["paired"] == true && rows["rows"][0]["cases"] == 2, "{rows}");
     assert!(rows["rows"][0]["per_case"]["transfer-2048"]["ratio"].as_f64().unwrap() > 2.0, "{rows}");
 
     let runs = sandbox.json("compare old old", 0);

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use run_format::{Execution, Protocol, Row, WorkloadSpec};
+use run_format::{Execution, Protocol, Record, Row, WorkloadSpec};
 
 use super::{Samples, runs::Runs};
 use crate::{formatting, series::median};
@@ -50,8 +50,13 @@ impl Samples<'_> {
         }
         let runs = Runs::of(self);
         for case in 0..self.cases.len() {
-            if let Some(ns) = self.row_times(case, &runs).and_then(|rows| fixed_ns(&rows, self.is_verified()))
-            {
+            let rows = self.row_times(case, &runs);
+            let fixed_ns = rows.and_then(|rows| match self.is_fixed_when_paused(case) {
+                Some(true) => rows.iter().map(|times| times.shortest_ns).reduce(f64::min),
+                Some(false) => None,
+                None => fixed_ns(&rows, self.is_verified()),
+            });
+            if let Some(ns) = fixed_ns {
                 let time = formatting::round_time(ns);
                 self.leave_out(
                     case,
@@ -60,6 +65,16 @@ impl Samples<'_> {
                 self.cases[case].fixed_ns = Some(ns);
             }
         }
+    }
+
+    /// What the survey's trial of interleaving showed, which is firmer than any pattern in the times.
+    fn is_fixed_when_paused(&self, case: usize) -> Option<bool> {
+        self.shards.iter().flat_map(|shard| &shard.run.records).find_map(|record| match *record {
+            Record::Schedule { case: of, turn_seconds, is_fixed_time, .. } if of == case => {
+                (is_fixed_time || turn_seconds.is_some()).then_some(is_fixed_time)
+            }
+            _ => None,
+        })
     }
 
     /// The time for which the case runs on every row, if the clock ends it.

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use run_format::{Metric, Record};
 
 use super::{Samples, Timing};
+use crate::schedule::Scales;
 
 /// What was measured of one run besides the time that ranks it.
 #[derive(Clone, Copy, Default)]
@@ -23,6 +24,7 @@ impl Runs {
         let mut runs = HashMap::new();
         for (index, shard) in samples.shards.iter().enumerate() {
             let mut pending: HashMap<_, Readings> = HashMap::new();
+            let scales = Scales::of(shard.run);
             for record in &shard.run.records {
                 let Record::Samples(taken) = record else { continue };
                 let Some(case) = taken.case.filter(|&case| samples.cases[case].shard == Some(index)) else {
@@ -30,13 +32,14 @@ impl Runs {
                 };
                 for sample in &taken.values {
                     let key = (case, sample.row, taken.pass);
+                    let value = Some(sample.value() * scales.get(&taken.metric, taken.case));
                     if let Some((_, round)) = taken.timed_round() {
                         let readings = pending.remove(&key).unwrap_or_default();
                         runs.entry((case, sample.row, (taken.pass, round.index))).or_insert(readings);
                     } else if taken.metric == Metric::EXECUTION_TIME {
-                        pending.entry(key).or_default().execution_ns = Some(sample.value());
-                    } else if taken.metric == Metric::named("cpu_ns") {
-                        pending.entry(key).or_default().cpu_ns = Some(sample.value());
+                        pending.entry(key).or_default().execution_ns = value;
+                    } else if taken.metric == Metric::CPU_TIME {
+                        pending.entry(key).or_default().cpu_ns = value;
                     }
                 }
             }

@@ -53,6 +53,8 @@ pub(crate) struct Reading {
     pub(crate) ns: u64,
     /// In the program and in the kernel for it, over all its threads.
     pub(crate) cpu_ns: u64,
+    /// How long its main thread was ready to run while other programs had the cores.
+    pub(crate) queued_ns: u64,
     pub(crate) peak_bytes: u64,
     pub(crate) read_from_disk: bool,
 }
@@ -151,10 +153,11 @@ fn read(answer: &str, conditions: &Conditions) -> Result<Reading, Failure> {
     let (word, rest) = answer.split_once(' ').unwrap_or((answer, ""));
     let numbers: Vec<u64> = rest.split(' ').filter_map(|number| number.parse().ok()).collect();
     match (word, numbers.as_slice()) {
-        ("ended", &[status, ns, cpu_ns, peak_bytes, disk_reads]) => Ok(Reading {
+        ("ended", &[status, ns, cpu_ns, queued_ns, peak_bytes, disk_reads]) => Ok(Reading {
             status: ExitStatus::from_raw(status as i32),
             ns,
             cpu_ns,
+            queued_ns,
             peak_bytes,
             read_from_disk: disk_reads > 0,
         }),

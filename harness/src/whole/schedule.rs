@@ -46,8 +46,13 @@ pub(super) struct Interleaving {
     expected_ns: BTreeMap<usize, u64>,
 }
 
-/// The length of a turn, or None for one row after another; and why, unless it is the usual choice.
-type Choice = (Option<Duration>, Option<String>);
+/// The fields of [`Record::Schedule`].
+#[derive(Debug, Default, PartialEq)]
+struct Choice {
+    turn: Option<Duration>,
+    reason: Option<String>,
+    is_fixed_time: bool,
+}
 
 impl Interleaving {
     fn share(&self, row: usize, manifest: &Manifest) -> (usize, Share) {
@@ -96,12 +101,9 @@ pub(super) fn choose(
         Some(turn_seconds) => turn_seconds.map(Duration::from_secs_f64),
         None => {
             let survey = Survey { runner, case, rows: &rows, manifest: ledger.manifest(), alone: &alone };
-            let (turn, reason) = survey.choice(&mut interleaving)?;
-            ledger.append(Record::Schedule {
-                case,
-                turn_seconds: turn.map(|turn| turn.as_secs_f64()),
-                reason,
-            })?;
+            let Choice { turn, reason, is_fixed_time } = survey.choice(&mut interleaving)?;
+            let turn_seconds = turn.map(|turn| turn.as_secs_f64());
+            ledger.append(Record::Schedule { case, turn_seconds, reason, is_fixed_time })?;
             turn
         }
     };
@@ -118,7 +120,7 @@ struct Survey<'a> {
 }
 
 fn sequential(reason: impl Into<String>) -> Choice {
-    (None, Some(reason.into()))
+    Choice { reason: Some(reason.into()), ..Choice::default() }
 }
 
 impl Survey<'_> {
@@ -133,13 +135,18 @@ impl Survey<'_> {
         if let Some(reason) = self.impossibility() {
             return Ok(sequential(reason));
         }
-        match (forced_turn, self.unfairness()?) {
-            (Some(turn), doubt) => {
-                Ok((Some(turn), doubt.map(|doubt| format!("that was asked for, though {doubt}"))))
+        let doubt = match self.unfairness()? {
+            Some(reason) if forced_turn.is_none() => return Ok(sequential(reason)),
+            doubt => doubt,
+        };
+        Ok(match (self.trial(interleaving)?, forced_turn) {
+            (Err(refusal), _) => refusal,
+            (Ok(refill), None) => for_refill(refill),
+            (Ok(_), turn) => {
+                let reason = doubt.map(|doubt| format!("that was asked for, though {doubt}"));
+                Choice { turn, reason, ..Choice::default() }
             }
-            (None, Some(reason)) => Ok(sequential(reason)),
-            (None, None) => self.trial(interleaving),
-        }
+        })
     }
 
     /// What no flag can overrule.
@@ -163,7 +170,10 @@ impl Survey<'_> {
         if self.alone.readings.values().any(|reading| u128::from(reading.ns) < shortest.as_nanos()) {
             return Ok(Some(format!("a run takes less than {shortest:?}")));
         }
-        let busy_cores = |reading: &Reading| reading.cpu_ns as f64 / reading.ns as f64;
+        // Waiting for a core is the machine's doing, and is just what interleaving cures.
+        let busy_cores = |reading: &Reading| {
+            reading.cpu_ns as f64 / reading.ns.saturating_sub(reading.queued_ns).max(1) as f64
+        };
         let is_off = |cores: f64| (cores - 1.0).abs() > CLOCK_TOLERANCE;
         for (&row, reading) in &self.alone.readings {
             let (stored, mut cores) = (&self.manifest.rows[row], busy_cores(reading));
@@ -188,8 +198,9 @@ impl Survey<'_> {
         Ok(None)
     }
 
-    /// One untimed round in short turns, with an extra copy of the fastest row in long ones.
-    fn trial(&self, interleaving: &mut Interleaving) -> Result<Choice> {
+    /// One untimed round in short turns, with an extra copy of the fastest row in long ones. Gives the share of
+    /// time that short turns add, or the choice for a program that cannot be paused.
+    fn trial(&self, interleaving: &mut Interleaving) -> Result<Result<f64, Choice>> {
         let by_time = self.alone.readings.iter().min_by_key(|(_, reading)| reading.cpu_ns);
         let fastest = *by_time.expect("a live case has a reading").0;
         let mut shares = Vec::from_iter(self.rows.iter().map(|&row| interleaving.share(row, self.manifest)));
@@ -204,27 +215,30 @@ impl Survey<'_> {
         };
         let times = results.into_iter().map(|result| Some(result.ok().filter(is_right)?.ns));
         let Some(times) = times.collect::<Option<Vec<u64>>>() else {
-            return Ok(sequential("it fails, or gives other output, when it is paused"));
+            return Ok(Err(sequential("it fails, or gives other output, when it is paused")));
         };
         interleaving.expected_ns.extend(self.rows.iter().copied().zip(times.iter().copied()));
 
-        let in_turns: u64 = self.alone.readings.keys().map(|row| interleaving.expected_ns[row]).sum();
-        let by_itself: u64 = self.alone.readings.values().map(|reading| reading.cpu_ns).sum();
-        if (in_turns as f64) < LEAST_WORK * by_itself as f64 {
-            return Ok(sequential(
-                "it does less work when it is paused, as a program does that watches the clock",
-            ));
+        let in_turns = interleaving.expected_ns[&fastest] as f64;
+        let did_less_than = |alone: &Reading| in_turns < LEAST_WORK * alone.cpu_ns as f64;
+        // The machine alone can halve one run's speed, so a second must agree.
+        if did_less_than(&self.alone.readings[&fastest])
+            && let Ok(again) = self.runner.run(fastest, self.case, &self.manifest.rows[fastest])?
+            && did_less_than(&again.reading)
+        {
+            return Ok(Err(Choice {
+                is_fixed_time: true,
+                ..sequential("it does less work when it is paused")
+            }));
         }
-        Ok(for_refill(interleaving.expected_ns[&fastest] as f64 / times[self.rows.len()] as f64 - 1.0))
+        Ok(Ok(in_turns / times[self.rows.len()] as f64 - 1.0))
     }
 }
 
-/// `refill` is the share of time that short turns add.
 fn for_refill(refill: f64) -> Choice {
     let turn = MOST_REFILL.into_iter().find(|&(most, _)| refill <= most).map(|(_, turn)| turn);
-    let reason =
-        format!("the rows fight over the cache, and turns of {SHORT_TURN:?} add {:.0}%", refill * 100.0);
-    (turn, (turn != Some(SHORT_TURN)).then_some(reason))
+    let reason = format!("they fight over the cache, and turns of {SHORT_TURN:?} add {:.0}%", refill * 100.0);
+    Choice { turn, reason: (turn != Some(SHORT_TURN)).then_some(reason), ..Choice::default() }
 }
 
 #[cfg(test)]
@@ -233,8 +247,8 @@ mod tests {
 
     #[test]
     fn a_dearer_refill_gets_longer_turns_and_then_none() {
-        assert_eq!(for_refill(0.02), (Some(SHORT_TURN), None));
-        assert_eq!(for_refill(0.2).0, Some(LONG_TURN));
-        assert_eq!(for_refill(0.5), sequential("the rows fight over the cache, and turns of 4ms add 50%"));
+        assert_eq!(for_refill(0.02), Choice { turn: Some(SHORT_TURN), ..Choice::default() });
+        assert_eq!(for_refill(0.2).turn, Some(LONG_TURN));
+        assert_eq!(for_refill(0.5), sequential("they fight over the cache, and turns of 4ms add 50%"));
     }
 }

@@ -108,6 +108,7 @@ mod tests {
             status: Default::default(),
             ns: 417_000_000,
             cpu_ns: 17_000_000,
+            queued_ns: 0,
             peak_bytes: 0,
             read_from_disk: false,
         };

@@ -43,6 +43,7 @@ pub(crate) fn run(args: &cli::Bench) -> Result<Verdict> {
     harness::interrupt::end_children_on_signal()?;
     let workload = workload(&request, &cache)?;
     let protocol = workload.kind.protocol();
+    report::rank_by(&args.view).check(protocol)?;
     let hosts: Vec<_> = selected.iter().map(|host| host.choice.host_under(protocol)).collect();
     let session = Session::prepare(request, workload, &hosts, &modules, &cache)?;
     if args.show_commands {
