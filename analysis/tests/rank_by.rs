@@ -131,3 +131,21 @@ fn a_run_without_the_split_is_refused() {
     let workers = Plan::new(&[(HOSTS[0], 2.0)], 1).measured(3).run("run").upgrade().unwrap();
     assert!(refusal(&workers).contains("paired protocol hold no start-up; leave the flag out"));
 }
+
+#[test]
+fn interleaved_times_are_those_of_a_run_alone_and_no_ratio_moves() {
+    let interleaved = slow_starter();
+    let mut scaled = interleaved.clone();
+    let first = scaled.samples().find(|samples| samples.metric == Metric::TIME).unwrap().values[2];
+    scaled.records.insert(0, Record::single(Metric::TIME_ALONE, first.row, Some(0), 0, first.value() * 0.8));
+    for time in [RankBy::Process, RankBy::Execution] {
+        let [before, after] = [&interleaved, &scaled].map(|run| json_of(run, time)["rows"][2].clone());
+        assert_near(&after["slowdown"], before["slowdown"].as_f64().unwrap());
+        for figure in ["/per_case/case0/ns", "/costs/run_ns", "/costs/startup_ns"] {
+            assert_near(
+                after.pointer(figure).unwrap(),
+                0.8 * before.pointer(figure).unwrap().as_f64().unwrap(),
+            );
+        }
+    }
+}
