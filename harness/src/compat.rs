@@ -95,7 +95,7 @@ pub struct Script {
 }
 
 /// A run whose rows are all built and ready to start.
-pub struct Session<'a>(session::Session, PhantomData<&'a dyn Workload>);
+pub struct Session<'a>(session::Session, PhantomData<&'a ()>);
 
 /// Between two types that are stored alike.
 fn convert<T: DeserializeOwned>(value: &impl Serialize) -> T {
