@@ -27,7 +27,7 @@ const ATTEMPTS: usize = 3;
 /// The trial's extra copy has turns this many times as long, so that it refills the cache that much less often.
 const PROBE_TURNS: u32 = 8;
 /// The most that short turns may add to a program's time for each length of turn to be chosen.
-const MOST_REFILL: [(f64, Duration); 2] = [(0.12, SHORT_TURN), (0.4, LONG_TURN)];
+const MOST_REFILL: [(f64, Duration); 2] = [(0.2, SHORT_TURN), (0.4, LONG_TURN)];
 /// A program that stops by the clock gets a third of the core at most in the trial, and uses no more.
 const LEAST_WORK: f64 = 0.6;
 
@@ -248,7 +248,7 @@ mod tests {
     #[test]
     fn a_dearer_refill_gets_longer_turns_and_then_none() {
         assert_eq!(for_refill(0.02), Choice { turn: Some(SHORT_TURN), ..Choice::default() });
-        assert_eq!(for_refill(0.2).turn, Some(LONG_TURN));
+        assert_eq!(for_refill(0.3).turn, Some(LONG_TURN));
         assert_eq!(for_refill(0.5), sequential("they fight over the cache, and turns of 4ms add 50%"));
     }
 }
