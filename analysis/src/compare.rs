@@ -3,17 +3,21 @@
 mod change;
 mod gate;
 mod matching;
+mod program;
+mod summary;
 mod tables;
 mod warning;
 
 use anyhow::{Result, ensure};
-use run_format::{Manifest, Protocol, Run};
+use run_format::{Protocol, Run, WorkloadSpec};
 use serde::Serialize;
 
 use crate::{JSON_VERSION, report::warnings_about, samples::Samples, verdict::SAME_WITHIN};
 use change::{Estimates, RowChange};
 use gate::Gate;
 pub use gate::GateOutcome;
+use matching::Matches;
+use program::share_a_reference;
 use warning::Warning;
 
 /// The chance of any false alarm in a comparison is held under 5% by sharing it out (Bonferroni).
@@ -67,7 +71,23 @@ impl Comparison {
             is_a_ffi == is_b_ffi,
             "one is a run of `ffi` and the other of `bench`; compare two of a kind"
         );
-        let matches = matching::rows(a, b)?;
+        Ok(Self::of(a, b, &matching::rows(a, b)?, basis))
+    }
+
+    /// Every later build of a run against its first, on each host, under the run's own gate if it has one.
+    /// `None` unless the run has several builds.
+    #[doc(hidden)]
+    pub fn of_builds(run: &Run) -> Option<Self> {
+        let WorkloadSpec::Programs(programs) = &run.manifest.request.workload else { return None };
+        let side = Operand { run, row: None };
+        let mut comparison = Self::of(side, side, &matching::builds(&run.manifest)?, None);
+        if let Some(threshold) = programs.fail_if_slower {
+            comparison.gate(threshold);
+        }
+        Some(comparison)
+    }
+
+    fn of(a: Operand, b: Operand, matches: &Matches, basis: Option<Basis>) -> Self {
         let samples = [a, b].map(|side| Samples::new(side.run, &[]));
         let is_one_run = a.run.manifest == b.run.manifest && a.run.records == b.run.records;
         let paired = is_one_run && matches.pairs.iter().all(|[a, b]| a != b);
@@ -92,9 +112,9 @@ impl Comparison {
         let rows = estimates.into_iter().filter_map(|row| row.judge(overall_risk, case_risk)).collect();
 
         let mut warnings = match (is_one_run, paired) {
-            (true, true) => Vec::new(),
+            (true, true) => warning::within(&samples[0], matches),
             (true, false) => vec![Warning::SameRun],
-            (false, _) => warning::between(&samples, &matches, basis),
+            (false, _) => warning::between(&samples, matches, basis),
         };
         let mut inherited = warnings_about(&samples[0]);
         let only_b: Vec<_> =
@@ -103,7 +123,7 @@ impl Comparison {
         warnings.extend(inherited.into_iter().map(Warning::AboutOneRun));
         let [a, b] = [a, b].map(|side| side.run.path.display().to_string());
         let same_within = SAME_WITHIN;
-        Ok(Self {
+        Self {
             format_version: JSON_VERSION,
             a,
             b,
@@ -114,12 +134,18 @@ impl Comparison {
             gate: None,
             is_about_references,
             warnings,
-        })
+        }
     }
 
     /// Judges B against a threshold, where 0.05 is 5% slower, and adds the outcome to every view.
     pub fn gate(&mut self, threshold: f64) -> GateOutcome {
         self.gate.insert(Gate::new(&self.rows, threshold, self.is_about_references)).outcome
+    }
+
+    /// `None` if there is no gate.
+    #[doc(hidden)]
+    pub fn gate_outcome(&self) -> Option<GateOutcome> {
+        self.gate.as_ref().map(|gate| gate.outcome)
     }
 
     /// Why the gate did not pass; empty if it did, or if there is none.
@@ -132,18 +158,4 @@ impl Comparison {
         let of_gate = self.gate.iter().flat_map(|gate| &gate.warnings);
         self.warnings.iter().chain(of_gate).map(Warning::to_string).collect()
     }
-}
-
-/// A change of source that leaves the reference's program as it was cannot hide behind it.
-fn share_a_reference(a: &Manifest, b: &Manifest) -> bool {
-    let program = |run: &Manifest| {
-        let reference = run.rows.iter().find(|row| row.id == run.reference);
-        reference.map(|row| row.module_sha256.clone()).filter(|hash| !hash.is_empty())
-    };
-    let same_program = program(a).is_some() && program(a) == program(b);
-    // Against the fastest row, that row's own change would not show.
-    a.has_native()
-        && b.has_native()
-        && a.reference == b.reference
-        && (same_program || a.workload.source_sha256 == b.workload.source_sha256)
 }

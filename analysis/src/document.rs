@@ -69,6 +69,12 @@ impl Document {
             .splice(place..place, warnings.iter().map(|text| Block::Warning(format!("Warning: {text}"))));
     }
 
+    /// Adds all of another document.
+    #[doc(hidden)]
+    pub fn append(&mut self, other: Self) {
+        self.blocks.extend(other.blocks);
+    }
+
     pub(crate) fn charts(&mut self, charts: impl IntoIterator<Item = Chart>) {
         self.blocks.extend(charts.into_iter().map(Block::Chart));
     }

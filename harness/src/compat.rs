@@ -174,8 +174,9 @@ impl<'a> Session<'a> {
             description: convert(&workload.describe()),
             cases: workload.cases().iter().cloned().map(upgraded).collect(),
             kind,
-            builder: Box::new(move |&BuildRequest { target, cases }, cache| {
-                workload.build(&Order { protocol, target, cases, iterations }, cache)
+            builder: Box::new(move |&BuildRequest { target, cases, .. }, cache| {
+                let programs = workload.build(&Order { protocol, target, cases, iterations }, cache)?;
+                Ok(programs.into_iter().map(Into::into).collect())
             }),
         };
         session::Session::prepare(request, workload, hosts, modules, cache)

@@ -3,13 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use run_format::{self as run, Caveat, Compilation, Execution, Failure, Protocol, Release, Role};
+use run_format::{
+    self as run, Caveat, Compilation, Execution, Failure, Module, Protocol, Release, Request, Role,
+};
 use toolbox::{Cache, progress};
 use wasm_artifacts::Variant;
 
 use crate::{
     Host, Identity, Launch, Prepared, Program, Target, Warmth, host::failure_from, in_parallel, probe,
-    rewrites,
+    rewrites, workload::Built,
 };
 
 /// A row of the manifest, with the way to start each of its programs.
@@ -20,8 +22,16 @@ pub(crate) struct Row {
     pub(crate) warmth: Warmth,
 }
 
-/// Builds the workload for a target: one program for all cases, or one for each.
-pub(crate) type Build<'a> = &'a (dyn Fn(Target) -> Result<Vec<Program>> + Sync);
+/// Builds the workload for a target and one of the run's builds: one program for all cases, or one for each.
+pub(crate) type Build<'a> = &'a (dyn Fn(Target, usize) -> Result<Vec<Built>> + Sync);
+
+/// What is built once, and run by every host that can.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Product {
+    target: Target,
+    /// Its index among the run's builds. `None` if there are none, or all share it.
+    build: Option<usize>,
+}
 
 /// Installs, builds and compiles everything.
 pub(crate) fn prepare(
@@ -29,7 +39,7 @@ pub(crate) fn prepare(
     build: Build,
     hosts: &[Box<dyn Host>],
     modules: &[Target],
-    raises_wide: bool,
+    request: &Request,
     cache: &Cache,
 ) -> Result<Vec<Row>> {
     let identities = in_parallel(hosts, |host| {
@@ -41,31 +51,48 @@ pub(crate) fn prepare(
     });
     let mut wanted = Vec::new();
     for (host, identity) in hosts.iter().zip(&identities) {
-        wanted.extend(host.targets(modules).into_iter().map(|target| (host.as_ref(), identity, target)));
+        let products = host.targets(modules).into_iter().flat_map(|target| products(target, request));
+        wanted.extend(products.map(|product| (host.as_ref(), identity, product)));
     }
-    let targets: BTreeSet<Target> = wanted.iter().map(|&(_, _, target)| target).collect();
-    let programs = in_parallel(&Vec::from_iter(targets), |&target| Ok((target, build(target)?)));
-    let programs: BTreeMap<Target, Vec<Program>> = programs.into_iter().collect::<Result<_>>()?;
+    let products: BTreeSet<Product> = wanted.iter().map(|&(_, _, product)| product).collect();
+    let built = in_parallel(&Vec::from_iter(products), |&product| {
+        Ok((product, build(product.target, product.build.unwrap_or(0))?))
+    });
+    let built: BTreeMap<Product, Vec<Built>> = built.into_iter().collect::<Result<_>>()?;
 
     // Variants can be the same module. Side by side, one thread would only wait for the other's work.
     let mut order: Vec<usize> = (0..wanted.len()).collect();
     order.sort_by_key(|&index| wanted[index].2);
     let made = in_parallel(&order, |&index| {
-        let (host, identity, target) = wanted[index];
-        let offered =
-            programs[&target].iter().cloned().map(|program| match raises_wide && identity.is_ok() {
-                true => rewrites::raised_for(host, program, cache),
-                false => Ok(program),
-            });
-        Ok((index, row(protocol, host, identity, &offered.collect::<Result<Vec<_>>>()?, cache)))
+        let (host, identity, product) = wanted[index];
+        let programs = built[&product].iter().map(|built| built.program.clone());
+        let offered = programs.map(|program| match request.raise_wide && identity.is_ok() {
+            true => rewrites::raised_for(host, program, cache),
+            false => Ok(program),
+        });
+        let mut row = row(protocol, host, identity, &offered.collect::<Result<Vec<_>>>()?, cache);
+        row.stored.module = combined_module(&built[&product]);
+        if let Some(build) = product.build.map(|build| &request.workload.builds()[build]) {
+            row.stored.id = format!("{}/{}", row.stored.id, build.name);
+            row.stored.build = Some(build.name.clone());
+        }
+        Ok((index, row))
     });
     let made: BTreeMap<usize, Row> = made.into_iter().collect::<Result<_>>()?;
     let mut rows: Vec<Row> = made.into_values().collect();
-    if let Some(reference) = wanted.iter().position(|&(_, _, target)| target == Target::Native) {
+    if let Some(reference) = wanted.iter().position(|&(_, _, product)| product.target == Target::Native) {
         rows[reference].stored.role = Role::Reference;
     }
     number_repeats(&mut rows);
     Ok(rows)
+}
+
+fn products(target: Target, request: &Request) -> Vec<Product> {
+    let builds = request.workload.builds();
+    if builds.is_empty() || (target.is_native() && !builds.iter().all(run::Build::has_own_native)) {
+        return vec![Product { target, build: None }];
+    }
+    (0..builds.len()).map(|build| Product { target, build: Some(build) }).collect()
 }
 
 /// Adds a second copy of the native reference, or else of the first row that can start. Returns the
@@ -189,6 +216,15 @@ fn combined_hash(programs: &[Program]) -> String {
             programs.iter().map(|program| program.sha256.as_str()).collect::<String>().as_bytes(),
         ),
     }
+}
+
+fn combined_module(built: &[Built]) -> Option<Module> {
+    built.iter().try_fold(Module::default(), |mut sum, built| {
+        let module = built.module.as_ref()?;
+        sum.bytes += module.bytes;
+        add_new(&mut sum.features, &module.features);
+        Some(sum)
+    })
 }
 
 fn add_new(list: &mut Vec<String>, items: &[String]) {

@@ -10,7 +10,7 @@ use run_format::{self as run, FORMAT_VERSION, Failure, Manifest, Request, Run, W
 use toolbox::{Cache, progress};
 
 use crate::{
-    Host, Launch, Program, Target, Warmth,
+    Host, Launch, Target, Warmth,
     article::Article,
     cases, interrupt,
     launch::quoted,
@@ -21,7 +21,7 @@ use crate::{
     start_ups::WithStartUps,
     whole::{Runner, Stages, Whole},
     worker::{ProcessWorker, Worker},
-    workload::{BuildRequest, Case, Kind, Workload},
+    workload::{BuildRequest, Built, Case, Kind, Workload},
 };
 
 /// A JIT compiles the whole module on one core before it greets us.
@@ -62,22 +62,22 @@ impl Session {
             Kind::Programs { working_folder, .. } => Some(Stages::new(&cases, working_folder, cache)?),
             Kind::Worker(_) | Kind::SelfTiming { .. } => None,
         };
-        let build = |target| -> Result<Vec<Program>> {
-            let programs = builder(&BuildRequest { target, cases: &names }, cache)?
+        let build = |target, build| -> Result<Vec<Built>> {
+            let programs = builder(&BuildRequest { target, cases: &names, build }, cache)?
                 .into_iter()
                 .enumerate()
-                .map(|(case, mut program)| {
+                .map(|(case, Built { mut program, module })| {
                     if let Some(stages) = &stages {
                         program.invocation = stages.of(case).invocation(&cases[case].run);
                     }
-                    match request.max_memory_pages {
-                        Some(pages) => rewrites::with_max_memory(program, pages, cache),
-                        None => Ok(program),
+                    if let Some(pages) = request.max_memory_pages {
+                        program = rewrites::with_max_memory(program, pages, cache)?;
                     }
+                    Ok(Built { program, module })
                 });
             programs.collect()
         };
-        let mut rows = rows::prepare(protocol, &build, hosts, modules, request.raise_wide, cache)?;
+        let mut rows = rows::prepare(protocol, &build, hosts, modules, &request, cache)?;
         let stopwatch = Stopwatch::build(cache)?;
         interrupt::give_way();
         for row in &mut rows {

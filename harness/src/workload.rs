@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use anyhow::Result;
-use run_format::{Limits, Protocol, Throughput};
+use run_format::{Limits, Module, Protocol, Throughput};
 use toolbox::Cache;
 use wasm_artifacts::Variant;
 
@@ -20,7 +20,7 @@ pub struct Workload<'a> {
 }
 
 /// Builds the one worker, or else one program for each case that is asked for.
-pub type Builder<'a> = Box<dyn Fn(&BuildRequest, &Cache) -> Result<Vec<Program>> + Sync + 'a>;
+pub type Builder<'a> = Box<dyn Fn(&BuildRequest, &Cache) -> Result<Vec<Built>> + Sync + 'a>;
 
 /// What a workload's builds are, which decides how they are timed.
 #[derive(Debug, Clone)]
@@ -50,6 +50,21 @@ pub struct BuildRequest<'a> {
     pub target: Target,
     /// In the workload's order.
     pub cases: &'a [&'a str],
+    /// Which of the run's builds, from 0.
+    pub build: usize,
+}
+
+/// A program, with the facts about its module that a rewrite would change.
+#[derive(Debug, Clone)]
+pub struct Built {
+    pub program: Program,
+    pub module: Option<Module>,
+}
+
+impl From<Program> for Built {
+    fn from(program: Program) -> Self {
+        Self { program, module: None }
+    }
 }
 
 /// One benchmark of a workload.

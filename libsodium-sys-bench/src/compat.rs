@@ -17,6 +17,6 @@ impl Workload for Libsodium {
 
     fn build(&self, order: &Order, cache: &Cache) -> Result<Vec<Program>> {
         let self_timed = (order.protocol == format_1::Protocol::Article).then_some(order.iterations);
-        self.programs(&BuildRequest { target: order.target, cases: order.cases }, self_timed, cache)
+        self.programs(&BuildRequest { target: order.target, cases: order.cases, build: 0 }, self_timed, cache)
     }
 }

@@ -81,7 +81,9 @@ impl Libsodium {
             description: self.description(),
             cases: self.cases.clone(),
             kind: self_timed.map_or(Kind::Worker(&COUNTERS), |iterations| Kind::SelfTiming { iterations }),
-            builder: Box::new(move |request, cache| self.programs(request, self_timed, cache)),
+            builder: Box::new(move |request, cache| {
+                Ok(self.programs(request, self_timed, cache)?.into_iter().map(Into::into).collect())
+            }),
         }
     }
 

@@ -7,12 +7,12 @@ mod zig;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use harness::{Program, Target};
+use harness::{Target, workload::Built};
 use run_format::{ProgramSpec, Recipe};
 use toolbox::Cache;
 
 /// Builds a program for one target.
-type Build = Box<dyn Fn(Target, &Cache) -> Result<Program> + Sync>;
+type Build = Box<dyn Fn(Target, &Cache) -> Result<Built> + Sync>;
 
 /// A program whose files have been found and checked.
 pub(crate) struct Buildable {

@@ -33,6 +33,8 @@ impl harness::Workload for Released {
     }
 
     fn build(&self, order: &Order, cache: &Cache) -> Result<Vec<Program>> {
-        (self.builder)(&BuildRequest { target: order.target, cases: order.cases }, cache)
+        let built =
+            (self.builder)(&BuildRequest { target: order.target, cases: order.cases, build: 0 }, cache)?;
+        Ok(built.into_iter().map(|built| built.program).collect())
     }
 }

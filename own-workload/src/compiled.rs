@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use harness::{Program, Target};
+use harness::{Program, Target, workload::Built};
 use run_format::CompilerFlags;
 use toolbox::{Cache, Zig};
 use wasm_artifacts::{FeatureSet, Level, Variant, required_features};
@@ -47,20 +47,23 @@ pub(crate) fn program(
     how: String,
     zig: &Zig,
     cache: &Cache,
-) -> Result<Program> {
-    let program = match target.variant() {
+) -> Result<Built> {
+    let mut made = match target.variant() {
         Some(variant) => {
-            let program =
+            let mut made =
                 timed::program(name, built, target, cache).with_context(|| format!("cannot bench {name}"))?;
-            Program { notes: Vec::from_iter(unused_features(built, variant)?), ..program }
+            made.program.notes.extend(unused_features(built, variant)?);
+            made
         }
         None => {
             let path = timed::stored(name, "program", built, cache)?;
             fs::set_permissions(&path, Permissions::from_mode(0o755))?;
-            Program::new(name.to_owned(), target, path)?
+            Program::new(name.to_owned(), target, path)?.into()
         }
     };
-    Ok(Program { flags: vec![how], tools: BTreeMap::from([("zig".to_owned(), zig.version())]), ..program })
+    made.program.flags = vec![how];
+    made.program.tools = BTreeMap::from([("zig".to_owned(), zig.version())]);
+    Ok(made)
 }
 
 /// A note if the compiler did not use all that the variant adds to Lime1.

@@ -73,6 +73,18 @@ pub fn programs(file: &Path, names: &[String]) -> Result<Vec<ProgramSpec>> {
     }
 }
 
+/// How the file builds this program, if it has it. The program's inputs need not exist.
+pub(crate) fn recipe(file: &Path, name: &str) -> Result<Option<Recipe>> {
+    config_file::read(file, |text, folder| {
+        let mut tables = config_file::parse::<File>(text)?.programs.into_iter();
+        let Some((name, table)) = tables.find(|(key, _)| spelling(key.get_ref()) == spelling(name)) else {
+            return Ok(None);
+        };
+        let table = Table { dirs: None, stdin: None, expected_stdout: None, expected_stderr: None, ..table };
+        Ok(Some(table.check(name, folder)?.recipe))
+    })
+}
+
 /// Gives every name too. Files are looked for only in the selected entries, as another's may be absent here.
 fn parse(
     text: &str,

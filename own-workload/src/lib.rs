@@ -1,16 +1,19 @@
 //! The user's own programs as a workload. Each case is one whole program.
 
 mod builders;
+mod builds;
 mod compat;
 mod compiled;
 #[doc(hidden)]
 pub mod config;
+#[doc(hidden)]
+pub mod git;
 mod run_spec;
 mod timed;
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 #[allow(deprecated)]
 pub use compat::open;
 use harness::workload::{BuildRequest, Case, Kind, Workload};
@@ -23,25 +26,38 @@ use builders::Buildable;
 #[doc(hidden)]
 pub fn workload(programs: &Programs) -> Result<Workload<'static>> {
     let folder = Path::new(&programs.working_folder);
-    let (mut cases, mut buildables, mut notes, mut inputs) =
-        (Vec::new(), Vec::new(), Vec::new(), String::new());
+    let (mut cases, mut notes, mut inputs) = (Vec::new(), Vec::new(), String::new());
+    // By build, then by case.
+    let mut buildables = Vec::from_iter((0..programs.builds.len().max(1)).map(|_| Vec::new()));
     for spec in &programs.programs {
-        let found = builders::open(spec, folder, &mut notes)?;
-        for buildable in &found {
+        let found = builds::open(spec, &programs.builds, folder, &mut notes)?;
+        // Every build gets the same inputs, or their times would not be comparable.
+        for buildable in builds::home(&programs.builds, &found) {
             let run = run_spec::of(spec, buildable, folder)?;
             cases.push(Case { name: buildable.name.clone(), run, ..Case::default() });
         }
-        inputs += &identity(spec, &found, cases.last().and_then(|case| case.run.stdin.as_deref()))?;
-        buildables.extend(found);
+        for (all, found) in buildables.iter_mut().zip(found) {
+            inputs += &identity(spec, &found, cases.last().and_then(|case| case.run.stdin.as_deref()))?;
+            all.extend(found);
+        }
     }
     let name = match &cases[..] {
         [only] => only.name.clone(),
         _ => format!("{} {}", cases.len(), if programs.programs.len() == 1 { "modules" } else { "programs" }),
     };
     notes.insert(0, what_is_checked(&cases, programs.limits.verify));
+    notes.extend(builds::note(&programs.builds));
+    let names: Vec<String> = cases.iter().map(|case| case.name.clone()).collect();
+    let builds = programs.builds.clone();
     let build = move |request: &BuildRequest, cache: &Cache| {
-        let wanted = buildables.iter().filter(|buildable| request.cases.contains(&buildable.name.as_str()));
-        wanted.map(|buildable| (buildable.build)(request.target, cache)).collect()
+        let all = names.iter().zip(&buildables[request.build]);
+        let wanted = all.filter(|(name, _)| request.cases.contains(&name.as_str()));
+        let built: Result<_> =
+            wanted.map(|(_, buildable)| (buildable.build)(request.target, cache)).collect();
+        match builds.get(request.build) {
+            Some(build) => built.with_context(|| builds::title(build)),
+            None => built,
+        }
     };
     Ok(Workload {
         description: run_format::Workload {

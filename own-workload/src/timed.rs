@@ -6,9 +6,10 @@ use std::{
 };
 
 use anyhow::Result;
-use harness::{Program, Target};
+use harness::{Program, Target, workload::Built};
+use run_format::Module;
 use toolbox::{Cache, Key, progress};
-use wasm_artifacts::{check_command, rewrite::timer};
+use wasm_artifacts::{check_command, required_features, rewrite::timer};
 
 const SIGHTGLASS_IMPORTS: [(&str, &str); 2] = [("bench", "start"), ("bench", "end")];
 
@@ -18,9 +19,12 @@ pub(crate) fn instrumented(module: &[u8]) -> Result<Vec<u8>> {
     timer::instrument(module)
 }
 
-pub(crate) fn program(name: &str, module: &[u8], target: Target, cache: &Cache) -> Result<Program> {
+pub(crate) fn program(name: &str, module: &[u8], target: Target, cache: &Cache) -> Result<Built> {
     let path = stored(name, "module.wasm", &instrumented(module)?, cache)?;
-    Ok(Program { rewrites: vec!["timer".to_owned()], ..Program::new(name.to_owned(), target, path)? })
+    let program =
+        Program { rewrites: vec!["timer".to_owned()], ..Program::new(name.to_owned(), target, path)? };
+    let features = required_features(module)?.iter().map(|feature| feature.name().to_owned()).collect();
+    Ok(Built { program, module: Some(Module { bytes: module.len() as u64, features }) })
 }
 
 /// A copy in the cache, which no later build of the user's can change under a run.

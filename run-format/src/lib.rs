@@ -4,6 +4,7 @@
 #![doc(hidden)]
 
 pub mod boundary;
+mod build;
 pub mod check;
 pub mod files;
 mod folder;
@@ -16,6 +17,7 @@ mod row;
 mod run;
 mod writer;
 
+pub use build::{Build, Module, Origin};
 pub use folder::{locate, new_folder};
 pub use manifest::{Case, Machine, Manifest, Protocol, Throughput, Workload};
 pub use metric::Metric;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::boundary::Job;
+use crate::{Build, boundary::Job};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Request {
@@ -77,6 +77,12 @@ pub struct Programs {
     pub working_folder: String,
     pub programs: Vec<ProgramSpec>,
     pub limits: Limits,
+    /// Empty for a run that has only one, unnamed build.
+    #[serde(default)]
+    pub builds: Vec<Build>,
+    /// The gate on every later build against the first, as a fraction: 0.05 is 5% slower.
+    #[serde(default)]
+    pub fail_if_slower: Option<f64>,
 }
 
 /// What every run of a program is held to.
@@ -156,6 +162,11 @@ impl WorkloadSpec {
     /// Empty for any other kind of workload.
     pub fn programs(&self) -> &[ProgramSpec] {
         if let Self::Programs(Programs { programs, .. }) = self { programs } else { &[] }
+    }
+
+    /// Empty unless the run's builds have names.
+    pub fn builds(&self) -> &[Build] {
+        if let Self::Programs(Programs { builds, .. }) = self { builds } else { &[] }
     }
 
     pub fn programs_mut(&mut self) -> &mut [ProgramSpec] {

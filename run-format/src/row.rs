@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Failure;
+use crate::{Failure, Module};
 
 /// The names are for people. What a row *is* stands in `role`, `execution`, `parent` and `is_baseline`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -32,6 +32,9 @@ pub struct Row {
     pub flags: Vec<String>,
     /// A hash of the module as built, or of the native program.
     pub module_sha256: String,
+    /// For the user's own programs. Of several, the sum of their sizes and all their features.
+    #[serde(default)]
+    pub module: Option<Module>,
     /// Each tool's name, with its version and, for an engine, the hash of its binary.
     pub tools: BTreeMap<String, String>,
     pub caveats: Vec<Caveat>,

@@ -60,6 +60,8 @@ pub(crate) enum Verb {
 ///   wasmgap bench --workload primitives       (MB/s and operations a second)
 ///   wasmgap bench --source app.c -- 1000
 ///   wasmgap bench --module app.wasm --native ./app --dir data -- data/input.txt
+///   wasmgap bench --build before=a.wasm --build after=b.wasm --fail-if-slower 2%
+///   wasmgap bench --source app.c --against main
 ///   wasmgap bench --resume latest
 #[derive(Debug, Args)]
 #[command(verbatim_doc_comment)]
@@ -280,15 +282,15 @@ pub(crate) struct View {
 #[derive(Debug, Args)]
 #[command(verbatim_doc_comment)]
 pub(crate) struct Compare {
-    /// What to compare against: RUN, or RUN#row-id.
+    /// What to compare against: RUN, RUN#row-id or RUN#build.
     pub(crate) a: String,
-    /// What to judge: RUN, or RUN#row-id.
+    /// What to judge: RUN, RUN#row-id or RUN#build.
     pub(crate) b: String,
     /// Exit with 1 if a row of B is slower by more than this, or no longer works.
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     pub(crate) fail_if_slower: Option<f64>,
     /// What to compare. By default slowdowns, in which the machine's drift cancels, unless the two
-    /// runs differ in their source or their reference.
+    /// runs differ in their program or their reference.
     #[arg(long, value_enum, ignore_case = true)]
     pub(crate) basis: Option<Basis>,
     /// Show every case, not only those that changed.

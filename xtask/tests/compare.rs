@@ -3,7 +3,7 @@
 #[path = "../../analysis/tests/support/plan.rs"]
 mod plan;
 
-use analysis::run::Status;
+use analysis::run::{Manifest, Protocol, Status};
 use assert_cmd::cargo::cargo_bin_cmd;
 use plan::{NATIVE, Plan};
 use serde_json::{Value, json};
@@ -125,6 +125,32 @@ fn a_changed_source_is_judged_by_time_once_native_changes_too() {
         outcome.assert(1, message);
     }
     compare(&before(), &after, &format!("{GATE} --basis slowdown")).assert(0, "hide any change");
+}
+
+#[test]
+fn a_program_is_judged_by_time_whatever_changed_it() {
+    let of_a_program = |mut plan: Plan| {
+        plan.manifest.protocol = Protocol::WholeProcess;
+        plan
+    };
+    let before = of_a_program(before());
+    let after = |change: fn(&mut Manifest)| {
+        let mut plan = of_a_program(engine(2.0).measured_with(6, |_| 3.0));
+        change(&mut plan.manifest);
+        compare(&before, &plan, &format!("{GATE} --format markdown"))
+    };
+    assert_eq!(after(|_| {}).code, 0, "the same program on a slower machine");
+    let changes: [fn(&mut Manifest); 3] = [
+        |run| run.rows[ENGINE].module_sha256 = "another module".to_owned(),
+        |run| run.rows[NATIVE].module_sha256 = "another native program".to_owned(),
+        |run| run.workload.source_sha256 = "other arguments".to_owned(),
+    ];
+    for change in changes {
+        let outcome = after(change);
+        outcome.assert(1, "engine@1/wide is 200.0% slower");
+        let (_, warnings) = outcome.stdout.split_once("## Warnings").unwrap();
+        assert!(warnings.contains("times are compared"), "{warnings}");
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use run_format::{Failure, Status};
+use run_format::{Failure, Module, Status};
 use serde::Serialize;
 
 use super::Basis;
@@ -30,6 +30,18 @@ pub(super) struct Pair {
     /// Those that bear on the times compared.
     pub(super) a_caveats: Vec<Caveat>,
     pub(super) b_caveats: Vec<Caveat>,
+    pub(super) a_build: Option<String>,
+    pub(super) b_build: Option<String>,
+    pub(super) a_module: Option<Module>,
+    pub(super) b_module: Option<Module>,
+    /// The geometric mean of the compared cases' times.
+    pub(super) a_ns: Option<f64>,
+    pub(super) b_ns: Option<f64>,
+    /// By case, its time in A and in B.
+    #[serde(skip)]
+    pub(super) case_ns: BTreeMap<String, [Option<f64>; 2]>,
+    #[serde(skip)]
+    pub(super) variants: [String; 2],
     /// Why there is no ratio.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) reason: Option<String>,
@@ -95,6 +107,13 @@ impl Estimates {
             cases.clear();
         }
 
+        let times = [a.times(row_a), b.times(row_b)];
+        let ns = |cases: &[[usize; 2]]| {
+            [0, 1].map(|side| {
+                times[side].mean(&Vec::from_iter(cases.iter().map(|case| case[side]))).map(Estimate::value)
+            })
+        };
+        let [a_ns, b_ns] = ns(&cases);
         let (row_a, row_b) = (&a.manifest.rows[row_a], &b.manifest.rows[row_b]);
         Self {
             pair: Pair {
@@ -104,6 +123,14 @@ impl Estimates {
                 b_rewrites: row_b.rewrites.clone(),
                 a_caveats: crate::caveat::of_slowdown(row_a, a.manifest.protocol),
                 b_caveats: crate::caveat::of_slowdown(row_b, b.manifest.protocol),
+                a_build: row_a.build.clone(),
+                b_build: row_b.build.clone(),
+                a_module: row_a.module.clone(),
+                b_module: row_b.module.clone(),
+                a_ns,
+                b_ns,
+                case_ns: cases.iter().map(|&case| (name(case[0]), ns(&[case]))).collect(),
+                variants: [row_a, row_b].map(|row| row.variant.clone()),
                 reason,
                 broken,
                 are_references,

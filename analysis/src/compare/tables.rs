@@ -13,10 +13,17 @@ impl Comparison {
     pub fn document(&self, per_case: bool) -> Document {
         let mut document = Document::default();
         document.heading(match self.paired {
+            true if self.rows.iter().any(|row| row.pair.a_build != row.pair.b_build) => {
+                format!("Builds of {}", self.a)
+            }
             true => format!("Two rows of {}", self.a),
             false => format!("{} (B) against {} (A)", self.b, self.a),
         });
-        let lines = self.rows.iter().map(|row| line(&row.pair, row.cases.to_string(), row.overall));
+        document.note(self.verdict_line());
+        let lines = self
+            .rows
+            .iter()
+            .map(|row| line(&row.pair, row.cases.to_string(), [row.pair.a_ns, row.pair.b_ns], row.overall));
         match table_of(header("Cases"), lines) {
             Some(table) => document.table(table),
             None => document
@@ -28,6 +35,7 @@ impl Comparison {
             Some(format!("{} is not compared: {}", row.pair.name(), row.pair.reason.as_ref()?))
         }));
         document.note(self.explanation());
+        section(&mut document, "Modules", "As they were built, before any rewrite.", self.module_table());
 
         let broken = self.rows.iter().flat_map(|row| {
             let failures =
@@ -50,6 +58,17 @@ impl Comparison {
             let threshold = formatting::given_percent(gate.threshold);
             document.heading(format!("Gate at {threshold} slower: {}", formatting::name(gate.outcome)));
             document.list(gate.reasons.iter().cloned());
+        }
+        document
+    }
+
+    /// The same with the warnings, for a reader who does not see standard error.
+    #[doc(hidden)]
+    pub fn document_with_warnings(&self, per_case: bool) -> Document {
+        let (mut document, warnings) = (self.document(per_case), self.warnings());
+        if !warnings.is_empty() {
+            document.heading("Warnings");
+            document.list(warnings);
         }
         document
     }
@@ -116,7 +135,7 @@ impl Comparison {
         document.note(format!("{}.", formatting::list(tally)));
         let shown = cases()
             .filter(|(_, (_, change))| all || matches!(change.verdict, Verdict::Faster | Verdict::Slower));
-        let lines = shown.map(|(pair, (case, &change))| line(pair, case.clone(), change));
+        let lines = shown.map(|(pair, (case, &change))| line(pair, case.clone(), pair.case_ns[case], change));
         if let Some(table) = table_of(header("Case"), lines) {
             document.table(table);
         }
@@ -137,11 +156,11 @@ fn from_to(a: String, b: String) -> String {
     if a == b { a } else { format!("{a} → {b}") }
 }
 
-fn header(cases: &str) -> [&str; 6] {
-    ["Row", cases, "Verdict", "Change", "Interval", "Rewrites"]
+fn header(cases: &str) -> [&str; 8] {
+    ["Row", cases, "Verdict", "Change", "Interval", "Time of A", "Time of B", "Rewrites"]
 }
 
-fn line(pair: &Pair, cases: String, change: Change) -> Vec<String> {
+fn line(pair: &Pair, cases: String, [a_ns, b_ns]: [Option<f64>; 2], change: Change) -> Vec<String> {
     let signed = |ratio: f64| format!("{:+.1}%", (ratio - 1.0) * 100.0);
     let interval = |ci| formatting::rounded_outwards(ci).map(signed).join(" to ");
     vec![
@@ -150,6 +169,8 @@ fn line(pair: &Pair, cases: String, change: Change) -> Vec<String> {
         formatting::name(change.verdict),
         or_absent(change.ratio, signed),
         or_absent(change.ci, interval),
+        or_absent(a_ns, formatting::time),
+        or_absent(b_ns, formatting::time),
         pair.rewrites(),
     ]
 }

@@ -2,9 +2,10 @@
 
 use std::{collections::BTreeSet, fmt};
 
+use run_format::Status;
 use serde::{Serialize, Serializer};
 
-use super::{Basis, matching::Matches, share_a_reference};
+use super::{Basis, matching::Matches, program};
 use crate::{formatting, samples::Samples};
 
 /// A doubt about a comparison. Its text gives the remedy.
@@ -14,6 +15,8 @@ pub(super) enum Warning {
     Machines { a: String, b: String },
     Protocols,
     Sources,
+    ProgramChanged,
+    BuildsDisagree,
     References { a: String, b: String },
     ReferenceRebuilt,
     HiddenByReference,
@@ -29,7 +32,8 @@ pub(super) enum Warning {
 pub(super) fn between(samples: &[Samples; 2], matches: &Matches, basis: Basis) -> Vec<Warning> {
     let [a, b] = samples.each_ref().map(|samples| samples.manifest);
     let same_source = a.workload.source_sha256 == b.workload.source_sha256;
-    let same_reference = share_a_reference(a, b);
+    let same_reference = program::share_a_reference(a, b);
+    let has_changed = program::has_changed(a, b);
     let [program_a, program_b] =
         samples.each_ref().map(|side| &side.manifest.rows[side.reference].module_sha256);
     // Native programs differ between CPUs as a matter of course, and the machines have their own warning.
@@ -37,7 +41,11 @@ pub(super) fn between(samples: &[Samples; 2], matches: &Matches, basis: Basis) -
     let pairs = matches.pairs.iter().map(|&[in_a, in_b]| (&a.rows[in_a], &b.rows[in_b]));
     let other_modules = pairs.filter(|(a, b)| {
         let both_ran = a.unavailable.is_none() && b.unavailable.is_none();
-        both_ran && a.variant == b.variant && !a.is_native() && a.module_sha256 != b.module_sha256
+        both_ran
+            && a.variant == b.variant
+            && a.build == b.build
+            && !a.is_native()
+            && a.module_sha256 != b.module_sha256
     });
     let rows: Vec<String> = other_modules.map(|(_, b)| b.id.clone()).collect();
     let differences = [
@@ -47,12 +55,13 @@ pub(super) fn between(samples: &[Samples; 2], matches: &Matches, basis: Basis) -
         }),
         (a.protocol != b.protocol).then_some(Warning::Protocols),
         (!same_source).then_some(Warning::Sources),
+        (same_source && has_changed).then_some(Warning::ProgramChanged),
         (a.reference != b.reference)
             .then(|| Warning::References { a: a.reference.clone(), b: b.reference.clone() }),
         (basis == Basis::Time).then_some(Warning::Drift),
         (basis == Basis::Slowdown && !same_reference).then_some(Warning::HiddenByReference),
         (basis == Basis::Slowdown && rebuilt).then_some(Warning::ReferenceRebuilt),
-        (same_source && !rows.is_empty()).then_some(Warning::Modules { rows }),
+        (same_source && !has_changed && !rows.is_empty()).then_some(Warning::Modules { rows }),
     ];
     let mut warnings: Vec<Warning> = differences.into_iter().flatten().collect();
 
@@ -69,6 +78,22 @@ pub(super) fn between(samples: &[Samples; 2], matches: &Matches, basis: Basis) -
     warnings
 }
 
+/// The doubts about rows of one run.
+pub(super) fn within(samples: &Samples, matches: &Matches) -> Vec<Warning> {
+    let manifest = samples.manifest;
+    let is_wrong = |row: usize| {
+        let mut failures = (0..manifest.cases.len()).filter_map(|case| samples.failure(row, case));
+        failures.any(|failure| failure.status == Status::WrongOutput)
+    };
+    let disagree = |&[a, b]: &[usize; 2]| {
+        let [row_a, row_b] = [a, b].map(|row| &manifest.rows[row]);
+        row_a.build != row_b.build
+            && row_a.module_sha256 != row_b.module_sha256
+            && (is_wrong(a) || is_wrong(b))
+    };
+    Vec::from_iter(matches.pairs.iter().any(disagree).then_some(Warning::BuildsDisagree))
+}
+
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -82,6 +107,14 @@ impl fmt::Display for Warning {
             Self::Protocols => f.write_str("the protocols differ; measure both with the same `--protocol`"),
             Self::Sources => f.write_str(
                 "the workload sources differ; unless that is the change under test, measure both with one",
+            ),
+            Self::ProgramChanged => f.write_str(
+                "the program changed though its named sources did not, so a header, a library or a tool \
+                 differs; to measure such a change in one run, use `bench --against` or `--build`",
+            ),
+            Self::BuildsDisagree => f.write_str(
+                "every build must give the same output, or it may be doing other work; if the builds are \
+                 meant to differ, measure them with `--no-verify`",
             ),
             Self::References { a, b } => {
                 write!(f, "the references differ (A: {a}; B: {b}); measure both against the same one")

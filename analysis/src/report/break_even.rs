@@ -36,7 +36,8 @@ pub(super) fn all(rows: &[RowReport]) -> Vec<BreakEven> {
     let timed =
         timed.filter_map(|row| Some((row, row.costs.as_ref().filter(|costs| costs.run_ns.is_some())?)));
     let mut found = Vec::new();
-    for (_, group) in formatting::grouped(timed.map(|(row, costs)| ((row.part, &row.variant), (row, costs))))
+    for (_, group) in
+        formatting::grouped(timed.map(|(row, costs)| ((row.part, &row.variant, &row.build), (row, costs))))
     {
         let (translated, engines): (Vec<_>, Vec<_>) = group
             .into_iter()

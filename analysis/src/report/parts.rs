@@ -76,13 +76,13 @@ pub(super) fn other_builds(parts: &[Samples]) -> Option<Warning> {
     let builds = parts.iter().enumerate().flat_map(|(part, samples)| {
         let rows = samples.manifest.rows.iter().filter(|row| row.unavailable.is_none());
         rows.filter(|row| !row.is_native() || row.id == samples.manifest.reference)
-            .map(move |row| (&row.variant, (part, &row.module_sha256)))
+            .map(move |row| ((&row.variant, &row.build), (part, &row.module_sha256)))
     });
     let differing = formatting::grouped(builds).into_iter().filter(|(_, builds)| {
         let (parts, hashes): (HashSet<usize>, HashSet<&String>) = builds.iter().copied().unzip();
         parts.len() > 1 && hashes.len() > 1
     });
-    let variants: Vec<String> = differing.map(|(variant, _)| variant.clone()).collect();
+    let variants: Vec<String> = differing.map(|((variant, _), _)| variant.clone()).collect();
     (!variants.is_empty()).then_some(Warning::OtherBuilds { variants })
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use run_format::{Execution, Failure, Metric, Parent, Release, Role, Status};
+use run_format::{Execution, Failure, Metric, Module, Parent, Release, Role, Status};
 use serde::Serialize;
 
 use super::{
@@ -33,7 +33,8 @@ pub(super) struct RowReport {
     pub(super) host: String,
     pub(super) version: String,
     pub(super) variant: String,
-    build: Option<String>,
+    pub(super) build: Option<String>,
+    module: Option<Module>,
     pub(super) role: Role,
     pub(super) execution: Execution,
     #[serde(skip)]
@@ -245,6 +246,7 @@ impl RowReport {
             variant: row.variant.clone(),
             release: row.release.clone(),
             build: row.build.clone(),
+            module: row.module.clone(),
             role: row.role,
             execution: row.execution,
             parent: row.parent.clone(),

@@ -23,11 +23,16 @@ pub(super) fn shares(rows: &[RowReport], parts: &[Samples]) -> Vec<Share> {
     let shares = ranked().filter_map(|row| {
         let Parent { host, step } = row.parent.clone()?;
         let tuned = ranked().find(|tuned| {
-            tuned.host == host && (&tuned.version, &tuned.variant) == (&row.version, &row.variant)
+            tuned.host == host
+                && tuned.build == row.build
+                && (&tuned.version, &tuned.variant) == (&row.version, &row.variant)
         })?;
         Some(Share {
             step,
-            variant: row.variant.clone(),
+            variant: row
+                .build
+                .as_ref()
+                .map_or(row.variant.clone(), |build| format!("{}/{build}", row.variant)),
             ratio: contrast::ratio(row, tuned, &row.averaged, parts)?,
         })
     });

@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use harness::{Launch, Program, Target};
+use harness::{Launch, Target, workload::Built};
 use run_format::CompilerFlags;
 use toolbox::{Cache, Zig, progress};
 
@@ -53,7 +53,7 @@ pub(super) fn open(
 
 impl Command {
     /// The command could read any file, so it runs every time. Zig's own cache makes that quick.
-    fn build(&self, target: Target, cache: &Cache) -> Result<Program> {
+    fn build(&self, target: Target, cache: &Cache) -> Result<Built> {
         let (zig, name) = (Zig::install(cache)?, format!("{} ({})", self.name, target.name()));
         // The same path every time, or the program would differ in its __FILE__, and Zig's cache would miss.
         let key = toolbox::sha256(format!("{:?}", (self.project.folder(), &name)).as_bytes());

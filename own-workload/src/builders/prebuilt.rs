@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use harness::{Program, Target};
+use harness::{Program, Target, workload::Built};
 use toolbox::{Cache, progress};
 use walkdir::WalkDir;
 use wasm_artifacts::rewrite::timer;
@@ -62,7 +62,7 @@ fn buildable(name: String, file: PathBuf, module: Vec<u8>, native: Option<PathBu
     let (times_region, own_name) = (has_region && native.is_none(), name.clone());
     let build = move |target: Target, cache: &Cache| match native.clone().filter(|_| target.is_native()) {
         // It stays where it is, as it may find its libraries from there.
-        Some(native) => Program::new(own_name.clone(), target, native),
+        Some(native) => Program::new(own_name.clone(), target, native).map(Built::from),
         None => timed::program(&own_name, &module, target, cache),
     };
     Ok(Buildable { has_region, times_region, ..Buildable::new(name, file, hashes, Box::new(build)) })

@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 use anyhow::{Context, Result, ensure};
-use harness::{Program, Target};
+use harness::{Target, workload::Built};
 use run_format::CompilerFlags;
 use toolbox::{Cache, Zig, progress};
 
@@ -56,7 +56,7 @@ fn build(
     folder: &Path,
     target: Target,
     cache: &Cache,
-) -> Result<Program> {
+) -> Result<Built> {
     let (zig, driver) = (Zig::install(cache)?, if is_cpp { "c++" } else { "cc" });
     let flags = [compiled::target_flags(target, is_cpp), compiled::user_flags(flags, target)].concat();
     let name = format!("{name} ({})", target.name());

@@ -50,7 +50,7 @@ pub fn upgrade_programs(programs: Value) -> Result<Programs> {
         }
     };
     let program = ProgramSpec { name: None, recipe, inputs, expected_stdout: None, expected_stderr: None };
-    Ok(Programs { working_folder, programs: vec![program], limits })
+    Ok(Programs { working_folder, programs: vec![program], limits, builds: Vec::new(), fail_if_slower: None })
 }
 
 /// The request's own fields, and beside them those of format 1. `programs` has room for the first program only.

@@ -4,12 +4,14 @@ use std::time::Duration;
 
 use clap::{ArgGroup, Args};
 
-use super::values::{Arguments, arguments, positive_duration, size, variable};
+use super::values::{Arguments, arguments, named_module, percentage, positive_duration, size, variable};
 
 #[derive(Debug, Args)]
 #[command(
     next_help_heading = "Your own programs",
-    group = ArgGroup::new("own").conflicts_with_all(["sodium_src", "protocol", "iterations", "workload"])
+    group = ArgGroup::new("own").conflicts_with_all(["sodium_src", "protocol", "iterations", "workload"]),
+    group = ArgGroup::new("prebuilt").args(["module", "build"]),
+    group = ArgGroup::new("builds").args(["build", "against"])
 )]
 pub(crate) struct Programs {
     /// Programs of wasmgap.toml, each a [programs.NAME] table, or `all`. Several make a suite.
@@ -19,8 +21,19 @@ pub(crate) struct Programs {
     /// WASI preview 1 command modules, or folders of them, to measure instead of libsodium.
     #[arg(long, value_name = "M.wasm", num_args = 1.., group = "own", conflicts_with = "variants")]
     pub(crate) module: Vec<String>,
-    /// Each module's native baseline, or one folder of them. Without it, rows are relative to the fastest.
-    #[arg(long, value_name = "EXE", num_args = 1.., requires = "module", conflicts_with = "source")]
+    /// A build of one module, under a name. Give several: each later one is compared with the first.
+    #[arg(long, value_name = "NAME=M.wasm", num_args = 1.., value_parser = named_module, group = "own")]
+    #[arg(conflicts_with_all = ["variants", "include", "define", "cflags"])]
+    pub(crate) build: Vec<(String, String)>,
+    /// Also build --source or --program as it was at this git revision, and compare `head` with that `base`.
+    #[arg(long, value_name = "REV", requires = "own", conflicts_with = "module")]
+    pub(crate) against: Option<String>,
+    /// Exit with 1 if, on any host, a later build is slower than the first by more than this, or no longer works.
+    #[arg(long, value_name = "PERCENT", value_parser = percentage, requires = "builds")]
+    pub(crate) fail_if_slower: Option<f64>,
+    /// Each module's native baseline, or one folder of them; builds share one. Without it, rows are relative
+    /// to the fastest.
+    #[arg(long, value_name = "EXE", num_args = 1.., requires = "prebuilt", conflicts_with = "source")]
     pub(crate) native: Vec<String>,
     /// The C or C++ files of one program, to build for native and for each variant.
     #[arg(long, value_name = "FILE.c", num_args = 1.., group = "own")]

@@ -65,6 +65,18 @@ pub(super) fn variable(text: &str) -> Result<(String, String), String> {
     }
 }
 
+/// A build's name becomes part of its rows' ids, so it holds none of their separators.
+pub(super) fn named_module(text: &str) -> Result<(String, String), String> {
+    let (name, path) = text
+        .split_once('=')
+        .filter(|(name, path)| !name.is_empty() && !path.is_empty())
+        .ok_or("write NAME=M.wasm, such as before=old/app.wasm")?;
+    if !name.chars().all(|c| c.is_alphanumeric() || "-_.+".contains(c)) {
+        return Err("a name takes only letters, digits, '-', '_', '.' and '+'".to_owned());
+    }
+    Ok((name.to_owned(), path.to_owned()))
+}
+
 /// The unit is required, because a bare 512 could mean bytes or megabytes.
 pub(super) fn size(text: &str) -> Result<u64, String> {
     let has_unit = text.trim().ends_with(|last: char| last.is_ascii_alphabetic());

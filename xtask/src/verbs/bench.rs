@@ -1,10 +1,11 @@
 //! `bench`: measure, store the run, and print its report.
 
+mod builds;
 pub(super) mod request;
 
 use std::{path::Path, slice};
 
-use analysis::Report;
+use analysis::{Comparison, Report};
 use anyhow::{Result, bail, ensure};
 use harness::{
     Target,
@@ -54,7 +55,7 @@ pub(crate) fn run(args: &cli::Bench) -> Result<Verdict> {
         (None, None) => session.start(&run_format::new_folder()?)?,
     };
     let results = Report::of_run(&run);
-    let verdict = report::print(&results, &args.view)?;
+    let verdict = report::print(&results, Comparison::of_builds(&run).as_ref(), &args.view)?;
     page::write_into_run(page::of_bench(&results, slice::from_ref(&run), &args.view), &run.path);
     Ok(if lacks_a_named_host(&run, &selected, &modules) { verdict.max(Verdict::No) } else { verdict })
 }
@@ -97,7 +98,10 @@ fn lacks_a_named_host(run: &Run, selected: &[Selected], modules: &[Target]) -> b
         selected.iter().flat_map(|host| host.choice.host().targets(modules).into_iter().map(move |_| host));
     let is_absent =
         |row: &Row| row.unavailable.as_ref().is_some_and(|why| why.status == Status::NotInstalled);
-    run.manifest.rows.iter().zip(owners).any(|(row, host)| is_absent(row) && !host.is_from_all)
+    let first_build = run.manifest.request.workload.builds().first().map(|build| &build.name);
+    let rows =
+        run.manifest.rows.iter().filter(|row| row.build.is_none() || row.build.as_ref() == first_build);
+    rows.zip(owners).any(|(row, host)| is_absent(row) && !host.is_from_all)
 }
 
 fn show_commands(session: Session, protocol: Protocol) -> Result<Verdict> {

@@ -20,24 +20,34 @@ pub(crate) fn run(args: &cli::Compare) -> Result<Verdict> {
     });
     let (a, b) = (Operand { run: &run_a, row: row_a }, Operand { run: &run_b, row: row_b });
     let mut comparison = Comparison::between(a, b, basis)?;
-    let outcome = args.fail_if_slower.map(|threshold| comparison.gate(threshold));
+    if let Some(threshold) = args.fail_if_slower {
+        comparison.gate(threshold);
+    }
 
     output::print_result(
         args.format,
         &comparison,
-        || comparison.document(args.per_case),
+        || match args.format {
+            cli::Format::Markdown => comparison.document_with_warnings(args.per_case),
+            _ => comparison.document(args.per_case),
+        },
         || comparison.csv(),
     )?;
     print_warnings(&comparison.warnings());
-    let (verdict, label) = match outcome {
-        None | Some(GateOutcome::Passed) => return Ok(Verdict::Done),
+    Ok(announce_gate(&comparison))
+}
+
+/// Says on standard error why the gate did not pass, if there is one.
+pub(super) fn announce_gate(comparison: &Comparison) -> Verdict {
+    let (verdict, label) = match comparison.gate_outcome() {
+        None | Some(GateOutcome::Passed) => return Verdict::Done,
         Some(GateOutcome::Failed) => (Verdict::No, "the gate failed"),
         Some(GateOutcome::Undecided) => (Verdict::BadInput, "error: the gate cannot decide"),
     };
     for reason in comparison.gate_reasons() {
         output::print_message(&format!("{label}: {reason}"));
     }
-    Ok(verdict)
+    verdict
 }
 
 /// Opens `RUN` or `RUN#row-id`. A folder's own name may hold a `#`.

@@ -1,11 +1,12 @@
 //! `report`: print a stored run, the shards of one, or the parts of a sweep; or write runs as a page.
 
+mod builds;
 mod command_line;
 pub(super) mod page;
 
 use std::path::Path;
 
-use analysis::{Page, Report, StudyView, ffi};
+use analysis::{Comparison, Page, Report, StudyView, ffi};
 use anyhow::{Result, ensure};
 use run_format::{Protocol, Run, locate};
 
@@ -38,9 +39,10 @@ fn print_runs(runs: Vec<Run>, view: &cli::View) -> Result<Verdict> {
         StudyView::IfSeveralYears => Report::of_shards(&runs)?,
         StudyView::Tables | StudyView::WithArticle => Report::of_sweep(&runs)?,
     };
+    let comparison = builds::compared(&runs);
     // The samples of a large run outweigh its printed report.
     drop(runs);
-    print(&report, view)
+    print(&report, comparison.as_ref(), view)
 }
 
 /// Shards share a part of the page, and with `--study` so do the runs of one sweep. Any other run has its own.
@@ -90,7 +92,10 @@ fn print_ffi(run: &Run, view: &cli::View) -> Result<Verdict> {
 }
 
 /// Prints the results, then the warnings, where they are seen last.
-pub(crate) fn print(report: &Report, view: &cli::View) -> Result<Verdict> {
+pub(crate) fn print(report: &Report, builds: Option<&Comparison>, view: &cli::View) -> Result<Verdict> {
+    if let Some(comparison) = builds {
+        return builds::print(report, comparison, view);
+    }
     let study = study_view(view);
     output::print_result(
         view.format,

@@ -10,6 +10,7 @@ use run_format::{
     CompilerFlags, Inputs, Limits, ProgramSpec, Programs, Recipe, Request, SodiumSuite, WorkloadSpec,
 };
 
+use super::builds;
 use crate::{cli, hosts};
 
 const DEFAULT_VARIANTS: [&str; 2] = ["baseline", "wide"];
@@ -63,7 +64,10 @@ pub(crate) fn of(plan: &cli::Plan, own: &cli::Programs) -> Result<Request> {
     Ok(Request {
         workload,
         hosts: or_default(&plan.hosts, &default_hosts),
-        variants: or_default(&plan.variants, if own.module.is_empty() { &DEFAULT_VARIANTS } else { &[] }),
+        variants: or_default(
+            &plan.variants,
+            if own.module.is_empty() && own.build.is_empty() { &DEFAULT_VARIANTS } else { &[] },
+        ),
         cases: plan.cases.iter().map(|glob| glob.trim().to_owned()).collect(),
         quick: plan.quick && has_quick_set,
         shard: plan.shard,
@@ -83,7 +87,7 @@ fn programs(own: &cli::Programs, config: Option<&Path>) -> Result<Option<Program
     let (folder, programs) = if !own.program.is_empty() {
         let file = config.context("--program takes its programs from wasmgap.toml, and this folder has none; name one with --config")?;
         (path::absolute(file)?.with_file_name(""), own_workload::config::programs(file, &own.program)?)
-    } else if own.module.is_empty() && own.source.is_empty() {
+    } else if own.module.is_empty() && own.build.is_empty() && own.source.is_empty() {
         return Ok(None);
     } else {
         (".".into(), vec![typed_program(own)])
@@ -93,15 +97,18 @@ fn programs(own: &cli::Programs, config: Option<&Path>) -> Result<Option<Program
         timeout_seconds: own.timeout.unwrap_or(DEFAULT_TIMEOUT).as_secs_f64(),
         memory_limit_bytes: own.memory_limit.unwrap_or(DEFAULT_MEMORY_LIMIT),
     };
-    Ok(Some(Programs { working_folder: absolute(&folder)?, programs, limits }))
+    let working_folder = absolute(&folder)?;
+    let builds = builds::of(own, Path::new(&working_folder), config.filter(|_| !own.program.is_empty()))?;
+    Ok(Some(Programs { working_folder, programs, limits, builds, fail_if_slower: own.fail_if_slower }))
 }
 
 fn typed_program(own: &cli::Programs) -> ProgramSpec {
     let includes = own.include.iter().map(|folder| format!("-I{folder}"));
     let defines = own.define.iter().map(|definition| format!("-D{definition}"));
     let all = includes.chain(defines).chain(own.cflags.iter().flat_map(|flags| flags.0.clone())).collect();
+    let modules = own.build.first().map_or_else(|| own.module.clone(), |(_, path)| vec![path.clone()]);
     let recipe = match own.source.is_empty() {
-        true => Recipe::Prebuilt { modules: own.module.clone(), natives: own.native.clone() },
+        true => Recipe::Prebuilt { modules, natives: own.native.clone() },
         false => Recipe::Zig {
             sources: own.source.clone(),
             flags: CompilerFlags { all, ..CompilerFlags::default() },

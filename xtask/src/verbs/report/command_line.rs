@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use run_format::{Programs, Recipe, Request, SodiumSuite, WorkloadSpec};
+use run_format::{Origin, Programs, Recipe, Request, SodiumSuite, WorkloadSpec};
 
 use crate::verbs::bench::request::{DEFAULT_MEMORY_LIMIT, DEFAULT_TIMEOUT};
 
@@ -47,13 +47,13 @@ pub(super) fn of_ffi(request: &Request) -> String {
 }
 
 impl CommandLine {
-    fn programs(&mut self, Programs { programs, limits, .. }: &Programs) {
+    fn programs(&mut self, Programs { programs, limits, builds, fail_if_slower, .. }: &Programs) {
         self.option("--program", programs.iter().filter_map(|program| program.name.as_ref()));
         // The file says all there is to say of a named program, and flags give at most one other.
         let typed = programs.iter().find(|program| program.name.is_none());
         match typed.map(|program| &program.recipe) {
             Some(Recipe::Prebuilt { modules, natives }) => {
-                self.option("--module", modules);
+                self.option("--module", modules.iter().filter(|_| builds.is_empty()));
                 self.option("--native", natives);
             }
             Some(Recipe::Zig { sources, flags }) => {
@@ -62,6 +62,14 @@ impl CommandLine {
             }
             Some(Recipe::Command { .. }) | None => {}
         }
+        for build in builds {
+            match &build.origin {
+                Origin::Module { path } => self.option("--build", [format!("{}={path}", build.name)]),
+                Origin::Revision { commit, .. } => self.option("--against", [commit]),
+                Origin::WorkingTree => {}
+            }
+        }
+        self.option("--fail-if-slower", fail_if_slower.map(analysis::given_percent));
         let inputs = typed.map(|program| program.inputs.clone()).unwrap_or_default();
         // A page is made to be shared, and a value may be a secret.
         self.option("--env", inputs.environment.iter().map(|(name, _)| name));
@@ -139,6 +147,7 @@ mod tests {
             "--protocol article --iterations 5 --hosts all@2026 --cases 'aead_*,sign' --max-memory 1024",
             "--config wasmgap.toml --sodium-src tree --processes 4 --variants all",
             "--source a.c 'b c.c' -I 'my headers' -D A=1 --cflags '-O1 -w' --timeout 1500ms -- -x '$(ls)' ''",
+            "--build a=a.wasm --build 'b=b=2 .wasm' --native a --fail-if-slower 1.5%",
             "--module=-a.wasm --native a --dir 'x::/y' --stdin in --no-verify --memory-limit 1GiB --env PATH --quick",
         ] {
             let request = request_of(&format!("wasmgap bench {flags}"));

@@ -6,14 +6,18 @@ use analysis::{Page, Report, document::Document, ffi};
 use anyhow::{Context, Result, ensure};
 use run_format::Run;
 
-use super::{command_line, study_view};
+use super::{builds, command_line, study_view};
 use crate::{cli, output};
 
 const IN_A_RUN: &str = "report.html";
 
 pub(crate) fn of_bench(report: &Report, runs: &[Run], view: &cli::View) -> Document {
     let commands = runs.iter().map(|run| command_line::of_bench(&run.manifest.request));
-    with_ending(report.page_part(view.per_case, study_view(view)), commands)
+    let mut document = report.page_part(view.per_case, study_view(view));
+    if let Some(comparison) = builds::compared(runs) {
+        document.append(comparison.document_with_warnings(view.per_case));
+    }
+    with_ending(document, commands)
 }
 
 pub(crate) fn of_ffi(report: &ffi::Report, run: &Run) -> Document {
