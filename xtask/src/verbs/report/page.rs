@@ -6,7 +6,7 @@ use analysis::{Page, Report, document::Document, ffi};
 use anyhow::{Context, Result, ensure};
 use run_format::Run;
 
-use super::{command_line, rank_by, study_view};
+use super::{builds, command_line, rank_by, study_view};
 use crate::{cli, output};
 
 const IN_A_RUN: &str = "report.html";
@@ -17,7 +17,11 @@ pub(crate) fn of_bench(report: &Report, runs: &[Run], view: &cli::View) -> Docum
     let report = report.ranked_by(rank_by(view)).unwrap_or(report);
     let ranking = (view.rank_by == cli::RankBy::Execution)
         .then(|| "wasmgap report latest --rank-by execution".to_owned());
-    with_ending(report.page_part(view.per_case, study_view(view)), commands.chain(ranking))
+    let mut document = report.page_part(view.per_case, study_view(view));
+    if let Some(comparison) = builds::compared(runs) {
+        document.append(comparison.document_with_warnings(view.per_case));
+    }
+    with_ending(document, commands.chain(ranking))
 }
 
 pub(crate) fn of_ffi(report: &ffi::Report, run: &Run) -> Document {
