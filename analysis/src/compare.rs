@@ -12,7 +12,12 @@ use anyhow::{Result, ensure};
 use run_format::{Protocol, Run, WorkloadSpec};
 use serde::Serialize;
 
-use crate::{JSON_VERSION, report::warnings_about, samples::Samples, verdict::SAME_WITHIN};
+use crate::{
+    JSON_VERSION,
+    report::{distinct, warnings_about},
+    samples::Samples,
+    verdict::SAME_WITHIN,
+};
 use change::{Estimates, RowChange};
 use gate::Gate;
 pub use gate::GateOutcome;
@@ -60,6 +65,9 @@ pub struct Comparison {
     /// Whether the references are all that was asked about.
     #[serde(skip)]
     is_about_references: bool,
+    /// The programs that run for a fixed time on either side, and so could not be judged.
+    #[serde(skip)]
+    fixed_time: Vec<String>,
 }
 
 impl Comparison {
@@ -121,6 +129,11 @@ impl Comparison {
             warnings_about(&samples[1]).into_iter().filter(|text| !inherited.contains(text)).collect();
         inherited.extend(only_b);
         warnings.extend(inherited.into_iter().map(Warning::AboutOneRun));
+        let fixed_time = samples.iter().flat_map(|samples| {
+            let cases = samples.manifest.cases.iter().enumerate();
+            cases.filter(|&(case, _)| samples.fixed_ns(case).is_some()).map(|(_, case)| case.name.clone())
+        });
+        let fixed_time = distinct(fixed_time);
         let [a, b] = [a, b].map(|side| side.run.path.display().to_string());
         let same_within = SAME_WITHIN;
         Self {
@@ -133,13 +146,14 @@ impl Comparison {
             rows,
             gate: None,
             is_about_references,
+            fixed_time,
             warnings,
         }
     }
 
     /// Judges B against a threshold, where 0.05 is 5% slower, and adds the outcome to every view.
     pub fn gate(&mut self, threshold: f64) -> GateOutcome {
-        self.gate.insert(Gate::new(&self.rows, threshold, self.is_about_references)).outcome
+        self.gate.insert(Gate::new(&self.rows, threshold, self.is_about_references, &self.fixed_time)).outcome
     }
 
     /// `None` if there is no gate.

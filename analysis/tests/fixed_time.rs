@@ -70,6 +70,9 @@ fn the_other_programs_of_a_suite_keep_their_ranking() {
     let row = &json_of(&run)["rows"][1];
     assert_eq!((&row["rank"], &row["cases"]), (&json!(3), &json!(1)));
     assert!((row["slowdown"].as_f64().unwrap() - 4.0).abs() < 1e-9);
+    // They do not vouch for the program that could not be judged.
+    let [a, b] = [HOSTS[0], HOSTS[1]].map(|row| Operand { run: &run, row: Some(row) });
+    assert_eq!(Comparison::between(a, b, None).unwrap().gate(0.05), GateOutcome::Undecided);
 }
 
 #[test]

@@ -40,7 +40,7 @@ pub enum Record {
         case: usize,
         /// Set if they are interleaved.
         turn_seconds: Option<f64>,
-        /// Why they are not, or why their turns are longer than usual.
+        /// Why they are not, or what speaks against it where a flag forced it.
         reason: Option<String>,
         /// It did less work when it was paused, so the clock ends it and not its work.
         is_fixed_time: bool,

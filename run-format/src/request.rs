@@ -43,7 +43,7 @@ pub enum Schedule {
     /// One after another. It is the default because format 1 knew no other.
     #[default]
     Sequential,
-    /// All alive at once on one core, in turns. Without `turn_seconds`, the survey chooses their length.
+    /// All alive at once on one core, in turns. Without `turn_seconds`, they have the usual length.
     Interleaved { turn_seconds: Option<f64> },
     /// Interleaved, except where the survey finds that unfair.
     Auto,

@@ -25,7 +25,12 @@ pub(super) struct Gate {
 }
 
 impl Gate {
-    pub(super) fn new(rows: &[RowChange], threshold: f64, is_about_references: bool) -> Self {
+    pub(super) fn new(
+        rows: &[RowChange],
+        threshold: f64,
+        is_about_references: bool,
+        fixed_time: &[String],
+    ) -> Self {
         let mut failures = Vec::new();
         let (mut too_wide, mut without_interval) = (Vec::new(), Vec::new());
         for row in rows {
@@ -49,6 +54,13 @@ impl Gate {
         };
         let (outcome, reasons) = if !failures.is_empty() {
             (GateOutcome::Failed, failures)
+        } else if !fixed_time.is_empty() {
+            let reason = format!(
+                "{} runs for a fixed time, which hides any change; give it a fixed amount of work, or leave it \
+                 out with --cases",
+                formatting::some_of(fixed_time)
+            );
+            (GateOutcome::Undecided, vec![reason])
         } else if !rows.iter().any(is_evidence) {
             let reason = "no row could be compared; measure the same hosts and cases in both runs";
             (GateOutcome::Undecided, vec![reason.to_owned()])

@@ -3,7 +3,7 @@
 use std::{env, fs, num::NonZero, thread, time::Instant};
 
 use nix::{
-    sched::{CpuSet, sched_getaffinity},
+    sched::{CpuSet, sched_getaffinity, sched_setaffinity},
     sys::{
         resource::{UsageWho, getrusage},
         time::TimeValLike,
@@ -43,6 +43,19 @@ pub fn cpu_fingerprint() -> String {
 pub(crate) fn measuring_core() -> Option<usize> {
     let allowed = sched_getaffinity(Pid::from_raw(0)).ok()?;
     (0..CpuSet::count()).rfind(|&core| allowed.is_set(core).unwrap_or(false))
+}
+
+/// Does `work` on the measuring core. A thread that hands that core from process to process thereby keeps it from
+/// idling between them, which on a virtual machine can cost it its caches.
+pub(crate) fn on_measuring_core<T>(work: impl FnOnce() -> T) -> T {
+    let (this_thread, mut only) = (Pid::from_raw(0), CpuSet::new());
+    let Some((allowed, core)) = sched_getaffinity(this_thread).ok().zip(measuring_core()) else {
+        return work();
+    };
+    let _ = only.set(core).and_then(|()| sched_setaffinity(this_thread, &only));
+    let result = work();
+    let _ = sched_setaffinity(this_thread, &allowed);
+    result
 }
 
 /// The memory that new programs could take without swapping.

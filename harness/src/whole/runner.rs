@@ -20,6 +20,7 @@ use crate::{
     host::one_line,
     meters,
     os::child::failed,
+    os::machine,
     os::stopwatch::{Conditions, Reading, Stopwatch},
     workload::{Case, RunSpec},
 };
@@ -71,7 +72,8 @@ impl Runner<'_> {
             let process = self.stopwatch.in_turns(launch, self.conditions(case, &rows[row], files))?;
             Ok(Entrant::new(process, share, &files[1]))
         });
-        let results = turns::run(entrants.collect()).into_iter().zip(shares).zip(&files);
+        let entrants = entrants.collect();
+        let results = machine::on_measuring_core(|| turns::run(entrants)).into_iter().zip(shares).zip(&files);
         let outcomes = results.map(|((result, &(row, _)), files)| match result {
             Ok((reading, pauses)) => self.outcome(case, &rows[row], reading, Some(&pauses), files),
             Err(failure) => Ok(Err(failure)),

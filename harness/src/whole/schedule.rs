@@ -1,4 +1,4 @@
-//! Whether a program's rows can be interleaved fairly, and in turns of what length.
+//! Whether a program's rows can be interleaved fairly.
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -15,19 +15,19 @@ use crate::{
     os::{machine, stopwatch::Reading},
 };
 
-/// `docs/method.md` has the evidence for these lengths.
-const SHORT_TURN: Duration = Duration::from_millis(4);
-const LONG_TURN: Duration = Duration::from_millis(16);
-/// A run of fewer short turns ends before the machine has changed much, and is mostly start-up.
-const FEWEST_TURNS: u32 = 5;
+/// Shorter turns are more precise, but refilling caches and branch predictors costs WebAssembly more than native.
+/// `docs/method.md` has the evidence.
+const TURN: Duration = Duration::from_millis(32);
+/// Short enough to make that cost show.
+const TRIAL_TURN: Duration = Duration::from_millis(4);
+/// A shorter run is mostly start-up, which one core would slow unevenly.
+const SHORTEST_RUN: Duration = Duration::from_millis(20);
 /// An interleaved run is charged its CPU time, so that must be this close to its time on the clock.
 const CLOCK_TOLERANCE: f64 = 0.03;
 /// A busy machine or a cold file can make any one run wait.
 const ATTEMPTS: usize = 3;
-/// The trial's extra copy has turns this many times as long, so that it refills the cache that much less often.
-const PROBE_TURNS: u32 = 8;
-/// The most that short turns may add to a program's time for each length of turn to be chosen.
-const MOST_REFILL: [(f64, Duration); 2] = [(0.2, SHORT_TURN), (0.4, LONG_TURN)];
+/// The most that the trial's turns may add to a program's time.
+const MOST_REFILL: f64 = 0.4;
 /// A program that stops by the clock gets a third of the core at most in the trial, and uses no more.
 const LEAST_WORK: f64 = 0.6;
 
@@ -92,7 +92,7 @@ pub(super) fn choose(
         return Ok(None);
     }
     let expected_ns = alone.readings.iter().map(|(&row, reading)| (row, reading.cpu_ns)).collect();
-    let mut interleaving = Interleaving { turn: SHORT_TURN, expected_ns };
+    let mut interleaving = Interleaving { turn: TRIAL_TURN, expected_ns };
     let stored = ledger.run().records.iter().find_map(|record| match *record {
         Record::Schedule { case: of, turn_seconds, .. } if of == case => Some(turn_seconds),
         _ => None,
@@ -128,7 +128,7 @@ impl Survey<'_> {
         let forced_turn = match self.manifest.request.schedule {
             Schedule::Sequential => return Ok(sequential("that was asked for")),
             Schedule::Interleaved { turn_seconds } => {
-                Some(turn_seconds.map_or(SHORT_TURN, Duration::from_secs_f64))
+                Some(turn_seconds.map_or(TURN, Duration::from_secs_f64))
             }
             Schedule::Auto => None,
         };
@@ -166,9 +166,8 @@ impl Survey<'_> {
     }
 
     fn unfairness(&self) -> Result<Option<String>> {
-        let shortest = SHORT_TURN * FEWEST_TURNS;
-        if self.alone.readings.values().any(|reading| u128::from(reading.ns) < shortest.as_nanos()) {
-            return Ok(Some(format!("a run takes less than {shortest:?}")));
+        if self.alone.readings.values().any(|reading| u128::from(reading.ns) < SHORTEST_RUN.as_nanos()) {
+            return Ok(Some(format!("a run takes less than {SHORTEST_RUN:?}")));
         }
         // Waiting for a core is the machine's doing, and is just what interleaving cures.
         let busy_cores = |reading: &Reading| {
@@ -198,16 +197,13 @@ impl Survey<'_> {
         Ok(None)
     }
 
-    /// One untimed round in short turns, with an extra copy of the fastest row in long ones. Gives the share of
+    /// One untimed round in short turns, with an extra copy of the fastest row in usual ones. Gives the share of
     /// time that short turns add, or the choice for a program that cannot be paused.
     fn trial(&self, interleaving: &mut Interleaving) -> Result<Result<f64, Choice>> {
         let by_time = self.alone.readings.iter().min_by_key(|(_, reading)| reading.cpu_ns);
         let fastest = *by_time.expect("a live case has a reading").0;
         let mut shares = Vec::from_iter(self.rows.iter().map(|&row| interleaving.share(row, self.manifest)));
-        shares.push((
-            fastest,
-            Share { turn: SHORT_TURN * PROBE_TURNS, ..interleaving.share(fastest, self.manifest).1 },
-        ));
+        shares.push((fastest, Share { turn: TURN, ..interleaving.share(fastest, self.manifest).1 }));
 
         let results = self.runner.interleave(&shares, self.case, &self.manifest.rows)?;
         let is_right = |outcome: &Outcome| {
@@ -236,9 +232,10 @@ impl Survey<'_> {
 }
 
 fn for_refill(refill: f64) -> Choice {
-    let turn = MOST_REFILL.into_iter().find(|&(most, _)| refill <= most).map(|(_, turn)| turn);
-    let reason = format!("they fight over the cache, and turns of {SHORT_TURN:?} add {:.0}%", refill * 100.0);
-    Choice { turn, reason: (turn != Some(SHORT_TURN)).then_some(reason), ..Choice::default() }
+    if refill <= MOST_REFILL {
+        return Choice { turn: Some(TURN), ..Choice::default() };
+    }
+    sequential(format!("they fight over the cache, and turns of {TRIAL_TURN:?} add {:.0}%", refill * 100.0))
 }
 
 #[cfg(test)]
@@ -246,9 +243,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_dearer_refill_gets_longer_turns_and_then_none() {
-        assert_eq!(for_refill(0.02), Choice { turn: Some(SHORT_TURN), ..Choice::default() });
-        assert_eq!(for_refill(0.3).turn, Some(LONG_TURN));
+    fn a_dear_refill_rules_interleaving_out() {
+        assert_eq!(for_refill(0.2).turn, Some(TURN));
         assert_eq!(for_refill(0.5), sequential("they fight over the cache, and turns of 4ms add 50%"));
     }
 }
