@@ -18,8 +18,8 @@ use crate::{
 /// Shorter turns are more precise, but refilling caches and branch predictors costs WebAssembly more than native.
 /// `docs/method.md` has the evidence.
 const TURN: Duration = Duration::from_millis(32);
-/// Short enough to make that cost show.
-const TRIAL_TURN: Duration = Duration::from_millis(4);
+/// For the trial, where that cost should show, and for builds on one host, which pay it alike.
+const SHORT_TURN: Duration = Duration::from_millis(4);
 /// A shorter run is mostly start-up, which one core would slow unevenly.
 const SHORTEST_RUN: Duration = Duration::from_millis(20);
 /// An interleaved run is charged its CPU time, so that must be this close to its time on the clock.
@@ -92,7 +92,7 @@ pub(super) fn choose(
         return Ok(None);
     }
     let expected_ns = alone.readings.iter().map(|(&row, reading)| (row, reading.cpu_ns)).collect();
-    let mut interleaving = Interleaving { turn: TRIAL_TURN, expected_ns };
+    let mut interleaving = Interleaving { turn: SHORT_TURN, expected_ns };
     let stored = ledger.run().records.iter().find_map(|record| match *record {
         Record::Schedule { case: of, turn_seconds, .. } if of == case => Some(turn_seconds),
         _ => None,
@@ -128,7 +128,7 @@ impl Survey<'_> {
         let forced_turn = match self.manifest.request.schedule {
             Schedule::Sequential => return Ok(sequential("that was asked for")),
             Schedule::Interleaved { turn_seconds } => {
-                Some(turn_seconds.map_or(TURN, Duration::from_secs_f64))
+                Some(turn_seconds.map_or(self.turn(), Duration::from_secs_f64))
             }
             Schedule::Auto => None,
         };
@@ -141,12 +141,21 @@ impl Survey<'_> {
         };
         Ok(match (self.trial(interleaving)?, forced_turn) {
             (Err(refusal), _) => refusal,
-            (Ok(refill), None) => for_refill(refill),
+            (Ok(refill), None) => for_refill(refill, self.turn()),
             (Ok(_), turn) => {
                 let reason = doubt.map(|doubt| format!("that was asked for, though {doubt}"));
                 Choice { turn, reason, ..Choice::default() }
             }
         })
+    }
+
+    fn turn(&self) -> Duration {
+        let mut rows = self.alone.readings.keys().map(|&row| &self.manifest.rows[row]);
+        let first = rows.next().expect("a live case has a reading");
+        let are_builds = rows.all(|row| {
+            (&row.host, &row.version) == (&first.host, &first.version) && row.build != first.build
+        });
+        if are_builds { SHORT_TURN } else { TURN }
     }
 
     /// What no flag can overrule.
@@ -231,11 +240,11 @@ impl Survey<'_> {
     }
 }
 
-fn for_refill(refill: f64) -> Choice {
+fn for_refill(refill: f64, turn: Duration) -> Choice {
     if refill <= MOST_REFILL {
-        return Choice { turn: Some(TURN), ..Choice::default() };
+        return Choice { turn: Some(turn), ..Choice::default() };
     }
-    sequential(format!("they fight over the cache, and turns of {TRIAL_TURN:?} add {:.0}%", refill * 100.0))
+    sequential(format!("they fight over the cache, and turns of {SHORT_TURN:?} add {:.0}%", refill * 100.0))
 }
 
 #[cfg(test)]
@@ -244,7 +253,7 @@ mod tests {
 
     #[test]
     fn a_dear_refill_rules_interleaving_out() {
-        assert_eq!(for_refill(0.2).turn, Some(TURN));
-        assert_eq!(for_refill(0.5), sequential("they fight over the cache, and turns of 4ms add 50%"));
+        assert_eq!(for_refill(0.2, TURN).turn, Some(TURN));
+        assert_eq!(for_refill(0.5, TURN), sequential("they fight over the cache, and turns of 4ms add 50%"));
     }
 }
