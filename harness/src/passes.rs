@@ -12,6 +12,10 @@ use crate::{ledger::Ledger, os::machine::LoadMeter};
 /// An interval from fewer passes is too wide to say anything.
 const FEWEST_PASSES: u32 = 3;
 const PRECISION_BUDGET_SECONDS: f64 = 30.0 * 60.0;
+/// A whole program gives few samples in a pass. So a run that is being filled goes on to this many passes, while they
+/// fit in this time, which with the survey is about a minute.
+const PROGRAM_PASSES: u32 = 10;
+const PROGRAM_SECONDS: f64 = 48.0;
 const RANKING_INTERVAL: Duration = Duration::from_secs(30);
 
 /// A way to take times.
@@ -61,7 +65,10 @@ fn ending(
     let passes = pass_seconds.len() as u32;
     let spent: f64 = pass_seconds.iter().sum();
     let after_another = spent + spent / f64::from(passes);
-    let has_time_to_fill = request.fill_seconds.is_some_and(|seconds| after_another <= seconds);
+    let wants_more = !request.workload.programs().is_empty()
+        && passes < PROGRAM_PASSES
+        && after_another <= PROGRAM_SECONDS;
+    let has_time_to_fill = request.fill_seconds.is_some_and(|seconds| after_another <= seconds || wants_more);
     if passes >= request.passes && !has_time_to_fill {
         match request.precision {
             None => return Some(Ending::Planned),

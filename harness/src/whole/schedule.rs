@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::Result;
-use run_format::{Failure, Manifest, Record, Schedule};
+use run_format::{Failure, Manifest, Record, Row, Schedule};
 
 use super::{
     output::Output,
@@ -15,9 +15,11 @@ use crate::{
     os::{machine, stopwatch::Reading},
 };
 
-/// Shorter turns are more precise, but refilling caches and branch predictors costs WebAssembly more than native.
-/// `docs/method.md` has the evidence.
-const TURN: Duration = Duration::from_millis(32);
+/// That of the fastest row. Shorter turns are more precise, but each begins by refilling the caches, which costs some
+/// rows more than others. `docs/method.md` has the evidence.
+const TURN: Duration = Duration::from_millis(16);
+/// A slower row's turns are longer in proportion, up to this many times.
+const MOST_STRETCH: f64 = 4.0;
 /// For the trial, where that cost should show, and for builds on one host, which pay it alike.
 const SHORT_TURN: Duration = Duration::from_millis(4);
 /// A shorter run is mostly start-up, which one core would slow unevenly.
@@ -42,6 +44,8 @@ pub(super) struct Alone<'a> {
 
 pub(super) struct Interleaving {
     turn: Duration,
+    /// The rows are builds on one host. They pay alike for a turn, so they get equal ones.
+    are_builds: bool,
     /// By row, its latest CPU time.
     expected_ns: BTreeMap<usize, u64>,
 }
@@ -59,7 +63,9 @@ impl Interleaving {
         // The survey does not run the control, which copies the reference.
         let known = self.expected_ns.get(&row).or_else(|| self.expected_ns.get(&manifest.reference_row()));
         let expected_ns = known.or(self.expected_ns.values().next()).copied().unwrap_or_default();
-        (row, Share { turn: self.turn, expected_ns })
+        let fastest_ns = self.expected_ns.values().min().copied().unwrap_or_default().max(1);
+        let stretch = if self.are_builds { 1.0 } else { expected_ns as f64 / fastest_ns as f64 };
+        (row, Share { turn: self.turn.mul_f64(stretch.clamp(1.0, MOST_STRETCH)), expected_ns })
     }
 
     /// A result for each of `rows`.
@@ -92,7 +98,9 @@ pub(super) fn choose(
         return Ok(None);
     }
     let expected_ns = alone.readings.iter().map(|(&row, reading)| (row, reading.cpu_ns)).collect();
-    let mut interleaving = Interleaving { turn: SHORT_TURN, expected_ns };
+    let are_builds = are_builds(alone.readings.keys().map(|&row| &ledger.manifest().rows[row]));
+    let interleaving =
+        Interleaving { turn: if are_builds { SHORT_TURN } else { TURN }, are_builds, expected_ns };
     let stored = ledger.run().records.iter().find_map(|record| match *record {
         Record::Schedule { case: of, turn_seconds, .. } if of == case => Some(turn_seconds),
         _ => None,
@@ -100,8 +108,8 @@ pub(super) fn choose(
     let turn = match stored {
         Some(turn_seconds) => turn_seconds.map(Duration::from_secs_f64),
         None => {
-            let survey = Survey { runner, case, rows: &rows, manifest: ledger.manifest(), alone: &alone };
-            let Choice { turn, reason, is_fixed_time } = survey.choice(&mut interleaving)?;
+            let survey = Survey { runner, case, manifest: ledger.manifest(), alone: &alone };
+            let Choice { turn, reason, is_fixed_time } = survey.choice(&interleaving)?;
             let turn_seconds = turn.map(|turn| turn.as_secs_f64());
             ledger.append(Record::Schedule { case, turn_seconds, reason, is_fixed_time })?;
             turn
@@ -110,11 +118,14 @@ pub(super) fn choose(
     Ok(turn.map(|turn| Interleaving { turn, ..interleaving }))
 }
 
+fn are_builds<'a>(mut rows: impl Iterator<Item = &'a Row>) -> bool {
+    let first = rows.next().expect("a live case has a reading");
+    rows.all(|row| (&row.host, &row.version) == (&first.host, &first.version) && row.build != first.build)
+}
+
 struct Survey<'a> {
     runner: &'a Runner<'a>,
     case: usize,
-    /// Those that are live, the control too.
-    rows: &'a [usize],
     manifest: &'a Manifest,
     alone: &'a Alone<'a>,
 }
@@ -124,11 +135,11 @@ fn sequential(reason: impl Into<String>) -> Choice {
 }
 
 impl Survey<'_> {
-    fn choice(&self, interleaving: &mut Interleaving) -> Result<Choice> {
+    fn choice(&self, interleaving: &Interleaving) -> Result<Choice> {
         let forced_turn = match self.manifest.request.schedule {
             Schedule::Sequential => return Ok(sequential("that was asked for")),
             Schedule::Interleaved { turn_seconds } => {
-                Some(turn_seconds.map_or(self.turn(), Duration::from_secs_f64))
+                Some(turn_seconds.map_or(interleaving.turn, Duration::from_secs_f64))
             }
             Schedule::Auto => None,
         };
@@ -141,7 +152,7 @@ impl Survey<'_> {
         };
         Ok(match (self.trial(interleaving)?, forced_turn) {
             (Err(refusal), _) => refusal,
-            (Ok(refill), None) => for_refill(refill, self.turn()),
+            (Ok(refill), None) => for_refill(refill, interleaving.turn),
             (Ok(_), turn) => {
                 let reason = doubt.map(|doubt| format!("that was asked for, though {doubt}"));
                 Choice { turn, reason, ..Choice::default() }
@@ -149,19 +160,10 @@ impl Survey<'_> {
         })
     }
 
-    fn turn(&self) -> Duration {
-        let mut rows = self.alone.readings.keys().map(|&row| &self.manifest.rows[row]);
-        let first = rows.next().expect("a live case has a reading");
-        let are_builds = rows.all(|row| {
-            (&row.host, &row.version) == (&first.host, &first.version) && row.build != first.build
-        });
-        if are_builds { SHORT_TURN } else { TURN }
-    }
-
     /// What no flag can overrule.
     fn impossibility(&self) -> Option<&'static str> {
         let peaks = self.alone.readings.values().map(|reading| reading.peak_bytes);
-        // The control and the trial's extra copy are alive too.
+        // The control is alive too, and the trial has an extra copy.
         let together = peaks.clone().sum::<u64>() + 2 * peaks.max().unwrap_or_default();
         if self.runner.run_spec(self.case).timed_region {
             Some("it is timed by its own clock, which would count the pauses")
@@ -206,13 +208,14 @@ impl Survey<'_> {
         Ok(None)
     }
 
-    /// One untimed round in short turns, with an extra copy of the fastest row in usual ones. Gives the share of
-    /// time that short turns add, or the choice for a program that cannot be paused.
-    fn trial(&self, interleaving: &mut Interleaving) -> Result<Result<f64, Choice>> {
-        let by_time = self.alone.readings.iter().min_by_key(|(_, reading)| reading.cpu_ns);
-        let fastest = *by_time.expect("a live case has a reading").0;
-        let mut shares = Vec::from_iter(self.rows.iter().map(|&row| interleaving.share(row, self.manifest)));
-        shares.push((fastest, Share { turn: TURN, ..interleaving.share(fastest, self.manifest).1 }));
+    /// One untimed round of the fastest and the slowest row in short turns, and of the fastest again in usual ones.
+    /// Gives the share of time that short turns add, or the choice for a program that cannot be paused.
+    fn trial(&self, interleaving: &Interleaving) -> Result<Result<f64, Choice>> {
+        let mut by_time = Vec::from_iter(self.alone.readings.keys().copied());
+        by_time.sort_by_key(|row| self.alone.readings[row].cpu_ns);
+        let (fastest, slowest) = (by_time[0], by_time[by_time.len() - 1]);
+        let shares = [(fastest, SHORT_TURN), (fastest, TURN), (slowest, SHORT_TURN)]
+            .map(|(row, turn)| (row, Share { turn, ..interleaving.share(row, self.manifest).1 }));
 
         let results = self.runner.interleave(&shares, self.case, &self.manifest.rows)?;
         let is_right = |outcome: &Outcome| {
@@ -222,9 +225,8 @@ impl Survey<'_> {
         let Some(times) = times.collect::<Option<Vec<u64>>>() else {
             return Ok(Err(sequential("it fails, or gives other output, when it is paused")));
         };
-        interleaving.expected_ns.extend(self.rows.iter().copied().zip(times.iter().copied()));
 
-        let in_turns = interleaving.expected_ns[&fastest] as f64;
+        let in_turns = times[0] as f64;
         let did_less_than = |alone: &Reading| in_turns < LEAST_WORK * alone.cpu_ns as f64;
         // The machine alone can halve one run's speed, so a second must agree.
         if did_less_than(&self.alone.readings[&fastest])
@@ -236,7 +238,7 @@ impl Survey<'_> {
                 ..sequential("it does less work when it is paused")
             }));
         }
-        Ok(Ok(in_turns / times[self.rows.len()] as f64 - 1.0))
+        Ok(Ok(in_turns / times[1] as f64 - 1.0))
     }
 }
 
