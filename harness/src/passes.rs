@@ -15,7 +15,7 @@ const PRECISION_BUDGET_SECONDS: f64 = 30.0 * 60.0;
 /// A whole program gives few samples in a pass. So a run that is being filled goes on to this many passes, while they
 /// fit in this time, which with the survey is about a minute.
 const PROGRAM_PASSES: u32 = 10;
-const PROGRAM_SECONDS: f64 = 48.0;
+const PROGRAM_SECONDS: f64 = 46.0;
 const RANKING_INTERVAL: Duration = Duration::from_secs(30);
 
 /// A way to take times.

@@ -6,6 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use rand::{RngExt, SeedableRng, rngs::StdRng};
 use run_format::Failure;
 
 use crate::os::stopwatch::{Paused, Reading};
@@ -32,18 +33,22 @@ pub(super) struct Entrant<'a> {
     stderr: &'a Path,
     pauses: Vec<Pause>,
     paused_at: Option<Instant>,
+    /// From 0 to 1, and drawn anew for each turn. In a fixed order, a row would always find the caches as the same
+    /// other row left them.
+    jitter: f64,
 }
 
 type Finish = Result<(Reading, Vec<Pause>), Failure>;
 
 impl<'a> Entrant<'a> {
     pub(super) fn new(process: Paused<'a>, share: Share, stderr: &'a Path) -> Self {
-        Self { process, share, stderr, pauses: Vec::new(), paused_at: None }
+        Self { process, share, stderr, pauses: Vec::new(), paused_at: None, jitter: 0.5 }
     }
 
-    /// How far it will be halfway through its next turn, where 1 is its expected end.
+    /// How far it will be at some point of its next turn, where 1 is its expected end.
     fn progress(&self) -> f64 {
-        (self.process.ran() + self.share.turn / 2).as_nanos() as f64 / self.share.expected_ns.max(1) as f64
+        (self.process.ran() + self.share.turn.mul_f64(self.jitter)).as_nanos() as f64
+            / self.share.expected_ns.max(1) as f64
     }
 
     fn take_turn(&mut self) -> Option<Finish> {
@@ -67,9 +72,12 @@ pub(super) fn run(entrants: Vec<Result<Entrant, Failure>>) -> Vec<Finish> {
             Err(failure) => finished.push((slot, Err(failure))),
         }
     }
+    // The entrants come in shuffled order, so one seed serves every round.
+    let mut random = StdRng::seed_from_u64(0);
     while let Some(next) =
         (0..running.len()).min_by(|&a, &b| running[a].1.progress().total_cmp(&running[b].1.progress()))
     {
+        running[next].1.jitter = random.random();
         if let Some(finish) = running[next].1.take_turn() {
             finished.push((running.remove(next).0, finish));
         }
