@@ -5,6 +5,7 @@
 mod axis;
 mod bars;
 mod plot;
+mod shares;
 
 use maud::{Markup, PreEscaped, html};
 
@@ -37,6 +38,8 @@ pub(crate) enum Kind {
     /// Slowdowns, as bars that start at 1.
     Bars(Vec<Group>),
     Plot(Plot),
+    /// Named parts of a whole, where 1 is all of it.
+    Shares(Vec<(String, f64)>),
 }
 
 /// Markup, and how far down it reaches.
@@ -84,6 +87,7 @@ impl Chart {
         match &self.kind {
             Kind::Bars(groups) => bars::draw(groups, columns),
             Kind::Plot(plot) => plot.draw(columns),
+            Kind::Shares(shares) => shares::draw(shares, columns),
         }
     }
 }

@@ -4,7 +4,7 @@
 
 use comfy_table::{CellAlignment, presets};
 
-use crate::chart::Chart;
+use crate::chart::{Chart, Kind};
 
 /// A sequence of headings, notes and tables.
 #[derive(Debug, Default)]
@@ -73,6 +73,12 @@ impl Document {
     #[doc(hidden)]
     pub fn append(&mut self, other: Self) {
         self.blocks.extend(other.blocks);
+    }
+
+    /// Adds a chart of named parts of a whole, which only a page shows. `name` goes into its file's name.
+    #[doc(hidden)]
+    pub fn chart_of_shares(&mut self, name: &str, title: String, note: String, shares: Vec<(String, f64)>) {
+        self.charts([Chart { name: name.to_owned(), title, notes: vec![note], kind: Kind::Shares(shares) }]);
     }
 
     pub(crate) fn charts(&mut self, charts: impl IntoIterator<Item = Chart>) {

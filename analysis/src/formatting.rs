@@ -25,7 +25,7 @@ pub(crate) fn exact(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
-pub(crate) fn ratio(value: f64) -> String {
+pub fn ratio(value: f64) -> String {
     format!("{value:.3}")
 }
 
@@ -35,7 +35,7 @@ pub(crate) fn three_digits(value: f64) -> String {
     format!("{value:.decimals$}")
 }
 
-pub(crate) fn time(ns: f64) -> String {
+pub fn time(ns: f64) -> String {
     scaled(ns, 1e3, &["ns", "µs", "ms", "s"])
 }
 
@@ -63,7 +63,7 @@ pub(crate) fn scaled(value: f64, step: f64, units: &[&str]) -> String {
     }
 }
 
-pub(crate) fn interval(interval: [f64; 2]) -> String {
+pub fn interval(interval: [f64; 2]) -> String {
     rounded_outwards(interval).map(ratio).join(" to ")
 }
 
@@ -80,7 +80,7 @@ pub(crate) fn machine(machine: &Machine) -> String {
     facts.join(", ")
 }
 
-pub(crate) fn percent(fraction: f64) -> String {
+pub fn percent(fraction: f64) -> String {
     format!("{:.1}%", fraction * 100.0)
 }
 
@@ -94,7 +94,7 @@ pub(crate) fn rewrites(rewrites: &[String]) -> String {
 }
 
 /// `1 case`, `2 cases`, `2 processes`.
-pub(crate) fn count(number: usize, noun: &str) -> String {
+pub fn count(number: usize, noun: &str) -> String {
     let ending = match number {
         1 => "",
         _ if noun.ends_with('s') => "es",
@@ -103,7 +103,7 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{ending}")
 }
 
-pub(crate) fn list(names: impl IntoIterator<Item = impl ToString>) -> String {
+pub fn list(names: impl IntoIterator<Item = impl ToString>) -> String {
     names.into_iter().map(|name| name.to_string()).collect::<Vec<_>>().join(", ")
 }
 

@@ -7,6 +7,8 @@ mod compat;
 pub mod document;
 mod estimate;
 pub mod ffi;
+#[doc(hidden)]
+pub mod figures;
 mod formatting;
 mod page;
 mod report;

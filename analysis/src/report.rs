@@ -41,7 +41,7 @@ use study::{Study, article::Article};
 use warning::Warning;
 
 /// Every interval in a report is a 95% interval.
-const RISK: f64 = 0.05;
+pub(crate) const RISK: f64 = 0.05;
 
 /// The results of a run. It serializes as the JSON of `bench` and `report`.
 #[derive(Debug, Serialize)]

@@ -14,6 +14,8 @@ pub struct Launch {
     arguments: Vec<OsString>,
     environment: Vec<(String, OsString)>,
     inherits_nothing: bool,
+    /// The arguments that it gets only while it is sampled, after this many of the others.
+    when_sampled: (usize, &'static [&'static str]),
 }
 
 impl Launch {
@@ -42,6 +44,19 @@ impl Launch {
     #[must_use]
     pub fn inheriting_nothing(self) -> Self {
         Self { inherits_nothing: true, ..self }
+    }
+
+    /// Arguments that only a sampled run gets, which make a JIT list its code in `/tmp/perf-PID.map`.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn args_when_sampled(self, arguments: &'static [&'static str]) -> Self {
+        Self { when_sampled: (self.arguments.len(), arguments), ..self }
+    }
+
+    pub(crate) fn sampled(mut self) -> Self {
+        let (place, arguments) = std::mem::take(&mut self.when_sampled);
+        self.arguments.splice(place..place, arguments.iter().map(OsString::from));
+        self
     }
 
     /// The same program and variables, started by `launcher`, whose own arguments come first.

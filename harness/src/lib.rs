@@ -19,7 +19,10 @@ mod passes;
 pub mod probe;
 #[doc(hidden)]
 pub mod process;
-mod rewrites;
+#[doc(hidden)]
+pub mod recording;
+#[doc(hidden)]
+pub mod rewrites;
 mod rows;
 mod run_spec;
 #[doc(hidden)]

@@ -4,4 +4,5 @@ pub(crate) mod child;
 pub(crate) mod copy;
 pub mod interrupt;
 pub mod machine;
+pub(crate) mod recorder;
 pub(crate) mod stopwatch;

@@ -18,7 +18,7 @@ pub(crate) fn with_max_memory(program: Program, pages: u32, cache: &Cache) -> Re
 }
 
 /// The module with its 128-bit multiplies raised, if it has any and the host has wide arithmetic of its own.
-pub(crate) fn raised_for(host: &dyn Host, program: Program, cache: &Cache) -> Result<Program> {
+pub fn raised_for(host: &dyn Host, program: Program, cache: &Cache) -> Result<Program> {
     if program.target.is_native() {
         return Ok(program);
     }

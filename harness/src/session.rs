@@ -17,10 +17,12 @@ use crate::{
     ledger::Ledger,
     os::{machine, stopwatch::Stopwatch},
     paired::Paired,
-    passes, rewrites, rows,
+    passes,
+    recording::Sampling,
+    rewrites, rows,
     start_ups::WithStartUps,
     whole::{Runner, Stages, Whole},
-    worker::{ProcessWorker, Worker},
+    worker::{ProcessWorker, Worker, sample_workers},
     workload::{BuildRequest, Built, Case, Kind, Workload},
 };
 
@@ -133,6 +135,67 @@ impl Session {
         self.measure(Writer::create(folder, self.manifest.clone())?)
     }
 
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    /// Samples each row once, and neither checks nor stores anything.
+    pub fn sample_once(&self, sampling: Sampling) -> Result<()> {
+        let (rows, cases) = (self.manifest.rows.iter().enumerate(), self.comparable_cases());
+        let Some(runner) = self.runner(Some(sampling)) else {
+            return self.sample_workers(rows.len(), 1, sampling);
+        };
+        let mut status = progress::Status::default();
+        for (row, stored) in rows.filter(|(_, row)| !row.is_control() && row.unavailable.is_none()) {
+            for &(case, name) in &cases {
+                status.set(format!("sampling {name} on {}", stored.id));
+                // The timed run will meet the same failure, and report it.
+                let _ = runner.run(row, case, stored)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Measures a new run into `folder`, without the control row, and samples at least its first `rows`.
+    pub fn start_sampled(mut self, folder: &Path, rows: usize, sampling: Sampling) -> Result<Run> {
+        self.manifest.rows.retain(|row| !row.is_control());
+        let mut ledger = Ledger::new(Writer::create(folder, self.manifest.clone())?);
+        progress::say(&format!("storing the run in {}", folder.display()));
+        self.take_times(&mut ledger, Some(sampling))?;
+        self.sample_workers(rows, self.manifest.request.passes, sampling)?;
+        Ok(ledger.run().clone())
+    }
+
+    fn comparable_cases(&self) -> Vec<(usize, &str)> {
+        let cases = self.manifest.cases.iter().enumerate().filter(|(_, case)| case.excluded.is_none());
+        cases.map(|(index, case)| (index, case.name.as_str())).collect()
+    }
+
+    /// Does nothing for a workload that has no workers.
+    fn sample_workers(&self, rows: usize, slices: u32, sampling: Sampling) -> Result<()> {
+        let Kind::Worker(counters) = self.kind else { return Ok(()) };
+        let rows = (0..rows).filter(|&row| !self.manifest.rows[row].is_control());
+        let launches =
+            Vec::from_iter(rows.filter_map(|row| Some((row, self.launches[row][0].as_ref().ok()?))));
+        sample_workers(&launches, &self.comparable_cases(), counters.len(), slices, sampling)
+    }
+
+    /// `None` unless the cases are ordinary programs.
+    fn runner<'a>(&'a self, sampling: Option<Sampling<'a>>) -> Option<Runner<'a>> {
+        let Self {
+            kind: Kind::Programs { limits, .. },
+            stages: Some(stages),
+            cases,
+            launches,
+            stopwatch,
+            ..
+        } = self
+        else {
+            return None;
+        };
+        Some(Runner { limits: *limits, cases, launches, stages, stopwatch, sampling })
+    }
+
     /// Goes on with the run in `folder`, provided that it would measure the same things.
     pub fn resume(&self, folder: &Path) -> Result<Run> {
         let writer = Writer::resume(folder)?;
@@ -155,20 +218,17 @@ impl Session {
             interrupt::set_advice(&format!(
                 "the samples so far are kept: go on with `bench --resume {quoted}`"
             ));
-            self.take_times(&mut ledger)?;
+            self.take_times(&mut ledger, None)?;
         }
         Ok(ledger.run().clone())
     }
 
-    fn take_times(&self, ledger: &mut Ledger) -> Result<()> {
+    fn take_times(&self, ledger: &mut Ledger, sampling: Option<Sampling>) -> Result<()> {
         let Self { cases, launches, stopwatch, .. } = self;
         match self.kind {
-            Kind::Programs { limits, .. } => {
-                let stages = self.stages.as_ref().expect("ordinary programs have stages");
-                passes::run(
-                    &mut Whole::survey(Runner { limits, cases, launches, stages, stopwatch }, ledger)?,
-                    ledger,
-                )
+            Kind::Programs { .. } => {
+                let runner = self.runner(sampling).expect("ordinary programs have stages");
+                passes::run(&mut Whole::survey(runner, ledger)?, ledger)
             }
             Kind::SelfTiming { iterations } => passes::run(&mut Article::new(launches, iterations), ledger),
             Kind::Worker(counters) => {

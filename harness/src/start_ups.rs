@@ -35,6 +35,7 @@ impl<P: Protocol> Protocol for WithStartUps<'_, P> {
     fn end_pass(&mut self, ledger: &mut Ledger) -> Result<()> {
         self.protocol.end_pass(ledger)?;
         let conditions = Conditions {
+            recorder: None,
             folder: Path::new("."),
             streams: [Path::new("/dev/null"); 3],
             mounts: &[],

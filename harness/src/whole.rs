@@ -66,7 +66,20 @@ impl<'a> Whole<'a> {
             status.set(format!("trying {} in turns", ledger.manifest().cases[case].name));
             let alone =
                 schedule::Alone { readings, writes_files, output: truth.as_ref().map(|(_, truth)| truth) };
+            let times_alone = Vec::from_iter(alone.readings.iter().map(|(&row, reading)| (row, reading.ns)));
             let interleaving = schedule::choose(&whole.runner, case, alone, ledger)?;
+            // A sampled run must be quick, so the survey's runs stand in for those of `time_one_alone`.
+            for (row, ns) in
+                times_alone.into_iter().filter(|_| interleaving.is_some() && whole.runner.sampling.is_some())
+            {
+                ledger.append(Record::single(
+                    Metric::TIME_ALONE,
+                    row,
+                    Some(case),
+                    ledger.pass(),
+                    ns as f64,
+                ))?;
+            }
             whole.surveys.insert(case, Survey { mean_seconds, truth, interleaving });
         }
         Ok(whole)
@@ -205,7 +218,7 @@ impl Protocol for Whole<'_> {
 
     fn measure(&mut self, case: usize, ledger: &mut Ledger) -> Result<()> {
         let rounds = ledger.rounds(case).unwrap_or(Rounds { done: 0, planned: self.surveys[&case].rounds() });
-        if rounds.done == 0 && self.surveys[&case].interleaving.is_some() {
+        if rounds.done == 0 && self.surveys[&case].interleaving.is_some() && self.runner.sampling.is_none() {
             self.time_one_alone(case, ledger)?;
         }
         for round in rounds.done..rounds.planned {

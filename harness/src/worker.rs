@@ -1,6 +1,7 @@
 //! A long-lived process that runs cases on request.
 
 mod process;
+mod sampled;
 #[cfg(test)]
 mod tests;
 
@@ -10,6 +11,7 @@ use run_format::Failure;
 
 use crate::workload::Counter;
 pub(crate) use process::ProcessWorker;
+pub(crate) use sampled::sample_workers;
 
 /// After a failure a worker is in an unknown state, and must be dropped.
 pub(crate) trait Worker {

@@ -36,12 +36,14 @@ const LIBRARY_FLAGS: [&str; 5] = [
     "-flax-vector-conversions",
 ];
 
+const STRIP: &str = "-fstrip";
 const NOTES: &str = "notes.txt";
 
 pub(crate) fn program(workload: &Libsodium, target: Target, cache: &Cache) -> Result<Program> {
     let Libsodium { source, cases, .. } = workload;
     let zig = Zig::install(cache)?;
-    let flags = target_flags(target);
+    let mut flags = target_flags(target);
+    flags.retain(|&flag| flag != STRIP || !workload.keeps_names);
     let inputs = Key::default()
         .with(&source.sha256)
         .with(zig.version())
@@ -83,7 +85,7 @@ pub(crate) fn program(workload: &Libsodium, target: Target, cache: &Cache) -> Re
 fn target_flags(target: Target) -> Vec<&'static str> {
     let mut flags = vec!["-O", "ReleaseFast", "-fno-lto", "-lc"];
     match target.variant() {
-        Some(variant) => flags.extend(["-fstrip", "-target", "wasm32-wasi", "-mcpu", variant.name()]),
+        Some(variant) => flags.extend([STRIP, "-target", "wasm32-wasi", "-mcpu", variant.name()]),
         // Zig keeps a frame pointer by default, which would cost the baseline a register.
         None => flags.extend(["-fPIC", "-fomit-frame-pointer", "-mcpu", "native"]),
     }

@@ -46,6 +46,7 @@ pub struct Libsodium {
     cases: Vec<Case>,
     /// The text of `primitives.inc`, if those are the cases.
     primitives: Option<String>,
+    keeps_names: bool,
     released_cases: OnceLock<Vec<harness::Case>>,
 }
 
@@ -61,12 +62,26 @@ impl Libsodium {
                 cases: cases::discover(&source)?,
                 source,
                 primitives: None,
+                keeps_names: false,
                 released_cases: OnceLock::new(),
             });
         }
         let headers = source.root.join(LIBRARY).join("include/sodium");
         let (cases, lines) = primitives::cases(|header| headers.join(header).exists()).into_iter().unzip();
-        Ok(Self { source, cases, primitives: Some(lines), released_cases: OnceLock::new() })
+        Ok(Self {
+            source,
+            cases,
+            primitives: Some(lines),
+            keeps_names: false,
+            released_cases: OnceLock::new(),
+        })
+    }
+
+    /// The same workload, with modules that keep the names of their functions for a profiler.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_names(self, keeps_names: bool) -> Self {
+        Self { keeps_names, ..self }
     }
 
     /// The one program that runs every case on request.

@@ -11,6 +11,7 @@ mod folder;
 mod manifest;
 mod metric;
 pub mod migration;
+pub mod profile;
 mod record;
 mod request;
 mod row;

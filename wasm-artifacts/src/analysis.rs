@@ -18,6 +18,7 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 use wasmparser::{Parser, Payload, WasmFeatures};
 
+pub use custom_sections::demangle;
 pub use report::{Analysis, Evidence, Function, Opcode, Site};
 pub(crate) use validation::{explain, validate_outside_bodies};
 

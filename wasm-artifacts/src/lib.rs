@@ -20,12 +20,16 @@ mod command;
 mod feature;
 mod feature_set;
 mod file;
+#[doc(hidden)]
+pub mod functions;
 mod imports;
 mod level;
 pub mod probe;
 pub mod rewrite;
 mod variant;
 
+#[doc(hidden)]
+pub use analysis::demangle;
 pub use analysis::{Analysis, Evidence, Function, Opcode, Site, analyze, required_features};
 pub use command::check_command;
 pub use feature::Feature;

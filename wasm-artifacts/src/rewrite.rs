@@ -5,7 +5,7 @@ mod custom;
 mod edit;
 mod lower;
 mod max_memory;
-mod parsed;
+pub(crate) mod parsed;
 mod raise;
 mod rebuild;
 #[doc(hidden)]

@@ -47,6 +47,7 @@ pub(crate) fn build(guest: &Guest, cpu: &Cpu, wabt: &Wabt, purpose: &str, cache:
         .inputs()
         .all(own_files.map(|(_, bytes)| bytes))
         .with(guest.pieces.to_string())
+        .all(debug_flag(guest))
         .all(GLUE.iter().map(|(_, text)| text));
     let folder = cache.build(guest.pipeline.host_name(), purpose, &inputs, |folder| {
         write_files(GLUE, folder)?;
@@ -54,7 +55,12 @@ pub(crate) fn build(guest: &Guest, cpu: &Cpu, wabt: &Wabt, purpose: &str, cache:
         let shared_objects = support.objects(cache)?;
         let (sources, translating) = wabt.translate(folder, guest)?;
         let (objects, compiling) = compile(guest, &sources, &support, folder, cache)?;
-        let linking = support.link(&[objects.as_slice(), &shared_objects].concat(), OUTPUT, folder)?;
+        let linking = support.link(
+            &[objects.as_slice(), &shared_objects].concat(),
+            debug_flag(guest),
+            OUTPUT,
+            folder,
+        )?;
         objects.iter().chain([&folder.join(DATA_FILE)]).try_for_each(fs::remove_file)?;
         let bytes = fs::metadata(folder.join(OUTPUT))?.len();
         compilation::record(folder, translating + compiling + linking, bytes)
@@ -84,7 +90,7 @@ fn compile(
             for include in &includes {
                 command.arg("-I").arg(include);
             }
-            command.args(&support.flags).arg(define);
+            command.args(&support.flags).args(debug_flag(guest)).arg(define);
             command.args(["-c", source, "-o"]).arg(object)
         })
     };
@@ -103,6 +109,10 @@ fn compile(
     let time = compile("entry.c", format!("-DGUEST_CPU=\"{}\"", support.cpu.name()), &instance)?;
     objects.push(instance);
     Ok((objects, time + times.iter().sum()))
+}
+
+fn debug_flag(guest: &Guest) -> Option<&'static str> {
+    guest.has_line_tables.then_some("-gline-tables-only")
 }
 
 fn notes(guest: &Guest, cpu: &Cpu) -> Vec<String> {

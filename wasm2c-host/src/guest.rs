@@ -59,6 +59,8 @@ pub(crate) struct Guest {
     pub(crate) entry: Cow<'static, str>,
     pub(crate) rewrites: Vec<String>,
     pub(crate) data: Option<DataFile>,
+    /// Whether its C is compiled with debug information, which does not change the machine code.
+    pub(crate) has_line_tables: bool,
     /// Whether WABT's runtime keeps one of its memories on the heap, where growing may move it.
     pub(crate) has_moving_memory: bool,
     /// The initial size of its memory, if it was streamlined.
@@ -111,6 +113,7 @@ impl Guest {
             entry: include_str!("../runtime/instance.c").into(),
             rewrites: rewrites.into_iter().map(str::to_owned).collect(),
             data: repaired.data,
+            has_line_tables: false,
             streamlined_bytes: None,
             payload_bytes: repaired.payload_bytes,
         };

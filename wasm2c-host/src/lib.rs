@@ -34,12 +34,20 @@ use wabt::Wabt;
 pub struct Wasm2c {
     pipeline: Pipeline,
     route: Route,
+    is_profiled: bool,
 }
 
 impl Wasm2c {
     #[doc(hidden)]
     pub fn with_pipeline(pipeline: Pipeline, route: Route) -> Self {
-        Self { pipeline, route }
+        Self { pipeline, route, is_profiled: false }
+    }
+
+    /// The same host, with debug information that says which of the module's functions were inlined where.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn profiled(self) -> Self {
+        Self { is_profiled: true, ..self }
     }
 }
 
@@ -68,7 +76,8 @@ impl Host for Wasm2c {
     }
 
     fn prepare(&self, program: &Program, cache: &Cache) -> Result<Prepared> {
-        let guest = Guest::of_command(&fs::read(&program.path)?, self.pipeline)?;
+        let mut guest = Guest::of_command(&fs::read(&program.path)?, self.pipeline)?;
+        guest.has_line_tables = self.is_profiled;
         let wabt = Wabt::install(&self.route, cache)?;
         let built = compile::build(&guest, &Cpu::Native, &wabt, &program.name, cache)?;
         Ok(Prepared {

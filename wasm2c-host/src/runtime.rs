@@ -109,10 +109,16 @@ impl<'a> SupportCode<'a> {
     }
 
     /// Returns the CPU time taken.
-    pub(crate) fn link(&self, inputs: &[PathBuf], output: &str, folder: &Path) -> Result<Duration> {
+    pub(crate) fn link(
+        &self,
+        inputs: &[PathBuf],
+        debug_flag: Option<&str>,
+        output: &str,
+        folder: &Path,
+    ) -> Result<Duration> {
         let shared = (self.product == Product::Library).then_some("-shared");
         self.compiler.run(folder, |command| {
-            command.args(&self.flags).args(shared).args(inputs).args(["-lm", "-o", output])
+            command.args(&self.flags).args(shared).args(debug_flag).args(inputs).args(["-lm", "-o", output])
         })
     }
 
@@ -159,7 +165,7 @@ impl<'a> SupportCode<'a> {
             }
             // Zig builds its own libraries during its first link for a target, which is no module's cost.
             fs::write(folder.join("empty.c"), "int main(void) { return 0; }")?;
-            self.link(&["empty.c".into()], "empty", folder).map(drop)
+            self.link(&["empty.c".into()], None, "empty", folder).map(drop)
         })?;
         Ok(self.wabt.runtime_sources().map(|source| object_of(&source, &folder)).collect())
     }

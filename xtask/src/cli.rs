@@ -1,5 +1,6 @@
 //! The whole command line. Doc comments are the help text.
 
+mod explain;
 mod ffi;
 mod programs;
 mod rewrite;
@@ -12,6 +13,7 @@ use std::{path::PathBuf, time::Duration};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use run_format::Shard;
 
+pub(crate) use explain::Explain;
 pub(crate) use ffi::Ffi;
 pub(crate) use programs::{Programs, Schedule};
 pub(crate) use rewrite::Rewrite;
@@ -35,6 +37,7 @@ pub(crate) struct Cli {
 #[derive(Debug, Subcommand)]
 pub(crate) enum Verb {
     Bench(Box<Bench>),
+    Explain(Box<Explain>),
     Build(Build),
     Features(Features),
     Engines(Engines),
@@ -250,6 +253,9 @@ pub(crate) struct Report {
     /// The page takes runs of any kinds together.
     #[arg(long, value_name = "FILE")]
     pub(crate) html: Option<PathBuf>,
+    /// Write the profiles of a run of `explain` as a file for speedscope, instead of the tables.
+    #[arg(long, value_name = "FILE", conflicts_with = "html")]
+    pub(crate) speedscope: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) view: View,
     /// A run folder, or `latest`. Several are merged as shards of one run or, with --study, joined as

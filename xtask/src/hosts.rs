@@ -46,6 +46,16 @@ impl Choice {
         self.host_under(Protocol::Paired)
     }
 
+    /// The same host, made to name its code for a profiler.
+    pub(crate) fn profiled_host(&self) -> Box<dyn Host> {
+        match self {
+            Self::Catalogued(Family::Wasm2c(pipeline), selection) => {
+                Box::new(Wasm2c::with_pipeline(*pipeline, selection.route.clone()).profiled())
+            }
+            _ => self.host(),
+        }
+    }
+
     pub(crate) fn host_under(&self, protocol: Protocol) -> Box<dyn Host> {
         match self {
             Self::Native(native) => Box::new(*native),

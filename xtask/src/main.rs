@@ -38,6 +38,7 @@ fn dispatch(verb: Verb) -> anyhow::Result<Verdict> {
         Verb::Build(args) => verbs::build::run(&args),
         Verb::Doctor(args) => verbs::doctor::run(&args),
         Verb::Engines(args) => verbs::engines::run(&args),
+        Verb::Explain(args) => verbs::explain::run(&args),
         Verb::Features(args) => verbs::features::run(&args),
         Verb::Ffi(args) => verbs::ffi::run(&args),
         Verb::Wasm2c(args) => verbs::wasm2c::run(&args),

@@ -8,6 +8,7 @@ pub(crate) mod completions;
 pub(crate) mod dist;
 pub(crate) mod doctor;
 pub(crate) mod engines;
+pub(crate) mod explain;
 pub(crate) mod features;
 pub(crate) mod ffi;
 pub(crate) mod report;

@@ -5,11 +5,11 @@ use maud::{Markup, html};
 use super::{Axis, Drawing, LINE, percent, shortened};
 use crate::document::printable;
 
-const BAR: f64 = 9.0;
-const BAR_WITH_NAME: f64 = 33.0;
+pub(super) const BAR: f64 = 9.0;
+pub(super) const BAR_WITH_NAME: f64 = 33.0;
 const HEADING: f64 = 26.0;
 /// Room for the figure at the end of a name's line.
-const FIGURE_COLUMNS: usize = 8;
+pub(super) const FIGURE_COLUMNS: usize = 8;
 
 #[derive(Debug)]
 pub(crate) struct Group {

@@ -19,6 +19,9 @@ const EARLY_TIER_UP: [&str; 2] = ["--wasm-sync-tier-up", "--wasm-tiering-budget=
 const SKIP_LIFTOFF: [&str; 2] = ["--no-liftoff", "--no-wasm-dynamic-tiering"];
 const FIRST_WITH_EARLY_TIER_UP: u32 = 24;
 
+/// The first lists the compiled code, and does not change it. Without the second, V8 leaves a log in the working folder.
+const PERF_MAP: [&str; 2] = ["--perf-basic-prof-only-functions", "--logfile=+"];
+
 pub(super) struct Node;
 
 impl Node {
@@ -77,7 +80,7 @@ impl Runtime for Node {
 
     fn run(&self, job: &Job) -> Result<Launch> {
         let node = job.runner().arg("--no-warnings").args(self.tier_flags(job)).args(job.options());
-        Ok(node.args(javascript::script(job)?))
+        Ok(node.args_when_sampled(&PERF_MAP).args(javascript::script(job)?))
     }
 }
 

@@ -24,7 +24,7 @@ use nix::{
 use run_format::{Failure, Status};
 use toolbox::Watchdog;
 
-use super::{interrupt, machine};
+use super::{interrupt, machine, recorder::Recorder};
 use crate::{Launch, host::one_line};
 
 const STDERR_KEPT: usize = 2048;
@@ -47,6 +47,7 @@ pub(crate) enum Cores {
 
 pub(crate) struct Child {
     process: process::Child,
+    cores: Cores,
     watchdog: Option<Watchdog>,
     stdin: ChildStdin,
     stdout: ChildStdout,
@@ -89,10 +90,20 @@ impl Child {
             stdout: process.stdout.take().expect(piped),
             stderr: process.stderr.take(),
             process,
+            cores,
             watchdog: Some(watchdog),
             unread: Vec::new(),
             stderr_start: Vec::new(),
             stderr_length: 0,
+        })
+    }
+
+    /// Samples the programs that the child starts from now on.
+    pub(crate) fn record_with(&self, recorder: &Recorder) -> Result<(), Failure> {
+        recorder.attach(self.process.id(), self.cores).map_err(|error| {
+            failed(format!(
+                "it cannot be sampled ({error}); name fewer hosts, or raise kernel.perf_event_mlock_kb"
+            ))
         })
     }
 

@@ -41,8 +41,12 @@ pub fn cpu_fingerprint() -> String {
 
 /// The one core that workers run on: the last that we may use, as the first takes most interrupts.
 pub(crate) fn measuring_core() -> Option<usize> {
-    let allowed = sched_getaffinity(Pid::from_raw(0)).ok()?;
-    (0..CpuSet::count()).rfind(|&core| allowed.is_set(core).unwrap_or(false))
+    allowed_cores().pop()
+}
+
+pub(crate) fn allowed_cores() -> Vec<usize> {
+    let allowed = sched_getaffinity(Pid::from_raw(0)).unwrap_or_default();
+    (0..CpuSet::count()).filter(|&core| allowed.is_set(core).unwrap_or(false)).collect()
 }
 
 /// Does `work` on the measuring core. A thread that hands that core from process to process thereby keeps it from

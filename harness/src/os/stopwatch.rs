@@ -19,6 +19,7 @@ use crate::{
     host::one_line,
     os::child::{Child, Cores, failed},
     os::machine,
+    os::recorder::Recorder,
 };
 
 const SOURCE: &str = include_str!("../../stopwatch/stopwatch.c");
@@ -38,6 +39,7 @@ pub(crate) struct Conditions<'a> {
     pub(crate) mounts: &'a [(PathBuf, PathBuf)],
     pub(crate) timeout: Duration,
     pub(crate) memory_limit_bytes: u64,
+    pub(crate) recorder: Option<&'a Recorder>,
 }
 
 /// A process that runs only during the turns that it is given. Dropping this kills it.
@@ -108,7 +110,9 @@ impl Stopwatch {
         ];
         arguments.extend(numbers.map(|number| number.to_string().into()));
         arguments.extend(conditions.mounts.iter().flat_map(|(copy, place)| [copy.into(), place.into()]));
-        Child::spawn(&launch.through(&self.0, arguments), cores)
+        let launch = if conditions.recorder.is_some() { &launch.clone().sampled() } else { launch };
+        let child = Child::spawn(&launch.through(&self.0, arguments), cores)?;
+        conditions.recorder.map_or(Ok(()), |recorder| child.record_with(recorder)).map(|()| child)
     }
 }
 

@@ -21,7 +21,9 @@ use crate::{
     meters,
     os::child::failed,
     os::machine,
+    os::recorder::Recorder,
     os::stopwatch::{Conditions, Reading, Stopwatch},
+    recording::Sampling,
     workload::{Case, RunSpec},
 };
 
@@ -32,9 +34,10 @@ pub(crate) struct Runner<'a> {
     pub(crate) launches: &'a [Vec<Result<Launch, Failure>>],
     pub(crate) stages: &'a Stages,
     pub(crate) stopwatch: &'a Stopwatch,
+    pub(crate) sampling: Option<Sampling<'a>>,
 }
 
-pub(super) struct Outcome {
+pub(crate) struct Outcome {
     /// The time that ranks the run.
     pub(super) ns: u64,
     pub(super) reading: Reading,
@@ -48,12 +51,15 @@ impl Runner<'_> {
     }
 
     /// The outer error is ours, and ends the whole run. The inner one is the row's.
-    pub(super) fn run(&self, row: usize, case: usize, stored: &Row) -> Result<Result<Outcome, Failure>> {
+    pub(crate) fn run(&self, row: usize, case: usize, stored: &Row) -> Result<Result<Outcome, Failure>> {
         let files = self.stages.output_files(0);
         self.stages.of(case).restore()?;
-        let conditions = self.conditions(case, stored, &files);
+        let recorder = self.recorder();
+        let conditions = self.conditions(case, stored, &files, recorder.as_ref());
         match self.launches[row][case].clone().and_then(|launch| self.stopwatch.time(&launch, &conditions)) {
-            Ok(reading) => self.outcome(case, stored, reading, None, &files),
+            Ok(reading) => {
+                self.recorded(self.outcome(case, stored, reading, None, &files)?, row, case, recorder)
+            }
             Err(failure) => Ok(Err(failure)),
         }
     }
@@ -67,18 +73,47 @@ impl Runner<'_> {
     ) -> Result<Vec<Result<Outcome, Failure>>> {
         let files = Vec::from_iter((0..shares.len()).map(|slot| self.stages.output_files(slot)));
         self.stages.of(case).restore()?;
-        let entrants = shares.iter().zip(&files).map(|(&(row, share), files)| {
+        let recorders = Vec::from_iter(shares.iter().map(|_| self.recorder()));
+        let entrants = shares.iter().zip(&files).zip(&recorders).map(|((&(row, share), files), recorder)| {
             let launch = self.launches[row][case].as_ref().map_err(Failure::clone)?;
-            let process = self.stopwatch.in_turns(launch, self.conditions(case, &rows[row], files))?;
+            let conditions = self.conditions(case, &rows[row], files, recorder.as_ref());
+            let process = self.stopwatch.in_turns(launch, conditions)?;
             Ok(Entrant::new(process, share, &files[1]))
         });
         let entrants = entrants.collect();
         let results = machine::on_measuring_core(|| turns::run(entrants)).into_iter().zip(shares).zip(&files);
-        let outcomes = results.map(|((result, &(row, _)), files)| match result {
-            Ok((reading, pauses)) => self.outcome(case, &rows[row], reading, Some(&pauses), files),
+        let outcomes = results.zip(recorders).map(|(((result, &(row, _)), files), recorder)| match result {
+            Ok((reading, pauses)) => self.recorded(
+                self.outcome(case, &rows[row], reading, Some(&pauses), files)?,
+                row,
+                case,
+                recorder,
+            ),
             Err(failure) => Ok(Err(failure)),
         });
         outcomes.collect()
+    }
+
+    fn recorder(&self) -> Option<Recorder> {
+        self.sampling.map(|sampling| Recorder::new(sampling.permission))
+    }
+
+    /// Hands on the samples of a run that ended well.
+    fn recorded(
+        &self,
+        result: Result<Outcome, Failure>,
+        row: usize,
+        case: usize,
+        recorder: Option<Recorder>,
+    ) -> Result<Result<Outcome, Failure>> {
+        if let (Ok(Outcome { reading, .. }), Some(sampling), Some(recorder)) =
+            (&result, self.sampling, recorder)
+        {
+            // Waiting for a core is the machine's doing. An interleaved run's time, its CPU time, has none of that.
+            let ns = reading.ns.saturating_sub(reading.queued_ns).max(reading.ns.min(reading.cpu_ns));
+            (sampling.take)(row, case, recorder.take(ns, Some(reading.cpu_ns)))?;
+        }
+        Ok(result)
     }
 
     fn conditions<'a>(
@@ -86,6 +121,7 @@ impl Runner<'_> {
         case: usize,
         row: &Row,
         [stdout, stderr]: &'a [PathBuf; 2],
+        recorder: Option<&'a Recorder>,
     ) -> Conditions<'a> {
         let stage = self.stages.of(case);
         Conditions {
@@ -94,6 +130,7 @@ impl Runner<'_> {
             mounts: if row.is_native() { stage.mounts() } else { &[] },
             timeout: Duration::from_secs_f64(self.limits.timeout_seconds),
             memory_limit_bytes: self.limits.memory_limit_bytes,
+            recorder,
         }
     }
 

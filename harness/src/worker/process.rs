@@ -1,6 +1,9 @@
 //! The requests and answers that pass between us and a worker, as `docs/method.md` gives them.
 
-use std::time::{Duration, Instant};
+use std::{
+    path::Path,
+    time::{Duration, Instant},
+};
 
 use run_format::{Failure, Status};
 
@@ -9,6 +12,7 @@ use crate::{
     Launch,
     host::one_line,
     os::child::{Child, Cores, OutputFault, failed},
+    os::recorder::Recorder,
 };
 
 const MOST_OUTPUT: u64 = 64 << 20;
@@ -24,7 +28,27 @@ pub(crate) struct ProcessWorker {
 
 impl ProcessWorker {
     pub(crate) fn start(launch: &Launch, counters: usize, timeout: Duration) -> Result<Self, Failure> {
-        let child = Child::spawn(launch, Cores::Measuring)?;
+        Self::greeted(Child::spawn(launch, Cores::Measuring)?, counters, timeout)
+    }
+
+    pub(super) fn start_recorded(
+        launch: &Launch,
+        counters: usize,
+        timeout: Duration,
+        recorder: &Recorder,
+    ) -> Result<Self, Failure> {
+        // The shell holds the worker back until the recorder is there to see its files being mapped.
+        let held_back = launch
+            .clone()
+            .sampled()
+            .through(Path::new("/bin/sh"), vec!["-c".into(), r#"read _ && exec "$0" "$@""#.into()]);
+        let mut child = Child::spawn(&held_back, Cores::Measuring)?;
+        child.record_with(recorder)?;
+        child.send("go").map_err(|fault| child.explain(&fault, timeout))?;
+        Self::greeted(child, counters, timeout)
+    }
+
+    fn greeted(child: Child, counters: usize, timeout: Duration) -> Result<Self, Failure> {
         let mut worker = Self { child, counters, slow_clock_streak: 0 };
         let greeting = worker.child.read_line(Instant::now() + timeout);
         match greeting.map_err(|fault| worker.child.explain(&fault, timeout))?.as_str() {

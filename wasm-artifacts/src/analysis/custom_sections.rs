@@ -111,7 +111,8 @@ fn read_function_names<'a>(
     Ok(())
 }
 
-fn demangle(name: &str) -> String {
+/// A Rust or C++ symbol as its source names it. Any other stays as it is.
+pub fn demangle(name: &str) -> String {
     // Rust first: its older scheme is also valid C++, but only Rust's reader drops the hash.
     if let Ok(symbol) = rustc_demangle::try_demangle(name) {
         return format!("{symbol:#}");

@@ -7,17 +7,17 @@ use wasmparser::{
 
 use crate::{FeatureSet, analysis::explain, file::ensure_binary};
 
-pub(super) struct Parsed<'a> {
+pub(crate) struct Parsed<'a> {
     pub(super) bytes: &'a [u8],
     pub(super) start: Option<u32>,
     pub(super) types: Types,
     pub(super) imports: Vec<Import<'a>>,
-    pub(super) exports: Vec<Export<'a>>,
+    pub(crate) exports: Vec<Export<'a>>,
     bodies: Vec<FunctionBody<'a>>,
 }
 
 impl<'a> Parsed<'a> {
-    pub(super) fn new(bytes: &'a [u8]) -> Result<Self> {
+    pub(crate) fn new(bytes: &'a [u8]) -> Result<Self> {
         ensure!(
             !Parser::is_component(bytes),
             "this is a component; only a core module can be rewritten, so take the one that it was made from"
@@ -45,12 +45,12 @@ impl<'a> Parsed<'a> {
         self.imports.iter().filter(|import| is_function(import))
     }
 
-    pub(super) fn first_defined(&self) -> u32 {
+    pub(crate) fn first_defined(&self) -> u32 {
         self.types.as_ref().function_count() - self.bodies.len() as u32
     }
 
     /// Each defined function's index and body.
-    pub(super) fn bodies(&self) -> impl Iterator<Item = (u32, &FunctionBody<'a>)> {
+    pub(crate) fn bodies(&self) -> impl Iterator<Item = (u32, &FunctionBody<'a>)> {
         (self.first_defined()..).zip(&self.bodies)
     }
 
@@ -83,7 +83,7 @@ pub(super) fn is_function(import: &Import<'_>) -> bool {
     matches!(import.ty, TypeRef::Func(_) | TypeRef::FuncExact(_))
 }
 
-pub(super) fn parser() -> Parser {
+pub(crate) fn parser() -> Parser {
     let mut parser = Parser::new(0);
     parser.set_features(FeatureSet::all().flags());
     parser

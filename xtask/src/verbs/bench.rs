@@ -32,17 +32,14 @@ pub(crate) fn run(args: &cli::Bench) -> Result<Verdict> {
     };
     let cache = Cache::from_env()?;
     let selected = select_hosts(&request, &cache)?;
-    let modules = match cli::variants(&request.variants)? {
-        none if none.is_empty() => vec![Target::Given],
-        variants => variants.into_iter().map(Target::Wasm).collect(),
-    };
+    let modules = modules(&request)?;
     if let Some(folder) = &args.out {
         Log::check_vacant(folder, true)?;
     }
     hosts::warn_of_stand_ins(&selected, &cache);
 
     harness::interrupt::end_children_on_signal()?;
-    let workload = workload(&request, &cache)?;
+    let workload = workload(&request, false, &cache)?;
     let protocol = workload.kind.protocol();
     report::rank_by(&args.view).check(protocol)?;
     let hosts: Vec<_> = selected.iter().map(|host| host.choice.host_under(protocol)).collect();
@@ -61,7 +58,14 @@ pub(crate) fn run(args: &cli::Bench) -> Result<Verdict> {
     Ok(if lacks_a_named_host(&run, &selected, &modules) { verdict.max(Verdict::No) } else { verdict })
 }
 
-fn select_hosts(request: &Request, cache: &Cache) -> Result<Vec<Selected>> {
+pub(super) fn modules(request: &Request) -> Result<Vec<Target>> {
+    Ok(match cli::variants(&request.variants)? {
+        none if none.is_empty() => vec![Target::Given],
+        variants => variants.into_iter().map(Target::Wasm).collect(),
+    })
+}
+
+pub(super) fn select_hosts(request: &Request, cache: &Cache) -> Result<Vec<Selected>> {
     let config = hosts::read_config(request.config.as_deref().map(Path::new))?;
     let selected = hosts::without_stand_ins(hosts::select(&request.hosts, &config, cache)?);
     let names =
@@ -80,13 +84,16 @@ fn select_hosts(request: &Request, cache: &Cache) -> Result<Vec<Selected>> {
     Ok(selected)
 }
 
-fn workload(request: &Request, cache: &Cache) -> Result<Workload<'static>> {
+/// With `names_functions`, modules name their functions for a profiler, and have the same code.
+pub(super) fn workload(request: &Request, names_functions: bool, cache: &Cache) -> Result<Workload<'static>> {
     match &request.workload {
         WorkloadSpec::Libsodium { suite, source } => {
             let cases = if *suite == SodiumSuite::Primitives { Suite::Primitives } else { Suite::Tests };
             let self_timed =
                 (*suite == SodiumSuite::Article).then(|| request.iterations.unwrap_or(DEFAULT_ITERATIONS));
-            Ok(Libsodium::open(cases, source.as_deref().map(Path::new), cache)?.into_workload(self_timed))
+            Ok(Libsodium::open(cases, source.as_deref().map(Path::new), cache)?
+                .with_names(names_functions)
+                .into_workload(self_timed))
         }
         WorkloadSpec::Programs(programs) => own_workload::workload(programs),
         WorkloadSpec::Boundary { .. } => bail!("this run is of `ffi`; run `ffi` again"),

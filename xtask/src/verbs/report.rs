@@ -7,8 +7,8 @@ pub(super) mod page;
 use std::path::Path;
 
 use analysis::{Comparison, Page, RankBy, Report, StudyView, ffi};
-use anyhow::{Result, ensure};
-use run_format::{Protocol, Run, locate};
+use anyhow::{Context, Result, ensure};
+use run_format::{Protocol, Run, locate, profile::Profiles};
 
 use crate::{
     cli::{self, Format},
@@ -18,12 +18,21 @@ use crate::{
 pub(crate) fn run(args: &cli::Report) -> Result<Verdict> {
     let runs = args.runs.iter().map(|name| Run::open(&locate(name)?)).collect::<Result<Vec<Run>>>()?;
     runs.iter().try_for_each(|run| rank_by(&args.view).check(run.manifest.protocol))?;
+    if let Some(file) = &args.speedscope {
+        let profiles = if let [run] = &runs[..] { profiles_of(run)? } else { None };
+        let profiles = profiles.context("--speedscope takes one run, which `explain` made")?;
+        return super::explain::export(&runs[0], &profiles, file).map(|()| Verdict::Done);
+    }
     let Some(file) = &args.html else { return print_runs(runs, &args.view) };
     // A table would bury the page's path, but another format was asked for.
     let is_printed = args.view.format != Format::Table;
     let printed = is_printed.then(|| print_runs(runs.clone(), &args.view)).transpose()?;
     let written = write_page(runs, file, &args.view, !is_printed)?;
     Ok(printed.unwrap_or(written))
+}
+
+fn profiles_of(run: &Run) -> Result<Option<Profiles>> {
+    Profiles::read(&run.path, &run.manifest)
 }
 
 fn is_of_ffi(run: &Run) -> bool {
@@ -35,6 +44,11 @@ fn print_runs(runs: Vec<Run>, view: &cli::View) -> Result<Verdict> {
         && is_of_ffi(run)
     {
         return print_ffi(run, view);
+    }
+    if let [run] = &runs[..]
+        && let Some(profiles) = profiles_of(run)?
+    {
+        return super::explain::print(run, &profiles, view.per_case, view.format);
     }
     let report = match study_view(view) {
         StudyView::IfSeveralYears => Report::of_shards(&runs)?,
@@ -50,8 +64,12 @@ fn print_runs(runs: Vec<Run>, view: &cli::View) -> Result<Verdict> {
 fn write_page(runs: Vec<Run>, file: &Path, view: &cli::View, warns: bool) -> Result<Verdict> {
     let (of_ffi, of_bench): (Vec<_>, Vec<_>) = runs.into_iter().partition(is_of_ffi);
     let is_study = study_view(view) != StudyView::IfSeveralYears;
-    let mut groups: Vec<Vec<Run>> = Vec::new();
+    let (mut groups, mut explained) = (Vec::<Vec<Run>>::new(), Vec::new());
     for run in of_bench {
+        if let Some(profiles) = profiles_of(&run)? {
+            explained.push(super::explain::page(&run, &profiles, view.per_case));
+            continue;
+        }
         let is_shard = |run: &Run| run.manifest.request.shard.is_some();
         let belongs = |other: &Run| {
             (is_study || is_shard(&run) && is_shard(other)) && Report::can_hold_both(&run, other)
@@ -71,6 +89,7 @@ fn write_page(runs: Vec<Run>, file: &Path, view: &cli::View, warns: bool) -> Res
         warnings.extend(report.warnings());
         has_failure |= report.has_failed_row();
     }
+    parts.extend(explained);
     for run in of_ffi {
         let report = ffi::Report::of_run(&run);
         parts.push(page::of_ffi(&report, &run));

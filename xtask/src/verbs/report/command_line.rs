@@ -9,7 +9,8 @@ use crate::verbs::bench::request::{DEFAULT_MEMORY_LIMIT, DEFAULT_TIMEOUT};
 #[derive(Default)]
 struct CommandLine(Vec<String>);
 
-pub(crate) fn of_bench(request: &Request) -> String {
+/// `verb` is `bench` or `explain`.
+pub(crate) fn of_verb(verb: &str, request: &Request) -> String {
     let mut line = CommandLine::default();
     line.switch("--quick", request.quick);
     if let WorkloadSpec::Libsodium { suite, .. } = request.workload {
@@ -46,7 +47,7 @@ pub(crate) fn of_bench(request: &Request) -> String {
         }
         WorkloadSpec::Boundary { .. } => {}
     }
-    line.after("wasmgap bench")
+    line.after(&format!("wasmgap {verb}"))
 }
 
 pub(super) fn of_ffi(request: &Request) -> String {
@@ -161,13 +162,13 @@ mod tests {
             "--module=-a.wasm --native a --dir 'x::/y' --stdin in --no-verify --memory-limit 1GiB --env PATH --quick",
         ] {
             let request = request_of(&format!("wasmgap bench {flags}"));
-            assert_eq!(request_of(&of_bench(&request)), request);
+            assert_eq!(request_of(&of_verb("bench", &request)), request);
         }
     }
 
     #[test]
     fn the_command_keeps_a_variable_s_value_to_itself() {
         let request = request_of("wasmgap bench --module a.wasm --env TOKEN=secret");
-        assert!(of_bench(&request).ends_with("--module a.wasm --env TOKEN"));
+        assert!(of_verb("bench", &request).ends_with("--module a.wasm --env TOKEN"));
     }
 }

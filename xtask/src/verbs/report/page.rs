@@ -12,7 +12,7 @@ use crate::{cli, output};
 const IN_A_RUN: &str = "report.html";
 
 pub(crate) fn of_bench(report: &Report, runs: &[Run], view: &cli::View) -> Document {
-    let commands = runs.iter().map(|run| command_line::of_bench(&run.manifest.request));
+    let commands = runs.iter().map(|run| command_line::of_verb("bench", &run.manifest.request));
     // Printing has already refused a ranking that the run cannot give, and each page says which it shows.
     let report = report.ranked_by(rank_by(view)).unwrap_or(report);
     let ranking = (view.rank_by == cli::RankBy::Execution)
@@ -22,6 +22,10 @@ pub(crate) fn of_bench(report: &Report, runs: &[Run], view: &cli::View) -> Docum
         document.append(comparison.document_with_warnings(view.per_case));
     }
     with_ending(document, commands.chain(ranking))
+}
+
+pub(crate) fn of_explain(document: Document, run: &Run) -> Document {
+    with_ending(document, [command_line::of_verb("explain", &run.manifest.request)])
 }
 
 pub(crate) fn of_ffi(report: &ffi::Report, run: &Run) -> Document {

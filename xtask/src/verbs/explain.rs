@@ -1,0 +1,158 @@
+//! `explain`: sample each row once, choose the remedies to try, then measure and sample all rows in one run.
+
+mod trials;
+
+use std::{
+    cell::RefCell,
+    collections::BTreeMap,
+    path::Path,
+    sync::{Mutex, PoisonError},
+};
+
+use analysis::document::Document;
+use anyhow::{Context, Result, ensure};
+use explain::Explanation;
+use harness::{
+    Target,
+    recording::{Permission, Sampling},
+    session::Session,
+    workload::{BuildRequest, Built, Case, RunSpec, Workload},
+};
+use profiler::{Labels, Profiler};
+use run_format::{Request, Run, files::Log, profile::Profiles};
+use toolbox::Cache;
+
+use super::{bench, report};
+use crate::{
+    cli::{self, Format},
+    hosts,
+    output::{self, Verdict},
+};
+
+const PASSES: u32 = 3;
+const SPEEDSCOPE_FILE: &str = "profiles.speedscope.json";
+
+pub(crate) fn run(args: &cli::Explain) -> Result<Verdict> {
+    let (request, cache) = (request(args)?, Cache::from_env()?);
+    let selected = bench::select_hosts(&request, &cache)?;
+    let modules = bench::modules(&request)?;
+    if let Some(folder) = &args.out {
+        Log::check_vacant(folder, true)?;
+    }
+    let permission = Permission::ask()?;
+    hosts::warn_of_stand_ins(&selected, &cache);
+    harness::interrupt::end_children_on_signal()?;
+
+    let (workload, labels, builds) =
+        (bench::workload(&request, true, &cache)?, Labels::default(), Builds::default());
+    let prepare = |hosts: &[_]| {
+        Session::prepare(request.clone(), labelled(&workload, &labels, &builds), hosts, &modules, &cache)
+    };
+    let mut hosts = Vec::from_iter(selected.iter().map(|host| host.choice.profiled_host()));
+    let mut session = prepare(&hosts)?;
+    let mut asked = session.manifest().clone();
+    asked.rows.retain(|row| !row.is_control());
+
+    let profiler = RefCell::new(Profiler::new(&labels));
+    let take = |row: usize, case, recording| {
+        if let Some(stored) = asked.rows.get(row) {
+            profiler.borrow_mut().add(row, case, stored.is_native(), &recording);
+        }
+        Ok(())
+    };
+    let sampling = Sampling { permission, take: &take };
+    let mut profiles =
+        Profiles { sees_kernel: permission.sees_kernel, asked_rows: asked.rows.len(), ..Profiles::default() };
+    if !args.no_remedies {
+        session.sample_once(sampling)?;
+        profiles.profiles = profiler.borrow_mut().take();
+        let plan = trials::Plan::new(&explain::suspects(&asked, &profiles), &asked, &selected, &cache)?;
+        hosts.extend(plan.hosts());
+        if hosts.len() > selected.len() {
+            session = prepare(&hosts)?;
+        }
+        profiles.trials = plan.trials(session.manifest());
+    }
+    let folder = args.out.clone().map_or_else(run_format::new_folder, Ok)?;
+    let run = session.start_sampled(&folder, profiles.asked_rows, sampling)?;
+    profiles.profiles = profiler.borrow_mut().take();
+    profiles.write(&folder)?;
+
+    let verdict = print(&run, &profiles, args.per_case, args.format)?;
+    report::page::write_into_run(page(&run, &profiles, args.per_case), &folder);
+    export(&run, &profiles, &folder.join(SPEEDSCOPE_FILE))?;
+    Ok(verdict)
+}
+
+pub(super) fn print(run: &Run, profiles: &Profiles, per_case: bool, format: Format) -> Result<Verdict> {
+    let explanation = Explanation::of(run, profiles);
+    output::print_result(format, &explanation, || explanation.document(per_case), || explanation.csv())?;
+    report::print_warnings(explanation.warnings());
+    Ok(if explanation.is_complete() { Verdict::Done } else { Verdict::No })
+}
+
+pub(super) fn page(run: &Run, profiles: &Profiles, per_case: bool) -> Document {
+    let explanation = Explanation::of(run, profiles);
+    let mut document = explanation.document(per_case);
+    document.warn(explanation.warnings());
+    report::page::of_explain(document, run)
+}
+
+pub(super) fn export(run: &Run, profiles: &Profiles, file: &Path) -> Result<()> {
+    let json = explain::speedscope(&run.manifest, profiles).to_string();
+    output::write_file(file, json.as_bytes()).with_context(|| format!("cannot write {}", file.display()))?;
+    output::print_message(&format!("wrote {}, for speedscope", file.display()));
+    Ok(())
+}
+
+fn request(cli::Explain { plan, programs, .. }: &cli::Explain) -> Result<Request> {
+    ensure!(
+        plan.protocol != Some(cli::Protocol::Article)
+            && plan.shard.is_none()
+            && programs.fail_if_slower.is_none(),
+        "--protocol article, --shard and --fail-if-slower are for `bench`; leave them out"
+    );
+    let mut request = bench::request::of(plan, programs)?;
+    if plan.hosts.is_empty() {
+        request.hosts = vec!["wasmtime".to_owned()];
+    }
+    // Without a native program or a second build, only another host can be the reference.
+    if let [only] = &request.hosts[..]
+        && !request.workload.has_native()
+        && request.workload.builds().len() < 2
+    {
+        request.hosts.push(if only.starts_with("wasm2c") { "wasmtime" } else { "wasm2c-tuned" }.to_owned());
+    }
+    if plan.variants.is_empty() {
+        request.variants.truncate(1);
+    }
+    request.passes = plan.processes.unwrap_or(PASSES);
+    request.fill_seconds = None;
+    Ok(request)
+}
+
+/// What was built so far, by target and build.
+type Builds = Mutex<BTreeMap<(Target, usize), Vec<Built>>>;
+
+/// The same workload with labelled modules, each built only once however many sessions ask for it.
+fn labelled<'a>(workload: &'a Workload, labels: &'a Labels, builds: &'a Builds) -> Workload<'a> {
+    let builder = move |request: &BuildRequest, cache: &Cache| {
+        let known = || builds.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(built) = known().get(&(request.target, request.build)) {
+            return Ok(built.clone());
+        }
+        let label = |built: Built| Ok(Built { program: labels.apply(built.program, cache)?, ..built });
+        let built = (workload.builder)(request, cache)?.into_iter().map(label).collect::<Result<Vec<_>>>()?;
+        known().insert((request.target, request.build), built.clone());
+        Ok(built)
+    };
+    // The samples cover the whole process, so its whole time is what they explain.
+    let whole =
+        |case: &Case| Case { run: RunSpec { timed_region: false, ..case.run.clone() }, ..case.clone() };
+    Workload {
+        description: workload.description.clone(),
+        cases: workload.cases.iter().map(whole).collect(),
+        kind: workload.kind.clone(),
+        builder: Box::new(builder),
+    }
+}
