@@ -1,8 +1,8 @@
 /* The part of Wasmtime's command line that we use, on any release of its C API library:
  *
  *     runner LIBRARY compile [-WFEATURE..] -o OUTPUT MODULE
- *     runner LIBRARY run --allow-precompiled [-WFEATURE..] [--env=NAME=VALUE | --dir=HOST::GUEST]..
- *         COMPILED [ARGUMENT..]
+ *     runner LIBRARY run --allow-precompiled [-WFEATURE | -Wmax-wasm-stack=BYTES]..
+ *         [--env=NAME=VALUE | --dir=HOST::GUEST].. COMPILED [ARGUMENT..]
  *
  * The library comes without headers, so each call states its own type. The build defines its
  * MAJOR_VERSION. */
@@ -204,6 +204,17 @@ static void switch_on(void *config, const char *feature)
     ((void (*)(void *, bool)) symbol(setter))(config, true);
 }
 
+/* Wasmtime refuses a limit above the size of its asynchronous stacks, even though we use none. */
+static void limit_stack(void *config, size_t bytes)
+{
+    void (*set_async_size)(void *, uint64_t) = dlsym(library, "wasmtime_config_async_stack_size_set");
+
+    API(void, wasmtime_config_max_wasm_stack_set, void *, size_t)(config, bytes);
+    if (set_async_size != NULL) {
+        set_async_size(config, 2 * bytes);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const char *usage = "runner LIBRARY (compile -o OUTPUT MODULE | run --allow-precompiled COMPILED)";
@@ -218,7 +229,13 @@ int main(int argc, char **argv)
     bool is_run = strcmp(argv[2], "run") == 0 && strcmp(argv[3], "--allow-precompiled") == 0;
     int next = is_run ? 4 : 3;
     for (; next < argc && strncmp(argv[next], "-W", 2) == 0; next++) {
-        switch_on(config, argv[next] + 2);
+        size_t stack_bytes;
+
+        if (sscanf(argv[next], "-Wmax-wasm-stack=%zu", &stack_bytes) == 1) {
+            limit_stack(config, stack_bytes);
+        } else {
+            switch_on(config, argv[next] + 2);
+        }
     }
     void *engine = API(void *, wasm_engine_new_with_config, void *)(config);
     if (is_run && next < argc) {

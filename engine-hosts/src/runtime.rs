@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use catalog::Files;
-use harness::{Grant, Invocation, Launch, Refusal, Warmth};
+use harness::{Grant, Invocation, Launch, Refusal, Warmth, os::machine};
 use run_format::Protocol;
 use toolbox::Cache;
 use wasm_artifacts::Feature;
@@ -93,6 +93,14 @@ impl Job<'_> {
 
     pub(crate) fn compiler(&self) -> Launch {
         self.installation.compiler.clone()
+    }
+
+    /// The call stack that a user's program gets: native's, less room for the engine's own frames, which share it.
+    /// The built-in workloads keep the engine's default.
+    pub(crate) fn stack_bytes(&self) -> Option<u64> {
+        const FOR_THE_ENGINE: u64 = 512 << 10;
+        let left = machine::stack_bytes().saturating_sub(FOR_THE_ENGINE);
+        (self.protocol == Protocol::WholeProcess && left >= FOR_THE_ENGINE).then_some(left)
     }
 
     /// `flag` followed by `NAME=value`, for each of the guest's variables.

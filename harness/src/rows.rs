@@ -135,7 +135,7 @@ fn row(
         module_sha256: combined_hash(programs),
         flags: first.flags.clone(),
         tools: first.tools.clone(),
-        notes: first.notes.clone(),
+        notes: combined_notes(programs),
         ..run::Row::default()
     };
     programs.iter().for_each(|program| add_new(&mut stored.rewrites, &program.rewrites));
@@ -216,6 +216,21 @@ fn combined_hash(programs: &[Program]) -> String {
             programs.iter().map(|program| program.sha256.as_str()).collect::<String>().as_bytes(),
         ),
     }
+}
+
+/// A note that holds for only some of a suite's programs starts with the program's name.
+fn combined_notes(programs: &[Program]) -> Vec<String> {
+    let mut notes = Vec::new();
+    for program in programs {
+        for note in &program.notes {
+            let is_shared = programs.iter().all(|other| other.notes.contains(note));
+            add_new(
+                &mut notes,
+                &[if is_shared { note.clone() } else { format!("{}: {note}", program.name) }],
+            );
+        }
+    }
+    notes
 }
 
 fn combined_module(built: &[Built]) -> Option<Module> {

@@ -15,6 +15,15 @@ pub struct RunSpec {
     pub timed_region: bool,
 }
 
+impl RunSpec {
+    /// Where a file gives the whole result on standard output, standard error is free to hold timings and progress.
+    #[doc(hidden)]
+    pub fn checks_stderr(&self) -> bool {
+        self.expected_stderr.is_some()
+            || self.expected_stdout.as_ref().is_none_or(|(_, text)| text.trim_ascii().is_empty())
+    }
+}
+
 /// A folder of the user's. The program gets a copy.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Folder {

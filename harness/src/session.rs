@@ -165,8 +165,12 @@ impl Session {
         match self.kind {
             Kind::Programs { limits, .. } => {
                 let stages = self.stages.as_ref().expect("ordinary programs have stages");
+                let has_native = self.manifest.has_native();
                 passes::run(
-                    &mut Whole::survey(Runner { limits, cases, launches, stages, stopwatch }, ledger)?,
+                    &mut Whole::survey(
+                        Runner { limits, has_native, cases, launches, stages, stopwatch },
+                        ledger,
+                    )?,
                     ledger,
                 )
             }

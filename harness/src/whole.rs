@@ -1,5 +1,6 @@
 //! The whole-process protocol: each time is one run of a program, in paired and shuffled rounds.
 
+mod crash;
 mod output;
 mod runner;
 mod schedule;
@@ -26,7 +27,8 @@ pub(crate) use stage::Stages;
 const MOST_ROUNDS: f64 = 9.0;
 /// A short program gets as many rounds in a pass as fit in this, for the average row.
 const ROUNDS_BUDGET_SECONDS: f64 = 0.3;
-const VARIES: &str = "its output differs from run to run; `--no-verify` turns the check off";
+const CANNOT_SEEK: &str = "this host cannot seek in standard input or give its size, and the program asks for that; \
+                           have it open the file in a folder of --dir instead";
 
 pub(crate) struct Whole<'a> {
     runner: Runner<'a>,
@@ -38,6 +40,8 @@ struct Survey {
     mean_seconds: f64,
     /// What every run must give, and the row that vouches for it. None if nothing is checked.
     truth: Option<(usize, Output)>,
+    /// The rows' first runs all look like successes, so `--no-verify` would time no error.
+    all_succeed: bool,
     /// None if the rows run one after another.
     interleaving: Option<Interleaving>,
 }
@@ -62,12 +66,18 @@ impl<'a> Whole<'a> {
             let total_ns: u64 = outcomes.iter().map(|(_, outcome)| outcome.reading.ns).sum();
             let mean_seconds = total_ns as f64 / 1e9 / outcomes.len().max(1) as f64;
             let outputs = outcomes.into_iter().map(|(row, outcome)| (row, outcome.output)).collect();
-            let truth = if whole.runner.limits.verify { whole.settle(case, outputs, ledger)? } else { None };
+            let outputs = without_refused_seeks(case, outputs, ledger)?;
+            let all_succeed =
+                outputs.iter().all(|(_, output)| !output.could_not_seek && output.resembles(&outputs[0].1));
+            let truth = match whole.runner.limits.verify {
+                true => whole.settle(case, outputs, all_succeed, ledger)?,
+                false => None,
+            };
             status.set(format!("trying {} in turns", ledger.manifest().cases[case].name));
             let alone =
                 schedule::Alone { readings, writes_files, output: truth.as_ref().map(|(_, truth)| truth) };
             let interleaving = schedule::choose(&whole.runner, case, alone, ledger)?;
-            whole.surveys.insert(case, Survey { mean_seconds, truth, interleaving });
+            whole.surveys.insert(case, Survey { mean_seconds, truth, all_succeed, interleaving });
         }
         Ok(whole)
     }
@@ -85,16 +95,17 @@ impl<'a> Whole<'a> {
         &self,
         case: usize,
         outputs: Vec<(usize, Output)>,
+        all_succeed: bool,
         ledger: &mut Ledger,
     ) -> Result<Option<(usize, Output)>> {
         let Some((first, output)) = outputs.first() else { return Ok(None) };
-        if self.has_changed(*first, output, case, ledger)? {
+        if self.has_changed(*first, output, all_succeed, case, ledger)? {
             return Ok(None);
         }
         let mut candidates = Vec::new();
         for (row, output) in outputs {
             match output.difference_from_files(self.runner.run_spec(case)) {
-                Some(difference) => ledger.fail(row, case, wrong(difference))?,
+                Some(difference) => ledger.fail(row, case, wrong(&output, difference))?,
                 None => candidates.push((row, output)),
             }
         }
@@ -109,20 +120,38 @@ impl<'a> Whole<'a> {
             let difference =
                 others.find_map(|(_, (other, theirs))| Some((*other, output.difference_from(theirs)?)));
             if let Some((other, difference)) = difference {
-                ledger.fail(*row, case, disagreement(&difference, other, ledger))?;
+                ledger.fail(*row, case, disagreement(output, &difference, other, all_succeed, ledger))?;
             }
         }
         Ok(winner.map(|index| candidates.swap_remove(index)))
     }
 
     /// Runs the row again. If it now gives something else, no row can be verified, so all fail.
-    fn has_changed(&self, row: usize, earlier: &Output, case: usize, ledger: &mut Ledger) -> Result<bool> {
+    fn has_changed(
+        &self,
+        row: usize,
+        earlier: &Output,
+        all_succeed: bool,
+        case: usize,
+        ledger: &mut Ledger,
+    ) -> Result<bool> {
         let again = self.runner.run(row, case, &ledger.manifest().rows[row])?;
-        let Some(difference) = again.ok().and_then(|outcome| outcome.output.difference_from(earlier)) else {
-            return Ok(false);
+        let Ok(Outcome { output, .. }) = again else { return Ok(false) };
+        let Some(difference) = output.difference_from(earlier) else { return Ok(false) };
+        let is_only_stderr = (output.exit_status, &output.stdout) == (earlier.exit_status, &earlier.stdout);
+        let remedy = if is_only_stderr && !output.stdout.is_empty() {
+            "; to check standard output alone, save it as NAME.stdout.expected or name it in `expected_stdout`"
+        } else if all_succeed && output.resembles(earlier) {
+            "; `--no-verify` turns the check off"
+        } else {
+            ""
         };
         for row in ledger.live_rows(case) {
-            ledger.fail(row, case, failed(format!("{VARIES} ({difference})")))?;
+            ledger.fail(
+                row,
+                case,
+                failed(format!("its output differs from run to run ({difference}){remedy}")),
+            )?;
         }
         Ok(true)
     }
@@ -139,10 +168,16 @@ impl<'a> Whole<'a> {
         case: usize,
         ledger: &mut Ledger,
     ) -> Result<Option<Outcome>> {
-        let Some((witness, truth)) = &self.surveys[&case].truth else { return Ok(Some(outcome)) };
+        let survey = &self.surveys[&case];
+        let Some((witness, truth)) = &survey.truth else { return Ok(Some(outcome)) };
         let Some(difference) = outcome.output.difference_from(truth) else { return Ok(Some(outcome)) };
-        if !self.has_changed(*witness, truth, case, ledger)? {
-            ledger.fail(row, case, disagreement(&difference, *witness, ledger))?;
+        let all_succeed = survey.all_succeed && outcome.output.resembles(truth);
+        if !self.has_changed(*witness, truth, all_succeed, case, ledger)? {
+            ledger.fail(
+                row,
+                case,
+                disagreement(&outcome.output, &difference, *witness, all_succeed, ledger),
+            )?;
         }
         Ok(None)
     }
@@ -247,11 +282,40 @@ fn store(case: usize, round: Round, outcomes: &[(usize, Outcome)], ledger: &mut 
     ledger.add_round(case, round.index, round.count, times.collect())
 }
 
-fn wrong(reason: String) -> Failure {
-    Failure { status: Status::WrongOutput, reason }
+/// Fails the rows that could not seek and then took another path than a row that could, or than success. It holds
+/// with `--no-verify` too, as their times would be an error's.
+fn without_refused_seeks(
+    case: usize,
+    outputs: Vec<(usize, Output)>,
+    ledger: &mut Ledger,
+) -> Result<Vec<(usize, Output)>> {
+    let able = outputs.iter().map(|(_, output)| output).find(|output| !output.could_not_seek).cloned();
+    let has_given_up = |output: &Output| match &able {
+        Some(able) => output.difference_from(able).is_some() && !output.resembles(able),
+        None => output.exit_status != 0,
+    };
+    let (refused, kept): (Vec<_>, Vec<_>) =
+        outputs.into_iter().partition(|(_, output)| output.could_not_seek && has_given_up(output));
+    refused.into_iter().try_for_each(|(row, _)| ledger.fail(row, case, cannot_seek()))?;
+    Ok(kept)
 }
 
-fn disagreement(difference: &str, other: usize, ledger: &Ledger) -> Failure {
+fn cannot_seek() -> Failure {
+    Failure { status: Status::Unsupported, reason: CANNOT_SEEK.to_owned() }
+}
+
+fn wrong(output: &Output, reason: String) -> Failure {
+    if output.could_not_seek { cannot_seek() } else { Failure { status: Status::WrongOutput, reason } }
+}
+
+fn disagreement(
+    output: &Output,
+    difference: &str,
+    other: usize,
+    all_succeed: bool,
+    ledger: &Ledger,
+) -> Failure {
     let other = &ledger.manifest().rows[other].id;
-    wrong(format!("against {other}, {difference}; if that is harmless, `--no-verify` turns the check off"))
+    let remedy = if all_succeed { "; if that is harmless, `--no-verify` turns the check off" } else { "" };
+    wrong(output, format!("against {other}, {difference}{remedy}"))
 }

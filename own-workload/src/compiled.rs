@@ -1,5 +1,9 @@
 //! What the builders that compile C share: Zig's flags, and turning its output into a program.
 
+mod additions;
+mod libraries;
+mod log;
+
 use std::{
     collections::BTreeMap,
     fs::{self, Permissions},
@@ -10,9 +14,11 @@ use anyhow::{Context, Result, ensure};
 use harness::{Program, Target, workload::Built};
 use run_format::CompilerFlags;
 use toolbox::{Cache, Zig};
-use wasm_artifacts::{FeatureSet, Level, Variant, required_features};
+use wasm_artifacts::{Feature, FeatureSet, Level, Variant, required_features};
 
 use crate::timed;
+pub(crate) use additions::Additions;
+pub(crate) use log::with_log;
 
 /// What makes Zig compile well for the target.
 pub(crate) fn target_flags(target: Target, is_cpp: bool) -> Vec<String> {
@@ -22,29 +28,37 @@ pub(crate) fn target_flags(target: Target, is_cpp: bool) -> Vec<String> {
         // Zig keeps a frame pointer by default, which would cost the baseline a register.
         None => flags.extend(["-march=native", "-fomit-frame-pointer"].map(str::to_owned)),
     }
-    // The C++ library for WASI has no exceptions.
+    // Zig's C++ library for WASI has no exceptions. A program that needs them gets another, as an addition.
     flags.extend((is_cpp && !target.is_native()).then(|| "-fno-exceptions".to_owned()));
     flags
 }
 
 /// These go last, so that they prevail.
 pub(crate) fn user_flags(flags: &CompilerFlags, target: Target) -> Vec<String> {
-    [&flags.all[..], if target.is_native() { &flags.native } else { &flags.wasm }].concat()
+    let own = match target {
+        Target::Native => &flags.native,
+        Target::NativePortable => flags.portable.as_deref().unwrap_or_default(),
+        Target::Wasm(_) | Target::Given => &flags.wasm,
+    };
+    [&flags.all, own].concat()
 }
 
 /// Each flag with the builds that it is for, so that moving it to other builds counts as a change.
 pub(crate) fn settings(flags: &CompilerFlags) -> Vec<String> {
     let labelled =
         |label: &str, flags: &[String]| Vec::from_iter(flags.iter().map(|flag| format!("{label}{flag}")));
-    [labelled("", &flags.all), labelled("native: ", &flags.native), labelled("wasm: ", &flags.wasm)].concat()
+    let portable = labelled("portable: ", flags.portable.as_deref().unwrap_or_default());
+    [labelled("", &flags.all), labelled("native: ", &flags.native), labelled("wasm: ", &flags.wasm), portable]
+        .concat()
 }
 
 /// The compiler's output, checked and kept in the cache. `how` is what its row shows as its flags.
-pub(crate) fn program(
+pub(crate) fn program_with(
     name: &str,
     built: &[u8],
     target: Target,
     how: String,
+    additions: &Additions,
     zig: &Zig,
     cache: &Cache,
 ) -> Result<Built> {
@@ -52,7 +66,7 @@ pub(crate) fn program(
         Some(variant) => {
             let mut made =
                 timed::program(name, built, target, cache).with_context(|| format!("cannot bench {name}"))?;
-            made.program.notes.extend(unused_features(built, variant)?);
+            made.program.notes.extend(additions.notes().chain(unused_features(built, variant, additions)?));
             made
         }
         None => {
@@ -67,9 +81,13 @@ pub(crate) fn program(
 }
 
 /// A note if the compiler did not use all that the variant adds to Lime1.
-fn unused_features(module: &[u8], variant: Variant) -> Result<Option<String>> {
+fn unused_features(module: &[u8], variant: Variant, additions: &Additions) -> Result<Option<String>> {
     let used = required_features(module)?.with_implied();
-    let excess = used.difference(variant.features().with_implied());
+    let allowed = match additions.use_exception_handling() {
+        true => variant.features().iter().chain([Feature::ExceptionHandling]).collect(),
+        false => variant.features(),
+    };
+    let excess = used.difference(allowed.with_implied());
     let names = |features: FeatureSet, joint| {
         features.iter().map(|feature| feature.name()).collect::<Vec<_>>().join(joint)
     };

@@ -38,6 +38,8 @@ struct Table {
     native_flags: Arguments,
     #[serde(default, alias = "wasm-flags")]
     wasm_flags: Arguments,
+    #[serde(alias = "portable-flags")]
+    portable_flags: Option<Arguments>,
     #[serde(default, alias = "arguments")]
     args: Arguments,
     #[serde(default)]
@@ -112,7 +114,12 @@ fn parse(
 
 impl Table {
     fn check(self, name: Spanned<String>, folder: &Path) -> Result<ProgramSpec, Mistake> {
-        let flags = CompilerFlags { all: self.flags.0, native: self.native_flags.0, wasm: self.wasm_flags.0 };
+        let flags = CompilerFlags {
+            all: self.flags.0,
+            native: self.native_flags.0,
+            wasm: self.wasm_flags.0,
+            portable: self.portable_flags.map(|flags| flags.0),
+        };
         let existing = |typed: Option<Spanned<String>>, kind: &str, exists: fn(&Path) -> bool| match typed {
             Some(typed) if !exists(&folder.join(typed.get_ref())) => Err((
                 typed.span(),

@@ -46,6 +46,7 @@ pub fn workload(programs: &Programs) -> Result<Workload<'static>> {
         _ => format!("{} {}", cases.len(), if programs.programs.len() == 1 { "modules" } else { "programs" }),
     };
     notes.insert(0, what_is_checked(&cases, programs.limits.verify));
+    notes.extend(unchecked_stderr(&cases).filter(|_| programs.limits.verify));
     notes.extend(builds::note(&programs.builds));
     let names: Vec<String> = cases.iter().map(|case| case.name.clone()).collect();
     let builds = programs.builds.clone();
@@ -78,6 +79,16 @@ fn identity(spec: &ProgramSpec, found: &[Buildable], stdin: Option<&Path>) -> Re
     let settings: Vec<&String> = found.iter().flat_map(|buildable| &buildable.settings).collect();
     let stdin = stdin.map(toolbox::sha256_of_file).transpose()?;
     Ok(format!("{:?}", (hashes, stdin, &spec.inputs.arguments, &spec.inputs.environment, settings)))
+}
+
+fn unchecked_stderr(cases: &[Case]) -> Option<String> {
+    let names = Vec::from_iter(cases.iter().filter(|case| !case.run.checks_stderr()).map(|case| &*case.name));
+    (!names.is_empty()).then(|| {
+        format!(
+            "Standard error was not checked where only standard output has an expected file: {}.",
+            names.join(", ")
+        )
+    })
 }
 
 fn what_is_checked(cases: &[Case], verify: bool) -> String {

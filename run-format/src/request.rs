@@ -137,6 +137,9 @@ pub struct CompilerFlags {
     pub all: Vec<String>,
     pub native: Vec<String>,
     pub wasm: Vec<String>,
+    /// For `native-portable`, in the place of `native`. `None` if the program has no such build.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub portable: Option<Vec<String>>,
 }
 
 /// What a program is given when it runs.
@@ -166,7 +169,12 @@ impl WorkloadSpec {
 
     /// Whether it can be built natively without its assembly and intrinsics.
     pub fn has_portable(&self) -> bool {
-        matches!(self, Self::Libsodium { .. })
+        let has_flags = |spec: &ProgramSpec| matches!(&spec.recipe, Recipe::Zig { flags, .. } | Recipe::Command { flags, .. } if flags.portable.is_some());
+        match self {
+            Self::Libsodium { .. } => true,
+            Self::Programs(own) => own.programs.iter().all(has_flags),
+            Self::Boundary { .. } => false,
+        }
     }
 
     /// Whether its cases are those of the published study.

@@ -1,9 +1,11 @@
 //! Running a tool to its end. Neither it nor its children outlive us.
 
 use std::{
+    error::Error,
+    fmt,
     io::Read,
     path::Path,
-    process::{Command, Stdio},
+    process::{Command, ExitStatus, Stdio},
     thread,
     time::Duration,
 };
@@ -14,7 +16,34 @@ use wait4::Wait4;
 use crate::Watchdog;
 
 const LINES_QUOTED: usize = 15;
+/// Of the first error, with the source lines and notes that follow it.
+const ERROR_LINES_QUOTED: usize = 8;
 const CHARACTERS_PER_LINE: usize = 300;
+/// The remedy is often at the end of the message.
+const CHARACTERS_PER_ERROR: usize = 1000;
+
+/// The error of a tool that ran and failed. Its message quotes a part of the tool's output.
+#[derive(Debug)]
+pub struct FailedTool {
+    name: String,
+    status: ExitStatus,
+    output: String,
+}
+
+impl FailedTool {
+    /// All of its standard output, then all of its standard error.
+    pub fn output(&self) -> &str {
+        &self.output
+    }
+}
+
+impl fmt::Display for FailedTool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ended with {}:\n{}", self.name, self.status, excerpt(&self.output))
+    }
+}
+
+impl Error for FailedTool {}
 
 /// Runs a tool and returns its standard output. If it fails, the error quotes the end of its output.
 pub fn run(command: impl Into<Command>) -> Result<String> {
@@ -41,8 +70,8 @@ fn run_to_end(mut command: Command) -> Result<(String, Duration)> {
     if output.status.success() {
         return Ok((stdout, output.rusage.utime + output.rusage.stime));
     }
-    let name = program.file_name().unwrap_or_default().display();
-    bail!("{name} ended with {}:\n{}", output.status, excerpt(&(stdout + &stderr)))
+    let name = program.file_name().unwrap_or_default().display().to_string();
+    bail!(FailedTool { name, status: output.status, output: stdout + &stderr })
 }
 
 /// The last lines. A compiler's warnings can push its error out of those, so the first error is kept too.
@@ -50,13 +79,17 @@ fn excerpt(said: &str) -> String {
     let lines: Vec<String> = said
         .lines()
         .filter(|line| !line.trim().is_empty())
-        .map(|line| line.chars().take(CHARACTERS_PER_LINE).collect())
+        .map(|line| {
+            let most = if line.contains("error:") { CHARACTERS_PER_ERROR } else { CHARACTERS_PER_LINE };
+            line.chars().take(most).collect()
+        })
         .collect();
     let (earlier, last) = lines.split_at(lines.len().saturating_sub(LINES_QUOTED));
-    match earlier.iter().find(|line| line.contains("error:")) {
-        Some(error) => format!("{error}\n[...]\n{}", last.join("\n")),
-        None => last.join("\n"),
-    }
+    let Some(first) = earlier.iter().position(|line| line.contains("error:")) else { return last.join("\n") };
+    let is_its_own = |line: &&String| !line.contains("error:") && !line.contains("warning:");
+    let hints = earlier[first + 1..].iter().take(ERROR_LINES_QUOTED - 1).take_while(is_its_own).count();
+    let gap = if first + hints + 1 < earlier.len() { "[...]\n" } else { "" };
+    format!("{}\n{gap}{}", earlier[first..=first + hints].join("\n"), last.join("\n"))
 }
 
 fn text_of(stream: Option<impl Read>) -> String {
@@ -73,5 +106,11 @@ mod tests {
         let said = format!("a.c:1: error: no chown\n{}", "a.c:2: warning: old\n".repeat(50));
         let excerpt = super::excerpt(&said);
         assert!(excerpt.starts_with("a.c:1: error: no chown\n[...]\n") && excerpt.lines().count() == 17);
+    }
+
+    #[test]
+    fn an_error_keeps_its_hints() {
+        let error = format!("a.c:1: error: {}; use -DX\na.c:1: note: did you mean b?\n", "long ".repeat(80));
+        assert!(super::excerpt(&(error.clone() + &"a.c:2: warning: old\n".repeat(50))).starts_with(&error));
     }
 }

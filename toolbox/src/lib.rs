@@ -23,6 +23,8 @@ mod zig;
 
 pub use cache::Cache;
 pub use cache_upkeep::{Shelf, Stored};
+#[doc(hidden)]
+pub use command::FailedTool;
 pub use command::{run, run_timed};
 pub use hash::{Key, sha256, sha256_of_file, sha256_of_tree};
 pub use install::{Client, loader};

@@ -71,6 +71,9 @@ fn run(fields: &str) -> Run {
     linker.func_wrap(WASI, "fd_write", fd_write).unwrap();
     linker.func_wrap(WASI, "fd_close", |_: u32| 0).unwrap();
     linker.func_wrap(WASI, "fd_renumber", |_: u32, _: u32| 0).unwrap();
+    linker.func_wrap(WASI, "fd_seek", |_: u32, _: u64, _: u32, _: u32| 70).unwrap();
+    linker.func_wrap(WASI, "fd_pread", |_: u32, _: u32, _: u32, _: u64, _: u32| 70).unwrap();
+    linker.func_wrap(WASI, "fd_filestat_get", |_: u32, _: u32| 0).unwrap();
     linker.func_wrap(WASI, "proc_exit", |status: i32| Err::<(), _>(Error::i32_exit(status))).unwrap();
     let instance = linker.instantiate_and_start(&mut store, &Module::new(&engine, timed).unwrap()).unwrap();
     let outcome = instance.get_typed_func::<(), ()>(&store, "_start").unwrap().call(&mut store, ());
@@ -108,6 +111,38 @@ fn every_way_to_proc_exit_ends_the_time() {
         let main = start(&format!("(call $work (i64.const 5)) i32.const 3 {exit}"));
         let run = run(&format!("{EXIT} {WORK} {again} (table 2 funcref) (elem (i32.const 0) $exit) {main}"));
         assert_eq!((run.status, run.times()), (Some(3), (Some(5), None)), "{exit}");
+    }
+}
+
+#[test]
+fn a_start_section_is_timed_and_may_exit() {
+    let module = |code: &str| {
+        let main = start("(call $work (i64.const 4))");
+        run(&format!("{EXIT} {WORK} (func $first (call $work (i64.const 3)) {code}) (start $first) {main}"))
+    };
+    assert_eq!(module("").times(), (Some(7), None));
+    let marks = read_marks(&module("(call $exit (i32.const -1))").stderr).1;
+    assert_eq!((marks.execution_ns, marks.exit_status), (Some(3), u32::MAX));
+}
+
+#[test]
+fn the_mark_says_when_standard_input_was_wanted_as_a_file() {
+    let imports = format!(
+        r#"(import "{WASI}" "fd_seek" (func $seek (param i32 i64 i32 i32) (result i32)))
+           (import "{WASI}" "fd_pread" (func $pread (param i32 i32 i32 i64 i32) (result i32)))
+           (import "{WASI}" "fd_filestat_get" (func $stat (param i32 i32) (result i32)))
+           {MEMORY} (data (i32.const 216) "\04")"#
+    );
+    for (code, is_marked) in [
+        ("i32.const 0 i64.const 0 i32.const 2 i32.const 0 call $seek", true),
+        ("i32.const 0 i64.const -5 i32.const 1 i32.const 0 call $seek", false),
+        ("i32.const 3 i64.const 0 i32.const 2 i32.const 0 call $seek", false),
+        ("i32.const 0 i32.const 0 i32.const 0 i64.const 0 i32.const 0 call $pread", true),
+        ("i32.const 0 i32.const 400 call $stat", true),
+        ("i32.const 0 i32.const 200 call $stat", false),
+    ] {
+        let run = run(&format!("{imports} {}", start(&format!("{code} drop"))));
+        assert_eq!(read_marks(&run.stderr).1.stdin_was_no_file, is_marked, "{code}");
     }
 }
 
@@ -233,7 +268,7 @@ fn what_cannot_be_timed_is_refused_with_the_cause() {
         (MEMORY.to_owned(), "exports no `_start`"),
         (start("(param i32)"), "takes and returns nothing"),
         (format!("(memory 0) {main}"), "no room"),
-        (format!("(memory 87 (pagesize 1)) {main}"), "no room"),
+        (format!("(memory 103 (pagesize 1)) {main}"), "no room"),
         (format!("(memory i64 1) {main}"), "64-bit"),
         (format!(r#"(func (export "memory")) {main}"#), "not a memory"),
         (format!(r#"(import "bench" "end" (func (param i32))) {main}"#), "imports bench.end as"),

@@ -76,7 +76,11 @@ fn a_build_that_breaks_or_gives_other_output_fails() {
         sandbox.json(&words, status)["comparison"].take()
     };
     assert_eq!(against("trap.wasm", 1)["gate"]["outcome"], "failed");
-    assert!(against("other.wasm", 1)["warnings"].to_string().contains("--no-verify"));
+    let warnings = against("other.wasm", 1)["warnings"].to_string();
+    assert!(
+        warnings.contains("must give the same output") && !warnings.contains("--no-verify"),
+        "{warnings}"
+    );
     assert_eq!(against("other.wasm --no-verify", 0)["gate"]["outcome"], "passed");
 }
 

@@ -113,8 +113,8 @@ impl fmt::Display for Warning {
                  differs; to measure such a change in one run, use `bench --against` or `--build`",
             ),
             Self::BuildsDisagree => f.write_str(
-                "every build must give the same output, or it may be doing other work; if the builds are \
-                 meant to differ, measure them with `--no-verify`",
+                "every build must give the same output, or it may be doing other work; the reason of \
+                 each failed case says what differs",
             ),
             Self::References { a, b } => {
                 write!(f, "the references differ (A: {a}; B: {b}); measure both against the same one")

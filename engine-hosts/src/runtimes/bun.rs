@@ -51,8 +51,10 @@ impl Runtime for Bun {
 
     fn run(&self, job: &Job) -> Result<Launch> {
         let tier = TOP_TIER.into_iter().filter(|_| self.warmth(job.mode) == Warmth::Tiering);
-        let variables =
-            tier.chain(job.switches.iter().map(String::as_str)).filter_map(|pair| pair.split_once('='));
+        let stack = job.stack_bytes().map(|bytes| format!("BUN_JSC_maxPerThreadStackUsage={bytes}"));
+        let variables = tier
+            .chain(stack.iter().chain(job.switches).map(String::as_str))
+            .filter_map(|pair| pair.split_once('='));
         // Bun would otherwise send a report of each crash to its makers.
         let bun =
             variables.fold(job.runner().env("DO_NOT_TRACK", "1"), |bun, (name, value)| bun.env(name, value));

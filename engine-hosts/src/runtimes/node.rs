@@ -76,7 +76,9 @@ impl Runtime for Node {
     }
 
     fn run(&self, job: &Job) -> Result<Launch> {
-        let node = job.runner().arg("--no-warnings").args(self.tier_flags(job)).args(job.options());
+        let stack = job.stack_bytes().map(|bytes| format!("--stack-size={}", bytes >> 10));
+        let node =
+            job.runner().arg("--no-warnings").args(stack).args(self.tier_flags(job)).args(job.options());
         Ok(node.args(javascript::script(job)?))
     }
 }

@@ -61,7 +61,10 @@ impl Runtime for Wasmer {
         } else {
             (job.runner().env("WASMER_DIR", job.folder), job.folder.join("module.wasmu"))
         };
-        let run = wasmer.arg("run").arg(format!("--{}", job.mode));
+        let stack = job.stack_bytes().map(|bytes| format!("--stack-size={bytes}"));
+        // Wasmer refuses a flag that is given twice.
+        let stack = stack.filter(|_| !job.flags.iter().any(|flag| flag.starts_with("--stack-size")));
+        let run = wasmer.arg("run").arg(format!("--{}", job.mode)).args(stack);
         for (name, value) in &job.invocation.environment {
             let reason =
                 || format!("it would not pass on {name}, as it trims a variable and takes no empty one");

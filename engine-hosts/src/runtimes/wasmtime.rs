@@ -68,7 +68,8 @@ impl Runtime for Wasmtime {
     fn run(&self, job: &Job) -> Result<Launch> {
         let grants =
             job.invocation.grants.iter().map(|grant| format!("--dir={}::{}", grant.host, grant.guest));
-        let run = job.runner().args(["run", "--allow-precompiled"]).args(job.options());
+        let stack = job.stack_bytes().map(|bytes| format!("-Wmax-wasm-stack={bytes}"));
+        let run = job.runner().args(["run", "--allow-precompiled"]).args(stack).args(job.options());
         let run = run.args(job.variables("--env=")).args(grants);
         Ok(run.arg(job.folder.join("module.cwasm")).args(&job.invocation.arguments))
     }

@@ -5,13 +5,19 @@ use std::{env, fs, num::NonZero, thread, time::Instant};
 use nix::{
     sched::{CpuSet, sched_getaffinity, sched_setaffinity},
     sys::{
-        resource::{UsageWho, getrusage},
+        resource::{Resource, UsageWho, getrlimit, getrusage},
         time::TimeValLike,
         utsname::uname,
     },
     unistd::{Pid, SysconfVar, sysconf},
 };
 use run_format::Machine;
+
+/// The stack that a native program gets here, which `ulimit -s` sets. No limit counts as 1 GiB.
+#[doc(hidden)]
+pub fn stack_bytes() -> u64 {
+    getrlimit(Resource::RLIMIT_STACK).expect("Linux has this limit").0.min(1 << 30)
+}
 
 /// What the stored run says about this machine.
 pub fn describe() -> Machine {

@@ -11,22 +11,25 @@ use run_format::{Failure, Limits, Metric, Row};
 use wasm_artifacts::rewrite::timer;
 
 use super::{
-    Stages,
+    Stages, crash,
     output::Output,
     turns::{self, Entrant, Pause, Share},
 };
 use crate::{
-    Launch,
-    host::one_line,
-    meters,
+    Launch, meters,
     os::child::failed,
     os::machine,
     os::stopwatch::{Conditions, Reading, Stopwatch},
     workload::{Case, RunSpec},
 };
 
+/// Engines may refuse a higher one, and end with their own. The timer's mark has the guest's.
+const HIGHEST_WASI_STATUS: u32 = 125;
+
 pub(crate) struct Runner<'a> {
     pub(crate) limits: Limits,
+    /// A guest then runs only what has worked natively.
+    pub(crate) has_native: bool,
     pub(crate) cases: &'a [Case],
     /// By row, then by case.
     pub(crate) launches: &'a [Vec<Result<Launch, Failure>>],
@@ -106,7 +109,7 @@ impl Runner<'_> {
         [stdout, stderr]: &[PathBuf; 2],
     ) -> Result<Result<Outcome, Failure>> {
         let streams = [&*fs::read(stdout)?, &*fs::read(stderr)?];
-        Ok(outcome(reading, pauses, streams, !row.is_native(), self.run_spec(case).timed_region))
+        Ok(outcome(reading, pauses, streams, !row.is_native(), self.has_native, self.run_spec(case)))
     }
 }
 
@@ -116,7 +119,8 @@ fn outcome(
     pauses: Option<&[Pause]>,
     streams: [&[u8]; 2],
     has_timer: bool,
-    timed_region: bool,
+    has_native: bool,
+    spec: &RunSpec,
 ) -> Result<Outcome, Failure> {
     let read = |stream| if has_timer { timer::read_marks(stream) } else { (stream, timer::Marks::default()) };
     let [(stdout, stdout_marks), (stderr, stderr_marks)] = streams.map(read);
@@ -124,8 +128,19 @@ fn outcome(
     // A guest that ended by itself left a mark, unless it closed both streams.
     let was_stopped = has_timer && marks.execution_ns.is_none() && !reading.status.success();
     let Some(exit_status) = reading.status.code().filter(|_| !was_stopped) else {
-        let quoted = last_output(if stderr.is_empty() { stdout } else { stderr });
-        return Err(failed(format!("it crashed or trapped, and ended with {}{quoted}", reading.status)));
+        return Err(crash::failure(reading.status, [stdout, stderr], has_timer && has_native));
+    };
+    let output = Output {
+        // The system keeps the low byte, so `exit(-1)` gives 255.
+        exit_status: if marks.exit_status > HIGHEST_WASI_STATUS {
+            (marks.exit_status & 0xff) as i32
+        } else {
+            exit_status
+        },
+        stdout: stdout.to_vec(),
+        stderr: stderr.to_vec(),
+        ignores_stderr: !spec.checks_stderr(),
+        could_not_seek: marks.stdin_was_no_file && spec.stdin.is_some(),
     };
     if let Some(ns) = marks.execution_ns.filter(|&ns| ns > reading.ns) {
         return Err(failed(format!(
@@ -142,20 +157,10 @@ fn outcome(
             .and_then(|ns| turns::execution_ns(&reading, ns, pauses, &between_marks));
         reading.ns = reading.cpu_ns;
     }
-    let ns = if timed_region { marks.region_ns } else { Some(reading.ns) };
+    let ns = if spec.timed_region { marks.region_ns } else { Some(reading.ns) };
     let ns = ns.ok_or_else(|| {
-        failed(format!("it ended with {} before it called bench.end{}", reading.status, last_output(stderr)))
+        let quoted = crash::last_output(&String::from_utf8_lossy(stderr));
+        failed(format!("it ended with {} before it called bench.end{quoted}", reading.status))
     })?;
-    Ok(Outcome {
-        ns,
-        reading,
-        metrics: meters::read(&reading, &marks),
-        output: Output { exit_status, stdout: stdout.to_vec(), stderr: stderr.to_vec() },
-    })
-}
-
-fn last_output(stream: &[u8]) -> String {
-    const MOST_BYTES: usize = 390;
-    let quoted = one_line(&String::from_utf8_lossy(&stream[stream.len().saturating_sub(MOST_BYTES)..]));
-    if quoted.is_empty() { quoted } else { format!(": {quoted}") }
+    Ok(Outcome { ns, reading, metrics: meters::read(&reading, &marks), output })
 }

@@ -14,7 +14,7 @@ use run_format::CompilerFlags;
 use toolbox::{Cache, Zig, progress};
 
 use super::Buildable;
-use crate::compiled;
+use crate::compiled::{self, Additions};
 use project::Project;
 use toolchain::Toolchain;
 
@@ -62,21 +62,28 @@ impl Command {
             .context("cannot write to the cache; free some space, or move WASMGAP_CACHE")?;
         let in_use = File::create(place.join("lock"))?;
         in_use.lock()?;
-        let built = progress::step(&format!("building {name}"), || self.run(&zig, target, &place))
+        let run = |additions: &Additions| self.run(&zig, target, additions, &place);
+        let build = || Additions::as_needed(target, &zig, cache, run);
+        let (built, additions) = progress::step(&format!("building {name}"), build)
+            .map_err(|error| compiled::with_log(error, cache))
             .with_context(|| {
                 format!("cannot build {name}; the copy that it ran in is {}", place.join("project").display())
             })?;
-        let flags =
-            [compiled::target_flags(target, false), compiled::user_flags(&self.flags, target)].concat();
+        let flags = [
+            compiled::target_flags(target, false),
+            additions.settings(),
+            compiled::user_flags(&self.flags, target),
+        ]
+        .concat();
         let how = format!("`{}` with zig cc {}", self.line, flags.join(" "));
-        compiled::program(&name, &built, target, how, &zig, cache)
+        compiled::program_with(&name, &built, target, how, &additions, &zig, cache)
     }
 
-    fn run(&self, zig: &Zig, target: Target, place: &Path) -> Result<Vec<u8>> {
+    fn run(&self, zig: &Zig, target: Target, additions: &Additions, place: &Path) -> Result<Vec<u8>> {
         let (copy, tools) = (place.join("project"), place.join("tools"));
         [&copy, &tools].into_iter().filter(|folder| folder.exists()).try_for_each(fs::remove_dir_all)?;
         self.project.copy_to(&copy)?;
-        let toolchain = Toolchain::write(&tools, zig, target, &self.flags)?;
+        let toolchain = Toolchain::write(&tools, zig, target, &self.flags, additions)?;
         let mut shell = toolchain.with_variables(Launch::new("/bin/sh").args(["-ec", &self.line]))?.command();
         shell.current_dir(&copy);
         toolbox::run(shell)?;

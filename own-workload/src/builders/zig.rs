@@ -1,16 +1,33 @@
-//! One program's C or C++ files, built with Zig for native and for each variant.
+//! One program's C, C++ and assembly files, built with Zig for native and for each variant.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
-use anyhow::{Context, Result, ensure};
-use harness::{Target, workload::Built};
+use anyhow::{Context, Result, bail, ensure};
+use harness::{Target, steps_in_parallel, workload::Built};
 use run_format::CompilerFlags;
 use toolbox::{Cache, Zig, progress};
 
 use super::Buildable;
-use crate::compiled;
+use crate::compiled::{self, Additions};
 
-const CPP_EXTENSIONS: [&str; 4] = ["cc", "cpp", "cxx", "C"];
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Language {
+    C,
+    Cpp,
+    /// For this CPU, so only `native` gets it.
+    Assembly,
+}
+
+struct Sources {
+    name: String,
+    /// Zig runs in the user's folder, so that `__FILE__` does not depend on where that is.
+    folder: PathBuf,
+    files: Vec<(String, Language)>,
+    flags: CompilerFlags,
+}
 
 pub(super) fn open(
     name: Option<&str>,
@@ -18,62 +35,102 @@ pub(super) fn open(
     flags: &CompilerFlags,
     folder: &Path,
 ) -> Result<Buildable> {
-    let (mut hashes, mut is_cpp) = (Vec::new(), false);
+    let (mut hashes, mut files) = (Vec::new(), Vec::new());
     for typed in sources {
         let file = folder.join(typed);
         ensure!(
             file.is_file(),
             "there is no file {typed:?}; --source takes the C or C++ files of one program"
         );
-        let extension = file.extension().and_then(|extension| extension.to_str()).unwrap_or_default();
-        ensure!(
-            extension == "c" || CPP_EXTENSIONS.contains(&extension),
-            "{typed:?} is not a .c or .cpp file; give a module with --module, and a folder of headers with -I"
-        );
-        is_cpp |= extension != "c";
+        let argument = if typed.starts_with(['-', '@']) { format!("./{typed}") } else { typed.clone() };
+        files.push((argument, language(typed)?));
         hashes.push(toolbox::sha256_of_file(&file)?);
     }
-    let first = folder.join(sources.first().context("a program needs at least one source file")?);
+    let first = files.iter().position(|(_, language)| *language != Language::Assembly);
+    let first = folder.join(&sources[first.context("a program needs at least one C or C++ file")?]);
     let name = name
         .map_or_else(|| first.file_stem().unwrap_or_default().to_string_lossy().into_owned(), str::to_owned);
-    let build = {
-        let (name, sources, flags, folder) =
-            (name.clone(), sources.to_vec(), flags.clone(), folder.to_owned());
-        move |target, cache: &Cache| build(&name, &sources, &flags, is_cpp, &folder, target, cache)
-    };
-    Ok(Buildable {
-        settings: compiled::settings(flags),
-        ..Buildable::new(name, first, hashes, Box::new(build))
+    let sources = Sources { name: name.clone(), folder: folder.to_owned(), files, flags: flags.clone() };
+    let build = Box::new(move |target, cache: &Cache| sources.build(target, cache));
+    Ok(Buildable { settings: compiled::settings(flags), ..Buildable::new(name, first, hashes, build) })
+}
+
+fn language(typed: &str) -> Result<Language> {
+    Ok(match Path::new(typed).extension().and_then(|extension| extension.to_str()) {
+        Some("c") => Language::C,
+        Some("cc" | "cpp" | "cxx" | "C") => Language::Cpp,
+        Some("S" | "s") => Language::Assembly,
+        _ => bail!(
+            "{typed:?} is not a .c, .cpp or .S file; give a module with --module, and a folder of headers with -I"
+        ),
     })
 }
 
-/// Zig's own cache knows which headers a file read, so Zig is asked every time.
-fn build(
-    name: &str,
-    sources: &[String],
-    flags: &CompilerFlags,
-    is_cpp: bool,
-    folder: &Path,
-    target: Target,
-    cache: &Cache,
-) -> Result<Built> {
-    let (zig, driver) = (Zig::install(cache)?, if is_cpp { "c++" } else { "cc" });
-    let flags = [compiled::target_flags(target, is_cpp), compiled::user_flags(flags, target)].concat();
-    let name = format!("{name} ({})", target.name());
-    let compile =
-        || {
-            let output = tempfile::tempdir().context("cannot make a temporary folder; check TMPDIR")?;
-            // From the user's folder, so that __FILE__ does not depend on where that is.
-            let mut command = zig.command(driver, folder);
-            command.args(sources.iter().map(|typed| {
-                if typed.starts_with(['-', '@']) { format!("./{typed}") } else { typed.clone() }
-            }));
-            command.args(&flags).arg("-o").arg(output.path().join("program"));
-            toolbox::run(command)?;
-            fs::read(output.path().join("program"))
-                .context("it made no program; take -c, -E or -S out of --cflags")
+impl Sources {
+    /// Zig's own cache knows which headers a file read, so Zig is asked every time.
+    fn build(&self, target: Target, cache: &Cache) -> Result<Built> {
+        let (zig, name) = (Zig::install(cache)?, format!("{} ({})", self.name, target.name()));
+        let compile =
+            || Additions::as_needed(target, &zig, cache, |additions| self.compile(&zig, target, additions));
+        let own_flag = match target {
+            Target::Native => "--native-cflags",
+            Target::NativePortable => "--portable-cflags",
+            Target::Wasm(_) | Target::Given => "--wasm-cflags",
         };
-    let built = progress::step(&format!("compiling {name}"), compile)
-        .with_context(|| format!("cannot compile {name}; -I, -D and --cflags pass flags to Zig"))?;
-    compiled::program(&name, &built, target, format!("zig {driver} {}", flags.join(" ")), &zig, cache)
+        let (built, additions) = progress::step(&format!("compiling {name}"), compile)
+            .map_err(|error| compiled::with_log(error, cache))
+            .with_context(|| {
+                format!("cannot compile {name}; -I, -D, --cflags and {own_flag} pass flags to Zig")
+            })?;
+        let how = format!("zig {} {}", self.driver(), self.flags(target, additions.settings()).join(" "));
+        compiled::program_with(&name, &built, target, how, &additions, &zig, cache)
+    }
+
+    fn is_cpp(&self) -> bool {
+        self.files.iter().any(|(_, language)| *language == Language::Cpp)
+    }
+
+    fn driver(&self) -> &'static str {
+        if self.is_cpp() { "c++" } else { "cc" }
+    }
+
+    fn flags(&self, target: Target, added: Vec<String>) -> Vec<String> {
+        [compiled::target_flags(target, self.is_cpp()), added, compiled::user_flags(&self.flags, target)]
+            .concat()
+    }
+
+    fn compile(&self, zig: &Zig, target: Target, additions: &Additions) -> Result<Vec<u8>> {
+        let output = tempfile::tempdir().context("cannot make a temporary folder; check TMPDIR")?;
+        let flags = self.flags(target, additions.flags());
+        let files = self.files.iter().filter(|file| file.1 != Language::Assembly || target == Target::Native);
+        let (mut driver, mut inputs) =
+            (self.driver(), Vec::from_iter(files.map(|file| PathBuf::from(&file.0))));
+        if self.is_cpp() {
+            // A command that links would spend minutes on libc++ before it reported an error in these files.
+            let objects = self.objects(zig, &inputs, &flags, output.path())?;
+            if additions.has_cpp_library() {
+                (driver, inputs) = ("cc", objects);
+            }
+        }
+        let mut command = zig.command(driver, &self.folder);
+        command.args(inputs).args(flags).args(&additions.archives);
+        command.arg("-o").arg(output.path().join("program"));
+        toolbox::run(command)?;
+        fs::read(output.path().join("program"))
+            .context("it made no program; take -c, -E or -S out of --cflags")
+    }
+
+    fn objects(&self, zig: &Zig, files: &[PathBuf], flags: &[String], output: &Path) -> Result<Vec<PathBuf>> {
+        let is_for_linker = |flag: &&String| {
+            ["-l", "-L", "-Wl,"].iter().any(|start| flag.starts_with(start))
+                || [".a", ".o", ".so"].iter().any(|end| flag.ends_with(end) && !flag.starts_with('-'))
+        };
+        let objects = steps_in_parallel(&Vec::from_iter(files.iter().enumerate()), |(index, file)| {
+            let (mut command, object) = (zig.command("c++", &self.folder), output.join(format!("{index}.o")));
+            command.arg("-c").arg(file).args(flags.iter().filter(|flag| !is_for_linker(flag)));
+            command.arg("-o").arg(&object);
+            toolbox::run(command).map(|_| object)
+        });
+        objects.into_iter().collect()
+    }
 }

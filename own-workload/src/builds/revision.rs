@@ -94,7 +94,11 @@ impl Checkout {
 
     fn redirect(&self, flags: &mut CompilerFlags) {
         const PATH_FLAGS: [&str; 6] = ["-I", "-L", "-isystem", "-iquote", "-idirafter", "-include"];
-        for flag in [&mut flags.all, &mut flags.native, &mut flags.wasm].into_iter().flatten() {
+        for flag in [&mut flags.all, &mut flags.native, &mut flags.wasm]
+            .into_iter()
+            .chain(&mut flags.portable)
+            .flatten()
+        {
             let start = PATH_FLAGS.into_iter().find(|start| flag.starts_with(start)).unwrap_or_default();
             let value = &flag[start.len()..];
             if !value.is_empty() && !value.starts_with('-') {

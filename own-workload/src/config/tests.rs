@@ -33,8 +33,11 @@ output = "lua"
 fn entries_become_specs_in_the_files_order() {
     let strings = |all: &[&str]| Vec::from_iter(all.iter().map(|&text| text.to_owned()));
     let [zip, lua] = <[_; 2]>::try_from(read(TWO, &["lua", "ZIP-IT"]).unwrap()).unwrap();
-    let flags =
-        CompilerFlags { all: strings(&["-DNAME=a b"]), native: Vec::new(), wasm: strings(&["-DWASM"]) };
+    let flags = CompilerFlags {
+        all: strings(&["-DNAME=a b"]),
+        wasm: strings(&["-DWASM"]),
+        ..CompilerFlags::default()
+    };
     assert_eq!(zip.recipe, Recipe::Zig { sources: strings(&["src/b.c", "src/a.c"]), flags });
     let inputs = Inputs {
         arguments: strings(&["-9", "src/a.c"]),

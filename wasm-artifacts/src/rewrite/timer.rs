@@ -17,6 +17,8 @@ use plan::Plan;
 /// Makes a WASI preview 1 command read the monotonic clock around `_start`, and at each call of
 /// Sightglass's `bench.start` and `bench.end`, which it then no longer imports.
 ///
+/// A start section's function is called at the beginning of `_start` instead.
+///
 /// The result needs no further feature. It imports `clock_time_get` and `fd_write`, and exports a
 /// `memory`. Sections that describe the old code, such as DWARF, are dropped.
 ///

@@ -43,7 +43,7 @@ static u32 transfer(enum direction direction, u32 fd, u32 list_address, u32 coun
     struct vectors vectors;
     ssize_t moved;
     u64 rights = (direction == READING ? RIGHT_TO_READ : RIGHT_TO_WRITE) | (offset == NULL ? NO_RIGHTS : RIGHT_TO_SEEK);
-    DESCRIPTOR(descriptor, fd, offset == NULL ? ANY_KIND : FILE_KIND | FOLDER, rights);
+    DESCRIPTOR(descriptor, fd, offset == NULL ? ANY_KIND : SEEKABLE | FOLDER, rights);
     BORROW(u32, result, result_address, 1);
     TRY(gather(list_address, count, &vectors));
 
@@ -86,7 +86,7 @@ u32 WASI(fd_seek, u32 fd, u64 offset, u32 whence, u32 result_address)
 {
     static const int origins[] = { SEEK_SET, SEEK_CUR, SEEK_END };
     bool stays = offset == 0 && whence == FROM_HERE;
-    DESCRIPTOR(file, fd, FILE_KIND, stays ? NO_RIGHTS : RIGHT_TO_SEEK);
+    DESCRIPTOR(file, fd, SEEKABLE, stays ? NO_RIGHTS : RIGHT_TO_SEEK);
     BORROW(u64, result, result_address, 1);
 
     /* The right to seek includes the right to tell. */

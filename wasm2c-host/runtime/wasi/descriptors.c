@@ -34,7 +34,7 @@ u32 find_descriptor(u32 fd, enum kind kinds, u64 rights, struct descriptor **des
     if (fd >= table_size || table[fd].kind == 0) {
         return BADF;
     }
-    if (!(table[fd].kind & kinds)) {
+    if (!(table[fd].kind & kinds) && !(table[fd].is_seekable_stream && (kinds & SEEKABLE) == SEEKABLE)) {
         return kinds == FOLDER ? NOTDIR : table[fd].kind == STREAM ? SPIPE : BADF;
     }
     if (table[fd].dropped_rights & rights) {
@@ -86,7 +86,7 @@ static u64 rights_of(const struct descriptor *descriptor)
     u64 denied = descriptor->dropped_rights | (descriptor->can_read ? 0 : RIGHT_TO_READ) | (descriptor->can_write ? 0 : writing);
 
     switch (descriptor->kind) {
-    case STREAM: return of_stream & ~denied;
+    case STREAM: return (of_stream | (descriptor->is_seekable_stream ? RIGHT_TO_SEEK | RIGHT_TO_TELL : 0)) & ~denied;
     case FOLDER: return ALL_RIGHTS & ~(RIGHT_TO_READ | RIGHT_TO_SEEK | RIGHT_TO_TELL | writing | denied);
     default: return ALL_RIGHTS & ~(RIGHTS_TO_PATHS | denied);
     }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "wasi.h"
@@ -53,12 +54,23 @@ static void add_or_refuse(struct descriptor descriptor)
     }
 }
 
+/* Seeking in a file that was partly read would show the guest bytes that it was not given. */
+static bool is_unread_file(int host)
+{
+    struct stat status;
+
+    return fstat(host, &status) == 0 && S_ISREG(status.st_mode) && lseek(host, 0, SEEK_CUR) == 0;
+}
+
 static void grant_streams(void)
 {
     for (int host = STDIN_FILENO; host <= STDERR_FILENO; host++) {
+        bool can_seek = host == STDIN_FILENO && is_unread_file(host);
+
         /* A guest takes any character device that cannot seek for a terminal. */
         add_or_refuse((struct descriptor) {
-            .kind = STREAM, .host = host, .type = isatty(host) ? TYPE_CHARACTER_DEVICE : TYPE_UNKNOWN,
+            .kind = STREAM, .host = host, .is_seekable_stream = can_seek,
+            .type = can_seek ? TYPE_FILE : isatty(host) ? TYPE_CHARACTER_DEVICE : TYPE_UNKNOWN,
             .can_read = host == STDIN_FILENO, .can_write = host != STDIN_FILENO,
         });
     }

@@ -33,8 +33,9 @@ u32 WASI(fd_filestat_get, u32 fd, u32 result_address)
     BORROW(struct filestat, result, result_address, 1);
 
     TRY(outcome_of(fstat(descriptor->host, &status)));
-    /* A stream cannot seek, so it must not look like the file that may be behind it. */
-    *result = descriptor->kind == STREAM ? (struct filestat) { .type = descriptor->type } : filestat_from(&status);
+    /* A stream that cannot seek must not look like the file that may be behind it. */
+    bool is_hidden = descriptor->kind == STREAM && !descriptor->is_seekable_stream;
+    *result = is_hidden ? (struct filestat) { .type = descriptor->type } : filestat_from(&status);
     return SUCCESS;
 }
 

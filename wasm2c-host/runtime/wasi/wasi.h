@@ -40,7 +40,8 @@ struct timespec timespec_from(u64 nanoseconds);
 u32 read_clock(u32 id, u64 *now);
 
 /* descriptors.c */
-enum kind { STREAM = 1, FILE_KIND = 2, FOLDER = 4, ANY_KIND = 7 };
+/* No descriptor is of the kind SEEKABLE. A call that asks for it takes a file, or a stream that can seek. */
+enum kind { STREAM = 1, FILE_KIND = 2, FOLDER = 4, ANY_KIND = 7, SEEKABLE = 8 | FILE_KIND };
 
 struct descriptor {
     /* 0 if it is closed. */
@@ -49,6 +50,8 @@ struct descriptor {
     u8 type;
     u16 flags;
     bool can_read, can_write;
+    /* Set for standard input that is a regular file. */
+    bool is_seekable_stream;
     /* The rights that the guest has given up: for this descriptor, and for all that is opened through it. */
     u64 dropped_rights, dropped_inherited_rights;
     /* The guest's name for a granted folder. */

@@ -35,7 +35,7 @@ pub(crate) struct Programs {
     /// to the fastest.
     #[arg(long, value_name = "EXE", num_args = 1.., requires = "prebuilt", conflicts_with = "source")]
     pub(crate) native: Vec<String>,
-    /// The C or C++ files of one program, to build for native and for each variant.
+    /// The C or C++ files of one program, to build for native and for each variant. Only native gets .S files.
     #[arg(long, value_name = "FILE.c", num_args = 1.., group = "own")]
     pub(crate) source: Vec<String>,
     /// A folder of headers.
@@ -48,6 +48,19 @@ pub(crate) struct Programs {
     #[arg(long, value_name = "FLAGS", value_parser = arguments, allow_hyphen_values = true)]
     #[arg(requires = "source", conflicts_with = "module")]
     pub(crate) cflags: Vec<Arguments>,
+    /// More flags for the native build alone.
+    #[arg(long, value_name = "FLAGS", value_parser = arguments, allow_hyphen_values = true)]
+    #[arg(requires = "source", conflicts_with_all = ["module", "build", "program"])]
+    pub(crate) native_cflags: Vec<Arguments>,
+    /// More flags for the WebAssembly builds alone.
+    #[arg(long, value_name = "FLAGS", value_parser = arguments, allow_hyphen_values = true)]
+    #[arg(requires = "source", conflicts_with_all = ["module", "build", "program"])]
+    pub(crate) wasm_cflags: Vec<Arguments>,
+    /// Adds the host native-portable: a native build without the .S files, and with these flags, which turn
+    /// off the program's assembly and intrinsics.
+    #[arg(long, value_name = "FLAGS", value_parser = arguments, allow_hyphen_values = true)]
+    #[arg(requires = "source", conflicts_with_all = ["module", "build", "program"])]
+    pub(crate) portable_cflags: Vec<Arguments>,
     /// A variable for the program, which gets no others. NAME alone passes on your own value.
     #[arg(long, value_name = "NAME=VALUE", value_parser = variable, requires = "own")]
     pub(crate) env: Vec<(String, String)>,

@@ -68,7 +68,8 @@ fn select_hosts(request: &Request, cache: &Cache) -> Result<Vec<Selected>> {
         |native| selected.iter().any(|host| matches!(host.choice, Choice::Native(named) if named == native));
     ensure!(
         request.workload.has_portable() || !names(Native::Portable),
-        "native-portable is a build of libsodium; leave it out of --hosts"
+        "native-portable needs the flags that turn off each program's assembly and intrinsics; give them with \
+         --portable-cflags or as `portable_flags` in wasmgap.toml, or leave it out of --hosts"
     );
     if request.workload.has_native() {
         return Ok(hosts::with_reference(selected));

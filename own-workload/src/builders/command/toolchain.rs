@@ -12,11 +12,14 @@ use harness::{Launch, Target};
 use run_format::CompilerFlags;
 use toolbox::Zig;
 
-use crate::compiled;
+use crate::compiled::{self, Additions};
 
 const CMAKE_TOOLCHAIN: &str = include_str!("toolchain.cmake");
 /// The compilers' scripts make this file.
 const USED: &str = "used";
+/// Leaves `$links` empty for a command that links nothing, which must not be given our archives.
+const SET_LINKS: &str =
+    "links=yes; for word; do case $word in -c | -E | -S | -M | -MM | -r | --version) links= ;; esac; done";
 
 /// A folder of scripts. Each has the target built in, so a makefile that sets its own `CFLAGS` cannot lose it.
 pub(super) struct Toolchain {
@@ -25,7 +28,13 @@ pub(super) struct Toolchain {
 }
 
 impl Toolchain {
-    pub(super) fn write(folder: &Path, zig: &Zig, target: Target, flags: &CompilerFlags) -> Result<Self> {
+    pub(super) fn write(
+        folder: &Path,
+        zig: &Zig,
+        target: Target,
+        flags: &CompilerFlags,
+        additions: &Additions,
+    ) -> Result<Self> {
         ensure!(
             folder.to_str().is_some_and(|path| shlex::try_quote(path).is_ok_and(|quoted| quoted == path)),
             "make cannot take a compiler at {}; set WASMGAP_CACHE to a path without spaces or punctuation",
@@ -36,12 +45,16 @@ impl Toolchain {
             let launch = Launch::new(zig.program()).arg(subcommand);
             zig.environment().into_iter().fold(launch, |launch, (name, value)| launch.env(name, value))
         };
-        let user_flags = compiled::user_flags(flags, target);
-        let user_flags =
-            shlex::try_join(user_flags.iter().map(String::as_str)).context("a flag holds a NUL")?;
+        let quoted = |flags: &[String]| shlex::try_join(flags.iter().map(String::as_str));
+        // The additions follow the project's own flags, as those hold our `CXXFLAGS` with `-fno-exceptions`.
+        let last_flags = quoted(&[additions.flags(), compiled::user_flags(flags, target)].concat())
+            .context("a flag holds a NUL")?;
+        let archives = quoted(&additions.archives)?;
         let compiler = |subcommand: &str, is_cpp| {
             let compile = zig_with(subcommand).args(compiled::target_flags(target, is_cpp));
-            format!(": > {}\n{compile} \"$@\" {user_flags}", folder.join(USED).display())
+            let compile = format!("{compile} \"$@\" {last_flags}");
+            let used = folder.join(USED);
+            format!(": > {}\n{SET_LINKS}\n{compile} ${{links:+{archives}}}", used.display())
         };
         let scripts = [
             ("zig-cc", compiler("cc", false)),

@@ -1,9 +1,9 @@
 //! Reading what an instrumented module wrote about itself.
 
-/// `runtime.wat` writes this, two numbers of sixteen hexadecimal digits, and a line feed.
+/// `runtime.wat` writes this, three numbers of sixteen hexadecimal digits, and a line feed.
 const PREFIX: &[u8] = b"~wasmgap-timer~:";
 const DIGITS: usize = 16;
-const LENGTH: usize = PREFIX.len() + 2 * DIGITS + 1;
+const LENGTH: usize = PREFIX.len() + 3 * DIGITS + 1;
 const NO_TIME: u64 = u64::MAX;
 
 /// The times of one run. A run that trapped has none, nor has a stream that the guest closed.
@@ -14,6 +14,12 @@ pub struct Marks {
     pub execution_ns: Option<u64>,
     /// The sum over the completed pairs of `bench.start` and `bench.end`, if there were any.
     pub region_ns: Option<u64>,
+    /// What the guest gave `proc_exit`, or else 0. Some engines refuse to exit with a status above 125.
+    #[doc(hidden)]
+    pub exit_status: u32,
+    /// The guest tried to seek in standard input or to find its size, and the engine has it only as a stream.
+    #[doc(hidden)]
+    pub stdin_was_no_file: bool,
 }
 
 /// The guest's own part of a process's standard output or error, and its times.
@@ -31,9 +37,16 @@ fn marks_in(stream: &[u8]) -> impl DoubleEndedIterator<Item = (usize, Marks)> {
 }
 
 fn parse(text: &[u8]) -> Option<Marks> {
-    let (execution, region) = text.strip_prefix(PREFIX)?.strip_suffix(b"\n")?.split_at(DIGITS);
+    let (execution, rest) = text.strip_prefix(PREFIX)?.strip_suffix(b"\n")?.split_at(DIGITS);
+    let (region, ending) = rest.split_at(DIGITS);
+    let ending = number(ending)?;
     let time = |ns| (ns != NO_TIME).then_some(ns);
-    Some(Marks { execution_ns: time(number(execution)?), region_ns: time(number(region)?) })
+    Some(Marks {
+        execution_ns: time(number(execution)?),
+        region_ns: time(number(region)?),
+        exit_status: ending as u32,
+        stdin_was_no_file: ending >> 32 != 0,
+    })
 }
 
 fn number(digits: &[u8]) -> Option<u64> {

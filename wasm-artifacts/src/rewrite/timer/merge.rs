@@ -146,6 +146,11 @@ impl Reencode for Merger<'_> {
         Ok(self.plan.callee(index))
     }
 
+    /// The timer calls the guest's function itself, so that its work is timed and its output lies between the marks.
+    fn start_section(&mut self, _: u32) -> Result<u32, Error> {
+        Ok(self.plan.nothing)
+    }
+
     fn parse_type_section(&mut self, new: &mut TypeSection, old: TypeSectionReader<'_>) -> Result<(), Error> {
         utils::parse_type_section(self, new, old)?;
         utils::parse_type_section(self, new, self.timer.types.clone())

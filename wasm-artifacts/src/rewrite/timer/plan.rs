@@ -10,7 +10,7 @@ use crate::rewrite::parsed::Parsed;
 
 pub(super) const WASI: &str = "wasi_snapshot_preview1";
 pub(super) const BENCH: &str = "bench";
-const BORROWED_BYTES: u64 = 88;
+const BORROWED_BYTES: u64 = 104;
 
 /// An import's module, name, parameters and results.
 type Signature = (&'static str, &'static str, &'static [ValType], &'static [ValType]);
@@ -19,16 +19,28 @@ type Signature = (&'static str, &'static str, &'static [ValType], &'static [ValT
 const NEEDED: [Signature; 2] =
     [(WASI, "clock_time_get", &[I32, I64, I32], &[I32]), (WASI, "fd_write", &[I32; 4], &[I32])];
 /// The first functions of `runtime.wat`, which every guest gains.
-const COMMON: [&str; 7] =
-    ["now", "put_number", "write_mark", "borrow_and_write", "silence", "finish", "start"];
+const COMMON: [&str; 9] = [
+    "nothing",
+    "now",
+    "put_number",
+    "write_mark",
+    "borrow_and_write",
+    "silence",
+    "note_refusal",
+    "finish",
+    "start",
+];
 /// The guest's imports that the remaining functions of `runtime.wat` replace. The WASI functions among them are that
 /// file's next imports.
-const HOOKED: [Signature; 5] = [
+const HOOKED: [Signature; 8] = [
     (BENCH, "start", &[], &[]),
     (BENCH, "end", &[], &[]),
     (WASI, "proc_exit", &[I32], &[]),
     (WASI, "fd_close", &[I32], &[I32]),
     (WASI, "fd_renumber", &[I32, I32], &[I32]),
+    (WASI, "fd_seek", &[I32, I64, I32, I32], &[I32]),
+    (WASI, "fd_pread", &[I32, I32, I32, I64, I32], &[I32]),
+    (WASI, "fd_filestat_get", &[I32, I32], &[I32]),
 ];
 
 pub(super) struct Plan {
@@ -43,6 +55,8 @@ pub(super) struct Plan {
     pub(super) added_names: Vec<(u32, String)>,
     pub(super) guest_start: u32,
     pub(super) timed_start: u32,
+    /// A function that does nothing.
+    pub(super) nothing: u32,
     /// The memory that the guest exports for WASI, if it does.
     pub(super) memory: Option<u32>,
 }
@@ -88,11 +102,22 @@ impl Plan {
                 runtime.push(found.first().and_then(|&index| moved[index]));
             }
         }
+        let [nothing, .., timed_start] = common;
+        runtime.push(guest.start.map_or(Some(nothing), |function| callees[function as usize]));
         runtime.push(moved[guest_start as usize]);
         runtime.extend(common.map(Some).into_iter().chain(hooks));
         let callees = callees.into_iter().collect::<Option<_>>().expect("what is gone has a hook");
-        let [.., timed_start] = common;
-        Ok(Self { moved, callees, runtime, added_imports, added_names, guest_start, timed_start, memory })
+        Ok(Self {
+            moved,
+            callees,
+            runtime,
+            added_imports,
+            added_names,
+            guest_start,
+            timed_start,
+            nothing,
+            memory,
+        })
     }
 
     pub(super) fn moved(&self, function: u32) -> Option<u32> {

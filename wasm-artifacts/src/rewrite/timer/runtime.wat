@@ -1,5 +1,5 @@
 ;; What the timer adds to a module, in MVP instructions. `plan.rs` lists these functions in this order.
-;; WASI takes its arguments in memory, so bytes 16 to 88 are borrowed and put back.
+;; WASI takes its arguments in memory, so bytes 16 to 104 are borrowed and put back.
 (module
   (type $clock_time_get (func (param i32 i64 i32) (result i32)))
   (type $fd_write (func (param i32 i32 i32 i32) (result i32)))
@@ -8,6 +8,11 @@
   (import "wasi" "proc_exit" (func $proc_exit (param i32)))
   (import "wasi" "fd_close" (func $fd_close (param i32) (result i32)))
   (import "wasi" "fd_renumber" (func $fd_renumber (param i32 i32) (result i32)))
+  (import "wasi" "fd_seek" (func $fd_seek (param i32 i64 i32 i32) (result i32)))
+  (import "wasi" "fd_pread" (func $fd_pread (param i32 i32 i32 i64 i32) (result i32)))
+  (import "wasi" "fd_filestat_get" (func $fd_filestat_get (param i32 i32) (result i32)))
+  ;; The function of the guest's start section, or else $nothing.
+  (import "guest" "start section" (func $initialize))
   (import "guest" "_start" (func $guest))
   (import "guest" "memory" (memory 1))
 
@@ -19,6 +24,11 @@
   (global $has_region (mut i32) (i32.const 0))
   (global $region_started_at (mut i64) (i64.const 0))
   (global $region_ns (mut i64) (i64.const 0))
+  (global $exit_status (mut i32) (i32.const 0))
+  (global $stdin_was_no_file (mut i32) (i32.const 0))
+
+  ;; The start section calls this instead of the guest's function, which then runs in $start.
+  (func $nothing)
 
   (func $now (result i64) (local $saved i64)
     (local.set $saved (i64.load (i32.const 16)))
@@ -40,27 +50,30 @@
       (local.set $value (i64.shr_u (local.get $value) (i64.const 4)))
       (br_if $digits (local.get $left))))
 
-  ;; 16: the iovec; 24: the count written; 32 to 81: the mark, as `marks.rs` reads it.
+  ;; 16: the iovec; 24: the count written; 32 to 97: the mark, as `marks.rs` reads it.
   (func $write_mark (param $fd i32) (param $execution_ns i64) (local $next i32)
     (if (i32.and (global.get $silenced) (local.get $fd)) (then (return)))
     (i64.store (i32.const 32) (i64.const 0x7061676d7361777e)) ;; ~wasmgap
     (i64.store (i32.const 40) (i64.const 0x3a7e72656d69742d)) ;; -timer~:
     (call $put_number (i32.const 48) (local.get $execution_ns))
     (call $put_number (i32.const 64) (select (global.get $region_ns) (i64.const -1) (global.get $has_region)))
-    (i32.store8 (i32.const 80) (i32.const 10))
+    (call $put_number (i32.const 80)
+      (i64.or (i64.shl (i64.extend_i32_u (global.get $stdin_was_no_file)) (i64.const 32))
+        (i64.extend_i32_u (global.get $exit_status))))
+    (i32.store8 (i32.const 96) (i32.const 10))
     (local.set $next (i32.const 32))
     (loop $rest
       (i32.store (i32.const 16) (local.get $next))
-      (i32.store (i32.const 20) (i32.sub (i32.const 81) (local.get $next)))
+      (i32.store (i32.const 20) (i32.sub (i32.const 97) (local.get $next)))
       (if (call $fd_write (local.get $fd) (i32.const 16) (i32.const 1) (i32.const 24)) (then (return)))
       (if (i32.eqz (i32.load (i32.const 24))) (then (return)))
       (local.set $next (i32.add (local.get $next) (i32.load (i32.const 24))))
-      (br_if $rest (i32.lt_u (local.get $next) (i32.const 81)))))
+      (br_if $rest (i32.lt_u (local.get $next) (i32.const 97)))))
 
   ;; Each level of the recursion keeps eight of the borrowed bytes.
   (func $borrow_and_write (param $at i32) (param $execution_ns i64) (local $saved i64)
     (local.set $saved (i64.load (local.get $at)))
-    (if (i32.lt_u (local.get $at) (i32.const 80))
+    (if (i32.lt_u (local.get $at) (i32.const 96))
       (then (call $borrow_and_write (i32.add (local.get $at) (i32.const 8)) (local.get $execution_ns)))
       (else
         (call $write_mark (i32.const 1) (local.get $execution_ns))
@@ -70,6 +83,10 @@
   (func $silence (param $fd i32)
     (if (i32.lt_u (local.get $fd) (i32.const 3))
       (then (global.set $silenced (i32.or (global.get $silenced) (local.get $fd))))))
+
+  (func $note_refusal (param $fd i32) (param $is_refused i32)
+    (if (i32.and (i32.eqz (local.get $fd)) (i32.ne (local.get $is_refused) (i32.const 0)))
+      (then (global.set $stdin_was_no_file (i32.const 1)))))
 
   (func $finish (local $execution_ns i64)
     (if (i32.eqz (global.get $running)) (then (return)))
@@ -82,6 +99,7 @@
     (call $borrow_and_write (i32.const 16) (i64.const -1))
     (global.set $running (i32.const 1))
     (global.set $started_at (call $now))
+    (call $initialize)
     (call $guest)
     (call $finish))
 
@@ -98,6 +116,7 @@
     (global.set $has_region (i32.const 1)))
 
   (func $on_proc_exit (param $status i32)
+    (global.set $exit_status (local.get $status))
     (call $finish)
     (call $proc_exit (local.get $status)))
 
@@ -108,4 +127,27 @@
   (func $on_fd_renumber (param $from i32) (param $to i32) (result i32)
     (call $silence (local.get $from))
     (call $silence (local.get $to))
-    (call $fd_renumber (local.get $from) (local.get $to))))
+    (call $fd_renumber (local.get $from) (local.get $to)))
+
+  ;; A C library steps back over its unread input at exit, and may ask where it is, without minding a refusal. So a
+  ;; seek from the current position counts only if it goes forward.
+  (func $on_fd_seek (param $fd i32) (param $offset i64) (param $whence i32) (param $result i32) (result i32)
+    (local $error i32)
+    (local.set $error (call $fd_seek (local.get $fd) (local.get $offset) (local.get $whence) (local.get $result)))
+    (if (i32.or (i32.ne (local.get $whence) (i32.const 1)) (i64.gt_s (local.get $offset) (i64.const 0)))
+      (then (call $note_refusal (local.get $fd) (local.get $error))))
+    (local.get $error))
+
+  (func $on_fd_pread (param $fd i32) (param i32 i32 i64 i32) (result i32) (local $error i32)
+    (local.set $error (call $fd_pread (local.get $fd) (local.get 1) (local.get 2) (local.get 3) (local.get 4)))
+    (call $note_refusal (local.get $fd) (local.get $error))
+    (local.get $error))
+
+  ;; Byte 16 of the result is the type, which is 4 for a regular file.
+  (func $on_fd_filestat_get (param $fd i32) (param $result i32) (result i32) (local $error i32)
+    (local.set $error (call $fd_filestat_get (local.get $fd) (local.get $result)))
+    (call $note_refusal (local.get $fd)
+      (if (result i32) (local.get $error)
+        (then (local.get $error))
+        (else (i32.ne (i32.load8_u offset=16 (local.get $result)) (i32.const 4)))))
+    (local.get $error)))

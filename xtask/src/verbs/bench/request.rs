@@ -117,7 +117,16 @@ fn typed_program(own: &cli::Programs) -> ProgramSpec {
         true => Recipe::Prebuilt { modules, natives: own.native.clone() },
         false => Recipe::Zig {
             sources: own.source.clone(),
-            flags: CompilerFlags { all, ..CompilerFlags::default() },
+            flags: CompilerFlags {
+                all,
+                native: own.native_cflags.iter().flat_map(|flags| flags.0.clone()).collect(),
+                wasm: own.wasm_cflags.iter().flat_map(|flags| flags.0.clone()).collect(),
+                portable: own
+                    .portable_cflags
+                    .iter()
+                    .map(|flags| flags.0.clone())
+                    .reduce(|a, b| [a, b].concat()),
+            },
         },
     };
     // The last value of a name counts. In order of name, a native program sees them as a guest does.

@@ -68,7 +68,15 @@ impl CommandLine {
             }
             Some(Recipe::Zig { sources, flags }) => {
                 self.option("--source", sources);
-                self.option("--cflags", (!flags.all.is_empty()).then(|| quoted(&flags.all)));
+                let lists = [
+                    ("--cflags", &flags.all),
+                    ("--native-cflags", &flags.native),
+                    ("--wasm-cflags", &flags.wasm),
+                ];
+                for (flag, list) in lists {
+                    self.option(flag, (!list.is_empty()).then(|| quoted(list)));
+                }
+                self.option("--portable-cflags", flags.portable.as_deref().map(quoted));
             }
             Some(Recipe::Command { .. }) | None => {}
         }
@@ -157,6 +165,7 @@ mod tests {
             "--protocol article --iterations 5 --hosts all@2026 --cases 'aead_*,sign' --max-memory 1024",
             "--config wasmgap.toml --sodium-src tree --processes 4 --variants all",
             "--source a.c 'b c.c' -I 'my headers' -D A=1 --cflags '-O1 -w' --timeout 1500ms -- -x '$(ls)' ''",
+            "--source a.c a.S --native-cflags '-DA -w' --wasm-cflags -DB --portable-cflags ''",
             "--build a=a.wasm --build 'b=b=2 .wasm' --native a --fail-if-slower 1.5%",
             "--module=-a.wasm --native a --dir 'x::/y' --stdin in --no-verify --memory-limit 1GiB --env PATH --quick",
         ] {
