@@ -27,7 +27,7 @@ pub(crate) use stage::Stages;
 const MOST_ROUNDS: f64 = 9.0;
 /// A short program gets as many rounds in a pass as fit in this, for the average row.
 const ROUNDS_BUDGET_SECONDS: f64 = 0.3;
-const CANNOT_SEEK: &str = "this host cannot seek in standard input or give its size, and the program asks for that; \
+const CANNOT_SEEK: &str = "the program seeks in standard input or asks for its size, which this host does not support; \
                            have it open the file in a folder of --dir instead";
 
 pub(crate) struct Whole<'a> {
@@ -66,7 +66,7 @@ impl<'a> Whole<'a> {
             let total_ns: u64 = outcomes.iter().map(|(_, outcome)| outcome.reading.ns).sum();
             let mean_seconds = total_ns as f64 / 1e9 / outcomes.len().max(1) as f64;
             let outputs = outcomes.into_iter().map(|(row, outcome)| (row, outcome.output)).collect();
-            let outputs = without_refused_seeks(case, outputs, ledger)?;
+            let outputs = whole.without_refused_seeks(case, outputs, ledger)?;
             let all_succeed =
                 outputs.iter().all(|(_, output)| !output.could_not_seek && output.resembles(&outputs[0].1));
             let truth = match whole.runner.limits.verify {
@@ -88,6 +88,48 @@ impl<'a> Whole<'a> {
             Ok(outcome) => Ok(Some(outcome)),
             Err(failure) => ledger.fail(row, case, failure).map(|()| None),
         }
+    }
+
+    /// Fails the rows that could not seek in standard input, and took another path for it. That holds with
+    /// `--no-verify` too, as their times would be an error's.
+    fn without_refused_seeks(
+        &self,
+        case: usize,
+        outputs: Vec<(usize, Output)>,
+        ledger: &mut Ledger,
+    ) -> Result<Vec<(usize, Output)>> {
+        let able = outputs.iter().find(|(_, output)| !output.could_not_seek).cloned();
+        let mut kept = Vec::new();
+        for (row, output) in outputs {
+            let has_given_up = match &able {
+                _ if !output.could_not_seek => false,
+                None => output.exit_status != 0,
+                Some((_, theirs)) if output.difference_from(theirs).is_none() => false,
+                // Other numbers prove nothing if they change in every run.
+                Some((other, theirs)) => {
+                    !output.resembles(theirs) || self.changed(*other, theirs, case, ledger)?.is_none()
+                }
+            };
+            if has_given_up {
+                ledger.fail(row, case, cannot_seek())?;
+            } else {
+                kept.push((row, output));
+            }
+        }
+        Ok(kept)
+    }
+
+    /// Runs the row again, and gives its output and the difference if there is one.
+    fn changed(
+        &self,
+        row: usize,
+        earlier: &Output,
+        case: usize,
+        ledger: &Ledger,
+    ) -> Result<Option<(Output, String)>> {
+        let again = self.runner.run(row, case, &ledger.manifest().rows[row])?.ok();
+        Ok(again
+            .and_then(|Outcome { output, .. }| output.difference_from(earlier).map(|text| (output, text))))
     }
 
     /// Expected-output files decide first, then the native program, then the majority of hosts.
@@ -135,9 +177,7 @@ impl<'a> Whole<'a> {
         case: usize,
         ledger: &mut Ledger,
     ) -> Result<bool> {
-        let again = self.runner.run(row, case, &ledger.manifest().rows[row])?;
-        let Ok(Outcome { output, .. }) = again else { return Ok(false) };
-        let Some(difference) = output.difference_from(earlier) else { return Ok(false) };
+        let Some((output, difference)) = self.changed(row, earlier, case, ledger)? else { return Ok(false) };
         let is_only_stderr = (output.exit_status, &output.stdout) == (earlier.exit_status, &earlier.stdout);
         let remedy = if is_only_stderr && !output.stdout.is_empty() {
             "; to check standard output alone, save it as NAME.stdout.expected or name it in `expected_stdout`"
@@ -280,24 +320,6 @@ fn store(case: usize, round: Round, outcomes: &[(usize, Outcome)], ledger: &mut 
     }
     let times = outcomes.iter().map(|(row, outcome)| Sample::once(*row, outcome.ns as f64));
     ledger.add_round(case, round.index, round.count, times.collect())
-}
-
-/// Fails the rows that could not seek and then took another path than a row that could, or than success. It holds
-/// with `--no-verify` too, as their times would be an error's.
-fn without_refused_seeks(
-    case: usize,
-    outputs: Vec<(usize, Output)>,
-    ledger: &mut Ledger,
-) -> Result<Vec<(usize, Output)>> {
-    let able = outputs.iter().map(|(_, output)| output).find(|output| !output.could_not_seek).cloned();
-    let has_given_up = |output: &Output| match &able {
-        Some(able) => output.difference_from(able).is_some() && !output.resembles(able),
-        None => output.exit_status != 0,
-    };
-    let (refused, kept): (Vec<_>, Vec<_>) =
-        outputs.into_iter().partition(|(_, output)| output.could_not_seek && has_given_up(output));
-    refused.into_iter().try_for_each(|(row, _)| ledger.fail(row, case, cannot_seek()))?;
-    Ok(kept)
 }
 
 fn cannot_seek() -> Failure {

@@ -131,7 +131,7 @@ fn the_mark_says_when_standard_input_was_wanted_as_a_file() {
         r#"(import "{WASI}" "fd_seek" (func $seek (param i32 i64 i32 i32) (result i32)))
            (import "{WASI}" "fd_pread" (func $pread (param i32 i32 i32 i64 i32) (result i32)))
            (import "{WASI}" "fd_filestat_get" (func $stat (param i32 i32) (result i32)))
-           {MEMORY} (data (i32.const 216) "\04")"#
+           {MEMORY} (data (i32.const 216) "\04") (data (i32.const 232) "\08") (data (i32.const 316) "\04")"#
     );
     for (code, is_marked) in [
         ("i32.const 0 i64.const 0 i32.const 2 i32.const 0 call $seek", true),
@@ -139,6 +139,7 @@ fn the_mark_says_when_standard_input_was_wanted_as_a_file() {
         ("i32.const 3 i64.const 0 i32.const 2 i32.const 0 call $seek", false),
         ("i32.const 0 i32.const 0 i32.const 0 i64.const 0 i32.const 0 call $pread", true),
         ("i32.const 0 i32.const 400 call $stat", true),
+        ("i32.const 0 i32.const 300 call $stat", true),
         ("i32.const 0 i32.const 200 call $stat", false),
     ] {
         let run = run(&format!("{imports} {}", start(&format!("{code} drop"))));

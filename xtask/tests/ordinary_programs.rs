@@ -10,7 +10,7 @@ use std::{
 use serde_json::Value;
 use support::{Sandbox, rows, texts};
 
-const BENCH: &str = "bench --processes 1 --schedule sequential";
+const BENCH: &str = "bench --processes 3 --schedule sequential";
 const BASELINE: &str = "--variants baseline --hosts wasmtime";
 
 fn project(files: &[(&str, &str)]) -> Sandbox {
@@ -138,7 +138,7 @@ fn a_host_that_cannot_seek_in_standard_input_says_so_and_gets_no_time() {
     for verify in ["", " --no-verify"] {
         let report = habit(&sandbox, &format!("--stdin input{verify} -- seek"), 0);
         assert_eq!(texts(rows(&report), "status"), ["ok", "unsupported", "ok"]);
-        assert!(reason(&report, 1).contains("cannot seek in standard input"));
+        assert!(reason(&report, 1).contains("seeks in standard input"));
     }
 }
 

@@ -7,8 +7,15 @@ use run_format::{Failure, Status};
 use crate::{host::one_line, os::child::failed};
 
 /// The words with which engines begin a trap's cause. Some print it before the backtrace, and some after.
-const CAUSES: [&str; 6] =
-    ["wasm trap: ", "wasm error: ", "RuntimeError: ", "RangeError: ", "execution failed: ", "Exception: "];
+const CAUSES: [&str; 7] = [
+    "wasm trap: ",
+    "wasm error: ",
+    "RuntimeError: ",
+    "RangeError: ",
+    "execution failed: ",
+    "Exception: ",
+    "function[_start] failed: stack overflow",
+];
 /// How those causes name a full stack, in lower case.
 const FULL_STACK: [&str; 3] = ["call stack exhausted", "call stack size exceeded", "stack overflow"];
 /// These mark the other lines of an engine's report.
@@ -38,7 +45,7 @@ pub(super) fn failure(status: ExitStatus, [stdout, stderr]: [&[u8]; 2], native_r
 }
 
 fn cause_in(line: &str) -> Option<&str> {
-    CAUSES.iter().filter_map(|start| line.find(start)).min().map(|at| &line[at..])
+    CAUSES.iter().filter_map(|start| line.find(start)).min().map(|at| line[at..].trim_end_matches('.'))
 }
 
 /// Nothing, or a colon and the end of the text.

@@ -143,11 +143,13 @@
     (call $note_refusal (local.get $fd) (local.get $error))
     (local.get $error))
 
-  ;; Byte 16 of the result is the type, which is 4 for a regular file.
+  ;; Byte 16 of the result is the type, which is 4 for a regular file, and byte 32 starts the size. Some engines
+  ;; give the type of a file, but no size.
   (func $on_fd_filestat_get (param $fd i32) (param $result i32) (result i32) (local $error i32)
     (local.set $error (call $fd_filestat_get (local.get $fd) (local.get $result)))
     (call $note_refusal (local.get $fd)
       (if (result i32) (local.get $error)
         (then (local.get $error))
-        (else (i32.ne (i32.load8_u offset=16 (local.get $result)) (i32.const 4)))))
+        (else (i32.or (i32.ne (i32.load8_u offset=16 (local.get $result)) (i32.const 4))
+          (i64.eqz (i64.load offset=32 (local.get $result)))))))
     (local.get $error)))
