@@ -5,6 +5,7 @@ mod support;
 use std::{
     env, fs,
     io::{self, Write},
+    process::Command,
 };
 
 use serde_json::Value;
@@ -139,6 +140,19 @@ fn a_host_that_cannot_seek_in_standard_input_says_so_and_gets_no_time() {
         let report = habit(&sandbox, &format!("--stdin input{verify} -- seek"), 0);
         assert_eq!(texts(rows(&report), "status"), ["ok", "unsupported", "ok"]);
         assert!(reason(&report, 1).contains("seeks in standard input"));
+    }
+}
+
+#[test]
+fn our_wasi_does_not_seek_back_into_input_that_another_program_has_read() {
+    let sandbox = project(&[("input", "private\ntwo\n")]);
+    let words = "bench --variants baseline --hosts wasm2c-tuned --source habits.c --show-commands -- seek";
+    let commands = String::from_utf8(sandbox.run(words, 0).stdout).unwrap();
+    let guest = shlex::split(commands.lines().last().unwrap()).unwrap().swap_remove(3);
+    for (script, expected) in [("\"$0\" seek", "o of 12"), ("read -r first; \"$0\" seek", "cannot seek")] {
+        let input = fs::File::open(sandbox.path("input")).unwrap();
+        let output = Command::new("sh").args(["-c", script, &guest]).stdin(input).output().unwrap();
+        assert!(String::from_utf8_lossy(&output.stdout).contains(expected), "{output:?}");
     }
 }
 

@@ -50,8 +50,11 @@ impl Report {
         section(
             &mut document,
             "Where the gap comes from",
-            "Lost assembly is the slowdown of native-portable: libsodium's plain C, compiled natively. \
-             WebAssembly is the row's time over that. The slowdown is about their product.",
+            &format!(
+                "Lost assembly is the slowdown of native-portable: {} plain C, compiled natively. \
+                 WebAssembly is the row's time over that. The slowdown is about their product.",
+                if self.protocol == Protocol::WholeProcess { "the program's" } else { "libsodium's" }
+            ),
             self.gap_table(),
         );
         document.charts(self.gap_chart());

@@ -1,7 +1,8 @@
 //! Saying in one line why a run ended early.
 
-use std::process::ExitStatus;
+use std::{os::unix::process::ExitStatusExt, process::ExitStatus};
 
+use nix::libc::SIGSEGV;
 use run_format::{Failure, Status};
 
 use crate::{host::one_line, os::child::failed};
@@ -30,7 +31,12 @@ pub(super) fn failure(status: ExitStatus, [stdout, stderr]: [&[u8]; 2], native_r
     let Some(cause) = stderr.lines().rev().chain(stdout.lines().rev()).find_map(cause_in).map(one_line)
     else {
         let quoted = last_output(if stderr.is_empty() { &stdout } else { &stderr });
-        return failed(format!("it crashed or trapped, and ended with {status}{quoted}"));
+        // Some engines do not catch a full stack. A guest's other faults are traps, which every engine reports.
+        let guess = match native_ran && status.signal() == Some(SIGSEGV) {
+            true => ", probably as the program's calls nest more deeply than this host's stack allows",
+            false => "",
+        };
+        return failed(format!("it crashed or trapped, and ended with {status}{guess}{quoted}"));
     };
     if FULL_STACK.iter().any(|words| cause.to_lowercase().contains(words)) {
         return Failure {
@@ -56,8 +62,6 @@ pub(super) fn last_output(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use std::os::unix::process::ExitStatusExt;
-
     use super::*;
 
     fn of(stderr: &str, native_ran: bool) -> Failure {
@@ -80,5 +84,8 @@ mod tests {
         let said = "RangeError: Maximum call stack size exceeded";
         assert_eq!([of(said, true).status, of(said, false).status], [Status::Unsupported, Status::Failed]);
         assert_eq!(of("lua: stack overflow\nwasm trap: unreachable", true).status, Status::Failed);
+        assert!(
+            failure(ExitStatus::from_raw(SIGSEGV), [b"", b""], true).reason.contains("this host's stack")
+        );
     }
 }
