@@ -38,7 +38,13 @@ impl Addition {
                 "undefined symbol: tmpnam",
                 "undefined symbol: system",
             ],
-            Self::Setjmp => &["Setjmp/longjmp support requires"],
+            // Once C++ exceptions are on, the header no longer objects, and only the linker does.
+            Self::Setjmp => &[
+                "Setjmp/longjmp support requires",
+                "undefined symbol: setjmp",
+                "undefined symbol: _setjmp",
+                "undefined symbol: sigsetjmp",
+            ],
             Self::CppExceptions => &["with exceptions disabled", "undefined symbol: __cxa_throw"],
         }
     }
@@ -137,4 +143,17 @@ impl Additions {
 
 fn asked_for(said: &str) -> impl Iterator<Item = Addition> {
     Addition::ALL.into_iter().filter(|addition| addition.symptoms().iter().any(|text| said.contains(text)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_linker_too_can_ask_for_an_addition() {
+        let asked = |said| Vec::from_iter(asked_for(said));
+        assert_eq!(asked("wasm-ld: error: a.o: undefined symbol: sigsetjmp"), [Addition::Setjmp]);
+        assert_eq!(asked("wasm-ld: error: a.o: undefined symbol: __cxa_throw"), [Addition::CppExceptions]);
+        assert_eq!(asked("wasm-ld: error: a.o: undefined symbol: fork"), []);
+    }
 }
