@@ -96,11 +96,14 @@ fn cpp_exceptions_are_thrown_and_caught() {
         let notice = b"skipped C++ exceptions: building libc++ twice takes minutes; set WASMGAP_TEST_CPP=1\n";
         return io::stderr().write_all(notice).unwrap();
     }
+    let config = "[programs.files]\nsources = ['throws.cpp']\n\
+                  [programs.throws]\nbuild = '$CXX $CXXFLAGS throws.cpp -o app'\noutput = 'app'\n";
     let sandbox = project(&[
+        ("wasmgap.toml", config),
         ("throws.cpp", include_str!("fixtures/throws.cpp")),
         ("throws.stdout.expected", "unwound stoi\n"),
     ]);
-    let report = sandbox.json(&format!("{BENCH} {BASELINE} --source throws.cpp"), 0);
+    let report = sandbox.json(&format!("{BENCH} {BASELINE} --program all"), 0);
     assert!(report["rows"][1]["status"] == "ok" && uses_exceptions(&report["rows"][1]), "{report}");
 }
 

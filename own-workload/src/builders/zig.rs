@@ -82,7 +82,8 @@ impl Sources {
             .with_context(|| {
                 format!("cannot compile {name}; -I, -D, --cflags and {own_flag} pass flags to Zig")
             })?;
-        let how = format!("zig {} {}", self.driver(), self.flags(target, additions.settings()).join(" "));
+        let how =
+            format!("zig {} {}", self.driver(&additions), self.flags(target, additions.settings()).join(" "));
         compiled::program_with(&name, &built, target, how, &additions, &zig, cache)
     }
 
@@ -90,8 +91,8 @@ impl Sources {
         self.files.iter().any(|(_, language)| *language == Language::Cpp)
     }
 
-    fn driver(&self) -> &'static str {
-        if self.is_cpp() { "c++" } else { "cc" }
+    fn driver(&self, additions: &Additions) -> &'static str {
+        if self.is_cpp() { additions.cpp_driver() } else { "cc" }
     }
 
     fn flags(&self, target: Target, added: Vec<String>) -> Vec<String> {
@@ -103,34 +104,30 @@ impl Sources {
         let output = tempfile::tempdir().context("cannot make a temporary folder; check TMPDIR")?;
         let flags = self.flags(target, additions.flags());
         let files = self.files.iter().filter(|file| file.1 != Language::Assembly || target == Target::Native);
-        let (mut driver, mut inputs) =
-            (self.driver(), Vec::from_iter(files.map(|file| PathBuf::from(&file.0))));
-        if self.is_cpp() {
-            // A command that links would spend minutes on libc++ before it reported an error in these files.
-            let objects = self.objects(zig, &inputs, &flags, output.path())?;
-            if additions.has_cpp_library() {
-                (driver, inputs) = ("cc", objects);
-            }
+        let files = Vec::from_iter(files.map(|(file, _)| file.as_str()));
+        if self.driver(additions) == "c++" {
+            self.check(zig, &files, &flags, output.path())?;
         }
-        let mut command = zig.command(driver, &self.folder);
-        command.args(inputs).args(flags).args(&additions.archives);
+        let mut command = zig.command(self.driver(additions), &self.folder);
+        command.args(files).args(flags).args(&additions.archives);
         command.arg("-o").arg(output.path().join("program"));
         toolbox::run(command)?;
         fs::read(output.path().join("program"))
             .context("it made no program; take -c, -E or -S out of --cflags")
     }
 
-    fn objects(&self, zig: &Zig, files: &[PathBuf], flags: &[String], output: &Path) -> Result<Vec<PathBuf>> {
+    /// Compiles without linking. `zig c++` would spend minutes on its libc++ before it reported an error here.
+    fn check(&self, zig: &Zig, files: &[&str], flags: &[String], output: &Path) -> Result<()> {
         let is_for_linker = |flag: &&String| {
             ["-l", "-L", "-Wl,"].iter().any(|start| flag.starts_with(start))
                 || [".a", ".o", ".so"].iter().any(|end| flag.ends_with(end) && !flag.starts_with('-'))
         };
-        let objects = steps_in_parallel(&Vec::from_iter(files.iter().enumerate()), |(index, file)| {
-            let (mut command, object) = (zig.command("c++", &self.folder), output.join(format!("{index}.o")));
+        let results = steps_in_parallel(&Vec::from_iter(files.iter().enumerate()), |(index, file)| {
+            let mut command = zig.command("c++", &self.folder);
             command.arg("-c").arg(file).args(flags.iter().filter(|flag| !is_for_linker(flag)));
-            command.arg("-o").arg(&object);
-            toolbox::run(command).map(|_| object)
+            command.arg("-o").arg(output.join(format!("{index}.o")));
+            toolbox::run(command).map(drop)
         });
-        objects.into_iter().collect()
+        results.into_iter().collect()
     }
 }

@@ -112,7 +112,7 @@ impl Additions {
             for addition in missing {
                 let library = libraries::build(addition, target, zig, cache)?;
                 additions.chosen.insert(addition);
-                additions.headers.extend(library.headers.map(|folder| format!("-I{}", folder.display())));
+                additions.headers.extend(library.header_flags);
                 additions.archives.push(library.archive.display().to_string());
             }
         }
@@ -128,7 +128,13 @@ impl Additions {
         [self.settings(), self.headers.clone()].concat()
     }
 
-    pub(crate) fn has_cpp_library(&self) -> bool {
+    /// Zig's subcommand for C++. `zig c++` would link its own libc++ ahead of ours, and that one aborts where it
+    /// should throw.
+    pub(crate) fn cpp_driver(&self) -> &'static str {
+        if self.has_cpp_library() { "cc" } else { "c++" }
+    }
+
+    fn has_cpp_library(&self) -> bool {
         self.chosen.contains(&Addition::CppExceptions)
     }
 

@@ -10,7 +10,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use harness::{Target, steps_in_parallel};
-use toolbox::{Cache, Key, Zig};
+use toolbox::{Cache, Key, Zig, progress};
 
 use super::{additions::Addition, target_flags};
 
@@ -20,6 +20,7 @@ const OUR_FILES: [(&str, &str); 3] = [
     ("tags.c", include_str!("../../wasi/tags.c")),
 ];
 const ARCHIVE: &str = "library.a";
+const CPP_CONFIG: &str = "libcxx-config.h";
 const SETJMP_RUNTIME: &str = "libc/wasi/libc-top-half/musl/src/setjmp/wasm32/rt.c";
 /// The stand-ins for exceptions, a second `operator new`, and what needs threads.
 const LEFT_OUT: [&str; 12] = [
@@ -39,7 +40,8 @@ const LEFT_OUT: [&str; 12] = [
 
 pub(super) struct Library {
     pub(super) archive: PathBuf,
-    pub(super) headers: Option<PathBuf>,
+    /// The flags that find its headers.
+    pub(super) header_flags: Vec<String>,
 }
 
 /// A file to compile, with the flags that only it needs.
@@ -62,8 +64,36 @@ pub(super) fn build(addition: Addition, target: Target, zig: &Zig, cache: &Cache
         OUR_FILES.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
         archive(&sources, &flags, zig, folder)
     })?;
-    let headers = (addition == Addition::Emulation).then(|| folder.join("include"));
-    Ok(Library { archive: folder.join(ARCHIVE), headers })
+    let header_flags = match addition {
+        Addition::Emulation => vec![include(&folder, "include")],
+        Addition::Setjmp => Vec::new(),
+        Addition::CppExceptions => vec![
+            include(&shipped, "libcxx/include"),
+            include(&shipped, "libcxxabi/include"),
+            "-include".to_owned(),
+            cpp_config(target, zig, cache)?.display().to_string(),
+        ],
+    };
+    Ok(Library { archive: folder.join(ARCHIVE), header_flags })
+}
+
+fn include(root: &Path, folder: &str) -> String {
+    format!("-I{}", root.join(folder).display())
+}
+
+/// A header with the macros by which `zig c++` configures libc++, for use with `zig cc`.
+fn cpp_config(target: Target, zig: &Zig, cache: &Cache) -> Result<PathBuf> {
+    let flags = target_flags(target, false);
+    let write = |folder: &Path| {
+        fs::write(folder.join("empty.cpp"), "")?;
+        let mut list = zig.command("c++", folder);
+        list.args(&flags).args(["-E", "-dM", "empty.cpp"]);
+        let macros = toolbox::run(list)?;
+        let macros = macros.lines().filter(|line| line.starts_with("#define _LIBC"));
+        Ok(fs::write(folder.join(CPP_CONFIG), macros.flat_map(|line| [line, "\n"]).collect::<String>())?)
+    };
+    let inputs = Key::default().with(flags.join(" ")).with(zig.version());
+    Ok(progress::muted(|| cache.build("libc++'s settings", target.name(), &inputs, write))?.join(CPP_CONFIG))
 }
 
 fn archive(sources: &[Source], flags: &[String], zig: &Zig, folder: &Path) -> Result<()> {
@@ -82,7 +112,7 @@ fn archive(sources: &[Source], flags: &[String], zig: &Zig, folder: &Path) -> Re
 }
 
 fn cpp_sources(shipped: &Path) -> Result<Vec<Source>> {
-    let include = |folder: &str| format!("-I{}", shipped.join(folder).display());
+    let include = |folder: &str| include(shipped, folder);
     let unwinder_flags = vec!["-D_LIBUNWIND_HIDE_SYMBOLS".to_owned(), include("libunwind/include")];
     let mut sources = vec![(shipped.join("libunwind/src/Unwind-wasm.c"), unwinder_flags)];
     let of_library: &[&str] = &["-DLIBCXX_BUILDING_LIBCXXABI", "-DLIBC_NAMESPACE=__llvm_libc_common_utils"];

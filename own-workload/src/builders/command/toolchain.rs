@@ -58,7 +58,7 @@ impl Toolchain {
         };
         let scripts = [
             ("zig-cc", compiler("cc", false)),
-            ("zig-c++", compiler("c++", true)),
+            ("zig-c++", compiler(additions.cpp_driver(), true)),
             ("ar", format!("{} \"$@\"", zig_with("ar"))),
             ("ranlib", format!("{} \"$@\"", zig_with("ranlib"))),
         ];
