@@ -193,7 +193,7 @@ impl Session {
         else {
             return None;
         };
-        Some(Runner { limits: *limits, cases, launches, stages, stopwatch, sampling })
+        Some(Runner { limits: *limits, has_native: self.manifest.has_native(), cases, launches, stages, stopwatch, sampling })
     }
 
     /// Goes on with the run in `folder`, provided that it would measure the same things.
