@@ -86,10 +86,11 @@ impl Comparison {
     /// `None` unless the run has several builds.
     #[doc(hidden)]
     pub fn of_builds(run: &Run) -> Option<Self> {
-        let WorkloadSpec::Programs(programs) = &run.manifest.request.workload else { return None };
         let side = Operand { run, row: None };
         let mut comparison = Self::of(side, side, &matching::builds(&run.manifest)?, None);
-        if let Some(threshold) = programs.fail_if_slower {
+        if let WorkloadSpec::Programs(programs) = &run.manifest.request.workload
+            && let Some(threshold) = programs.fail_if_slower
+        {
             comparison.gate(threshold);
         }
         Some(comparison)

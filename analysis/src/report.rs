@@ -16,13 +16,14 @@ mod shards;
 mod steps;
 mod study;
 mod tables;
+mod times;
 mod warning;
 mod whole_process;
 
 use std::{collections::BTreeSet, slice};
 
 use anyhow::Result;
-use run_format::{Ending, Machine, Protocol, Request, Run, Workload, migration};
+use run_format::{Ending, Machine, Protocol, Record, Request, Run, Workload, migration};
 use serde::{Serialize, Serializer};
 
 use crate::{
@@ -224,7 +225,7 @@ impl Report {
             left_out: left_out.collect(),
             study: Study::new(&rows, &parts),
             shares: steps::shares(&rows, &parts),
-            notes: identical_variants(&rows),
+            notes: [results(&parts), identical_variants(&rows)].concat(),
             schedules: parts.iter().flat_map(schedule::of_cases).collect(),
             workload: manifest.workload.clone(),
             runs: parts.iter().flat_map(|part| &part.shards).map(Source::of).collect(),
@@ -264,6 +265,16 @@ pub(crate) fn warnings_about(samples: &Samples) -> Vec<String> {
         warnings.extend(plausibility::warnings(&RowReport::all(parts, &Scope::new(parts, false))));
     }
     warnings.iter().map(Warning::to_string).collect()
+}
+
+/// A note for each call of a library, by which a reader can tell whether it took the path that was meant.
+fn results(parts: &[Samples]) -> Vec<String> {
+    let runs = parts.iter().flat_map(|part| &part.shards).map(|shard| shard.run);
+    let records = runs.flat_map(|run| run.records.iter().map(move |record| (run, record)));
+    distinct(records.filter_map(|(run, record)| match record {
+        Record::Result { case, text } => Some(format!("{} gives {text}.", run.manifest.cases[*case].name)),
+        _ => None,
+    }))
 }
 
 /// A note for each module that the rows run under more than one variant's name.

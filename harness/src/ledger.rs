@@ -137,7 +137,10 @@ impl Index {
             Record::Excluded { case, .. } => _ = self.excluded.insert(case),
             Record::Pass { seconds, .. } => self.pass_seconds.push(seconds),
             Record::End { .. } => self.ended = true,
-            Record::Unsettled { .. } | Record::Exit { .. } | Record::Schedule { .. } => {}
+            Record::Unsettled { .. }
+            | Record::Exit { .. }
+            | Record::Schedule { .. }
+            | Record::Result { .. } => {}
         }
     }
 }

@@ -25,6 +25,7 @@ mod run_spec;
 #[doc(hidden)]
 pub mod session;
 mod start_ups;
+mod wasm_opt;
 mod whole;
 mod worker;
 #[doc(hidden)]

@@ -3,6 +3,7 @@
 mod pool;
 #[cfg(test)]
 pub(crate) mod tests;
+mod vote;
 mod warm_worker;
 
 use std::collections::BTreeMap;
@@ -35,7 +36,7 @@ pub(crate) struct Paired<'a> {
 }
 
 impl<'a> Paired<'a> {
-    /// Runs each case once on the reference, to learn how heavy it is and what work it does.
+    /// Runs each case once on the reference, or on every row if there is none, to learn how heavy it is and what work it does.
     pub(crate) fn survey(
         cases: &'a [Case],
         counters: &'a [Counter],
@@ -46,11 +47,13 @@ impl<'a> Paired<'a> {
         let mut pool = WorkerPool::new(start);
         let mut surveys = BTreeMap::new();
         for case in ledger.live_cases() {
-            if let Some(survey) =
-                pool.ask(REFERENCE, case, ledger, |worker| Survey::take(worker, &cases[case], counters))?
-            {
-                surveys.insert(case, survey);
-            }
+            let survey = match ledger.manifest().has_native() {
+                true => {
+                    pool.ask(REFERENCE, case, ledger, |worker| Survey::take(worker, &cases[case], counters))?
+                }
+                false => vote::survey(&mut pool, case, &cases[case], counters, ledger)?,
+            };
+            surveys.extend(survey.map(|survey| (case, survey)));
         }
         pool.stop_all();
         Ok(Self { pool, warmths, surveys })

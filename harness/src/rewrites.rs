@@ -32,7 +32,7 @@ pub(crate) fn raised_for(host: &dyn Host, program: Program, cache: &Cache) -> Re
     }
 }
 
-fn rewritten(mut program: Program, label: &str, module: &[u8], cache: &Cache) -> Result<Program> {
+pub(crate) fn rewritten(mut program: Program, label: &str, module: &[u8], cache: &Cache) -> Result<Program> {
     let write = |folder: &Path| Ok(fs::write(folder.join("module.wasm"), module)?);
     let folder =
         progress::muted(|| cache.build("rewritten", &program.name, &Key::default().with(module), write))?;

@@ -10,8 +10,11 @@ use toolbox::{Cache, progress};
 use wasm_artifacts::Variant;
 
 use crate::{
-    Host, Identity, Launch, Prepared, Program, Target, Warmth, host::failure_from, in_parallel, probe,
-    rewrites, workload::Built,
+    Host, Identity, Launch, Prepared, Program, Target, Warmth,
+    host::failure_from,
+    in_parallel, probe, rewrites,
+    wasm_opt::{self, WasmOpt},
+    workload::Built,
 };
 
 /// A row of the manifest, with the way to start each of its programs.
@@ -31,6 +34,30 @@ struct Product {
     target: Target,
     /// Its index among the run's builds. `None` if there are none, or all share it.
     build: Option<usize>,
+    /// It is that build after `wasm-opt`.
+    is_optimized: bool,
+}
+
+/// Why a product cannot be had costs only its own rows.
+type Products = BTreeMap<Product, Result<Vec<Built>, Failure>>;
+
+impl Product {
+    fn original(self) -> Self {
+        Self { is_optimized: false, ..self }
+    }
+
+    /// The name of its build, if it has one.
+    fn name(self, request: &Request) -> Option<String> {
+        let own = self.build.map(|build| &request.workload.builds()[build].name);
+        match (own, self.is_optimized) {
+            (Some(own), true) => Some(format!("{own}+wasm-opt")),
+            (Some(own), false) => Some(own.clone()),
+            (None, true) => Some("wasm-opt".to_owned()),
+            (None, false) => {
+                (request.wasm_opt.is_some() && !self.target.is_native()).then(|| "original".to_owned())
+            }
+        }
+    }
 }
 
 /// Installs, builds and compiles everything.
@@ -54,27 +81,28 @@ pub(crate) fn prepare(
         let products = host.targets(modules).into_iter().flat_map(|target| products(target, request));
         wanted.extend(products.map(|product| (host.as_ref(), identity, product)));
     }
-    let products: BTreeSet<Product> = wanted.iter().map(|&(_, _, product)| product).collect();
-    let built = in_parallel(&Vec::from_iter(products), |&product| {
-        Ok((product, build(product.target, product.build.unwrap_or(0))?))
-    });
-    let built: BTreeMap<Product, Vec<Built>> = built.into_iter().collect::<Result<_>>()?;
+    let built = build_all(wanted.iter().map(|&(_, _, product)| product).collect(), build, request, cache)?;
 
     // Variants can be the same module. Side by side, one thread would only wait for the other's work.
     let mut order: Vec<usize> = (0..wanted.len()).collect();
     order.sort_by_key(|&index| wanted[index].2);
     let made = in_parallel(&order, |&index| {
         let (host, identity, product) = wanted[index];
-        let programs = built[&product].iter().map(|built| built.program.clone());
+        // A row that has no product is described by what would have been optimised.
+        let own = built[&product].as_ref();
+        let described =
+            own.or(built[&product.original()].as_ref()).expect("an original is built, or ends the run");
+        let programs = described.iter().map(|built| built.program.clone());
         let offered = programs.map(|program| match request.raise_wide && identity.is_ok() {
             true => rewrites::raised_for(host, program, cache),
             false => Ok(program),
         });
-        let mut row = row(protocol, host, identity, &offered.collect::<Result<Vec<_>>>()?, cache);
-        row.stored.module = combined_module(&built[&product]);
-        if let Some(build) = product.build.map(|build| &request.workload.builds()[build]) {
-            row.stored.id = format!("{}/{}", row.stored.id, build.name);
-            row.stored.build = Some(build.name.clone());
+        let mut row = row(protocol, host, identity, &offered.collect::<Result<Vec<_>>>()?, own.err(), cache);
+        row.stored.module = own.ok().and_then(|built| combined_module(built));
+        row.stored.optimized_from = product.original().name(request).filter(|_| product.is_optimized);
+        if let Some(build) = product.name(request) {
+            row.stored.id = format!("{}/{build}", row.stored.id);
+            row.stored.build = Some(build);
         }
         Ok((index, row))
     });
@@ -89,10 +117,36 @@ pub(crate) fn prepare(
 
 fn products(target: Target, request: &Request) -> Vec<Product> {
     let builds = request.workload.builds();
-    if builds.is_empty() || (target.is_native() && !builds.iter().all(run::Build::has_own_native)) {
-        return vec![Product { target, build: None }];
-    }
-    (0..builds.len()).map(|build| Product { target, build: Some(build) }).collect()
+    let is_shared =
+        builds.is_empty() || (target.is_native() && !builds.iter().all(run::Build::has_own_native));
+    let builds = if is_shared { vec![None] } else { (0..builds.len()).map(Some).collect() };
+    let all = builds
+        .into_iter()
+        .flat_map(|build| [false, true].map(|is_optimized| Product { target, build, is_optimized }));
+    all.filter(|product| !product.is_optimized || (request.wasm_opt.is_some() && !target.is_native()))
+        .collect()
+}
+
+fn build_all(
+    products: BTreeSet<Product>,
+    build: Build,
+    request: &Request,
+    cache: &Cache,
+) -> Result<Products> {
+    let wasm_opt = WasmOpt::install(request, cache)?;
+    let originals = Vec::from_iter(products.into_iter().filter(|product| !product.is_optimized));
+    let made = in_parallel(&originals, |&product| {
+        let built = build(product.target, product.build.unwrap_or(0))?;
+        let Some(wasm_opt) = wasm_opt.as_ref().filter(|_| !product.target.is_native()) else {
+            return Ok(vec![(product, Ok(built))]);
+        };
+        let optimized: Result<_> = built.iter().map(|built| wasm_opt.optimized(built)).collect();
+        Ok(vec![
+            (Product { is_optimized: true, ..product }, optimized.map_err(|error| failure_from(&error))),
+            (product, Ok(built.into_iter().map(wasm_opt::comparable).collect::<Result<_>>()?)),
+        ])
+    });
+    Ok(made.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }
 
 /// Adds a second copy of the native reference, or else of the first row that can start. Returns the
@@ -122,6 +176,7 @@ fn row(
     host: &dyn Host,
     identity: &Result<Identity, Failure>,
     programs: &[Program],
+    why_not_built: Option<&Failure>,
     cache: &Cache,
 ) -> Row {
     let first = &programs[0];
@@ -132,7 +187,7 @@ fn row(
         parent: host.parent(),
         is_baseline: first.target == Target::Wasm(Variant::Baseline),
         release: host.release().map(|release| Release { runtime: release.runtime, year: release.year }),
-        module_sha256: combined_hash(programs),
+        module_sha256: if why_not_built.is_some() { String::new() } else { combined_hash(programs) },
         flags: first.flags.clone(),
         tools: first.tools.clone(),
         notes: first.notes.clone(),
@@ -144,7 +199,10 @@ fn row(
             stored.version = identity.version.clone().unwrap_or_else(|| first.version.clone());
             stored.tools.extend(identity.tools.clone());
             stored.notes.extend(identity.notes.clone());
-            prepare_each(protocol, host, programs, cache)
+            match why_not_built {
+                Some(failure) => vec![Err(failure.clone())],
+                None => prepare_each(protocol, host, programs, cache),
+            }
         }
         Err(failure) => vec![Err(failure.clone())],
     };

@@ -16,12 +16,13 @@ use crate::{
     launch::quoted,
     ledger::Ledger,
     os::{machine, stopwatch::Stopwatch},
-    paired::Paired,
+    paired::{Paired, Start},
     passes, rewrites, rows,
     start_ups::WithStartUps,
+    wasm_opt,
     whole::{Runner, Stages, Whole},
-    worker::{ProcessWorker, Worker},
-    workload::{BuildRequest, Built, Case, Kind, Workload},
+    worker::{LibraryWorker, ProcessWorker, Worker},
+    workload::{BuildRequest, Built, Case, Counter, Kind, Workload},
 };
 
 /// A JIT compiles the whole module on one core before it greets us.
@@ -60,20 +61,23 @@ impl Session {
         let names: Vec<&str> = selected.iter().map(|case| case.name.as_str()).collect();
         let stages = match &kind {
             Kind::Programs { working_folder, .. } => Some(Stages::new(&cases, working_folder, cache)?),
-            Kind::Worker(_) | Kind::SelfTiming { .. } => None,
+            Kind::Worker(_) | Kind::Library { .. } | Kind::SelfTiming { .. } => None,
         };
         let build = |target, build| -> Result<Vec<Built>> {
             let programs = builder(&BuildRequest { target, cases: &names, build }, cache)?
                 .into_iter()
                 .enumerate()
-                .map(|(case, Built { mut program, module })| {
+                .map(|(case, mut built)| {
                     if let Some(stages) = &stages {
-                        program.invocation = stages.of(case).invocation(&cases[case].run);
+                        built.program.invocation = stages.of(case).invocation(&cases[case].run);
+                        if built.needs_absolute_grants {
+                            stages.make_grants_absolute(&mut built.program.invocation);
+                        }
                     }
                     if let Some(pages) = request.max_memory_pages {
-                        program = rewrites::with_max_memory(program, pages, cache)?;
+                        built.program = rewrites::with_max_memory(built.program, pages, cache)?;
                     }
-                    Ok(Built { program, module })
+                    Ok(built)
                 });
             programs.collect()
         };
@@ -88,6 +92,7 @@ impl Session {
         let (rows, launches): (Vec<_>, Vec<_>) =
             rows.into_iter().map(|row| (row.stored, row.launches)).unzip();
         description.notes.extend(cases::notes(&cases, &selected));
+        description.notes.extend(request.wasm_opt.as_ref().map(|_| wasm_opt::NOTE.to_owned()));
         if let Some(stages) = &stages {
             description.source_sha256 =
                 toolbox::sha256((description.source_sha256 + &stages.sha256()?).as_bytes());
@@ -177,13 +182,23 @@ impl Session {
                     Ok(Box::new(ProcessWorker::start(&launch, counters.len(), START_TIMEOUT)?)
                         as Box<dyn Worker>)
                 };
-                let protocol = Paired::survey(cases, counters, self.warmths.clone(), &start, ledger)?;
-                passes::run(
-                    &mut WithStartUps { protocol, stopwatch, launches, timeout: START_TIMEOUT },
-                    ledger,
-                )
+                self.take_paired_times(counters, &start, ledger)
+            }
+            Kind::Library { ref cases, verify } => {
+                let start = |row: usize| {
+                    let launch = launches[row][0].clone()?;
+                    Ok(Box::new(LibraryWorker::new(launch, cases.clone(), verify, START_TIMEOUT))
+                        as Box<dyn Worker>)
+                };
+                self.take_paired_times(&[], &start, ledger)
             }
         }
+    }
+
+    fn take_paired_times(&self, counters: &[Counter], start: Start, ledger: &mut Ledger) -> Result<()> {
+        let Self { cases, launches, stopwatch, .. } = self;
+        let protocol = Paired::survey(cases, counters, self.warmths.clone(), start, ledger)?;
+        passes::run(&mut WithStartUps { protocol, stopwatch, launches, timeout: START_TIMEOUT }, ledger)
     }
 }
 

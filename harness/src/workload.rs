@@ -1,6 +1,6 @@
 //! What is measured.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use anyhow::Result;
 use run_format::{Limits, Module, Protocol, Throughput};
@@ -27,6 +27,8 @@ pub type Builder<'a> = Box<dyn Fn(&BuildRequest, &Cache) -> Result<Vec<Built>> +
 pub enum Kind {
     /// One long-lived program that answers the requests in `docs/method.md`, with these counts after each time.
     Worker(&'static [Counter]),
+    /// A worker that calls a library module's exports. It knows these cases by their indices.
+    Library { cases: Vec<String>, verify: bool },
     /// One program for each case, which runs it so many times and prints the picoseconds of one.
     SelfTiming { iterations: u32 },
     /// One ordinary program for each case, timed from its start to its exit in a copy of `working_folder`.
@@ -55,15 +57,28 @@ pub struct BuildRequest<'a> {
 }
 
 /// A program, with the facts about its module that a rewrite would change.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Built {
     pub program: Program,
     pub module: Option<Module>,
+    /// Set if `program` is not the module as it was built.
+    pub instrumented: Option<Instrumented>,
+    /// It finds a file only in a folder that is granted by an absolute path.
+    pub needs_absolute_grants: bool,
 }
+
+/// A module before it got its timer or driver, and the way to give another build of it the same.
+#[derive(Clone)]
+pub struct Instrumented {
+    pub original: Arc<[u8]>,
+    pub again: Rewrite,
+}
+
+pub type Rewrite = Arc<dyn Fn(&[u8]) -> Result<Vec<u8>> + Send + Sync>;
 
 impl From<Program> for Built {
     fn from(program: Program) -> Self {
-        Self { program, module: None }
+        Self { program, module: None, instrumented: None, needs_absolute_grants: false }
     }
 }
 
@@ -88,7 +103,7 @@ pub struct Case {
 impl Kind {
     pub fn protocol(&self) -> Protocol {
         match self {
-            Self::Worker(_) => Protocol::Paired,
+            Self::Worker(_) | Self::Library { .. } => Protocol::Paired,
             Self::SelfTiming { .. } => Protocol::Article,
             Self::Programs { .. } => Protocol::WholeProcess,
         }

@@ -1,12 +1,13 @@
 //! One file for each way to build a program.
 
 mod command;
+mod go;
 mod prebuilt;
 mod zig;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use harness::{Target, workload::Built};
 use run_format::{ProgramSpec, Recipe};
 use toolbox::Cache;
@@ -41,6 +42,8 @@ pub(crate) fn open(spec: &ProgramSpec, folder: &Path, notes: &mut Vec<String>) -
     let name = spec.name.as_deref();
     match &spec.recipe {
         Recipe::Prebuilt { modules, natives } => prebuilt::open(modules, natives, folder, notes),
+        Recipe::Library { .. } => bail!("a library cannot share a run with whole programs"),
+        Recipe::Go { path, flags } => Ok(vec![go::open(name, path, flags, folder, notes)?]),
         Recipe::Zig { sources, flags } => Ok(vec![zig::open(name, sources, flags, folder)?]),
         Recipe::Command { folder: project, command, output, flags } => {
             Ok(vec![command::open(name, &folder.join(project), command, output, flags)?])

@@ -55,15 +55,18 @@ pub(crate) fn program(
             made.program.notes.extend(unused_features(built, variant)?);
             made
         }
-        None => {
-            let path = timed::stored(name, "program", built, cache)?;
-            fs::set_permissions(&path, Permissions::from_mode(0o755))?;
-            Program::new(name.to_owned(), target, path)?.into()
-        }
+        None => native(name, built, target, cache)?,
     };
     made.program.flags = vec![how];
     made.program.tools = BTreeMap::from([("zig".to_owned(), zig.version())]);
     Ok(made)
+}
+
+/// An executable, kept in the cache.
+pub(crate) fn native(name: &str, built: &[u8], target: Target, cache: &Cache) -> Result<Built> {
+    let path = timed::stored(name, "program", built, cache)?;
+    fs::set_permissions(&path, Permissions::from_mode(0o755))?;
+    Ok(Program::new(name.to_owned(), target, path)?.into())
 }
 
 /// A note if the compiler did not use all that the variant adds to Lime1.

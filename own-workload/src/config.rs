@@ -30,6 +30,7 @@ struct File {
 struct Table {
     sources: Option<Spanned<Arguments>>,
     build: Option<Spanned<Build>>,
+    go: Option<Spanned<String>>,
     folder: Option<Spanned<String>>,
     output: Option<Spanned<String>>,
     #[serde(default, alias = "cflags")]
@@ -121,6 +122,13 @@ impl Table {
             typed => Ok(typed.map(Spanned::into_inner)),
         };
         let recipe = match (self.sources, self.build, self.output) {
+            (None, None, None) if self.go.is_some() && self.folder.is_none() => Recipe::Go {
+                path: existing(self.go, "folder or file", Path::exists)?.unwrap_or_default(),
+                flags,
+            },
+            _ if self.go.is_some() => {
+                return Err((name.span(), "`go` takes no other key that says what to build".to_owned()));
+            }
             (Some(sources), None, output) => match output.or(self.folder) {
                 Some(key) => {
                     return Err((key.span(), "this goes with `build`, not with `sources`".to_owned()));
@@ -138,7 +146,7 @@ impl Table {
             _ => {
                 return Err((
                     name.span(),
-                    "give either `sources`, for C or C++ files, or `build`, for a command".to_owned(),
+                    "give either `sources`, for C or C++ files, `go`, for a Go package, or `build`, for a command".to_owned(),
                 ));
             }
         };

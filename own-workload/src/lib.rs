@@ -1,4 +1,4 @@
-//! The user's own programs as a workload. Each case is one whole program.
+//! The user's own programs as a workload. Each case is one whole program, or else calls of a library's exports.
 
 mod builders;
 mod builds;
@@ -8,6 +8,7 @@ mod compiled;
 pub mod config;
 #[doc(hidden)]
 pub mod git;
+mod library;
 mod run_spec;
 mod timed;
 
@@ -17,7 +18,7 @@ use anyhow::{Context, Result};
 #[allow(deprecated)]
 pub use compat::open;
 use harness::workload::{BuildRequest, Case, Kind, Workload};
-use run_format::{ProgramSpec, Programs};
+use run_format::{ProgramSpec, Programs, Recipe};
 use toolbox::Cache;
 
 use builders::Buildable;
@@ -25,6 +26,9 @@ use builders::Buildable;
 /// Reads and checks what the user named. Nothing is installed or compiled yet.
 #[doc(hidden)]
 pub fn workload(programs: &Programs) -> Result<Workload<'static>> {
+    if let [ProgramSpec { recipe: Recipe::Library { module, calls }, .. }] = &programs.programs[..] {
+        return library::workload(programs, module, calls);
+    }
     let folder = Path::new(&programs.working_folder);
     let (mut cases, mut notes, mut inputs) = (Vec::new(), Vec::new(), String::new());
     // By build, then by case.

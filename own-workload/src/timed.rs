@@ -3,10 +3,14 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use anyhow::Result;
-use harness::{Program, Target, workload::Built};
+use harness::{
+    Program, Target,
+    workload::{Built, Instrumented, Rewrite},
+};
 use run_format::Module;
 use toolbox::{Cache, Key, progress};
 use wasm_artifacts::{check_command, required_features, rewrite::timer};
@@ -20,11 +24,34 @@ pub(crate) fn instrumented(module: &[u8]) -> Result<Vec<u8>> {
 }
 
 pub(crate) fn program(name: &str, module: &[u8], target: Target, cache: &Cache) -> Result<Built> {
-    let path = stored(name, "module.wasm", &instrumented(module)?, cache)?;
+    let built = with_rewrite(name, module, "timer", Arc::new(instrumented), target, cache)?;
+    Ok(Built { needs_absolute_grants: is_go(module), ..built })
+}
+
+/// The program that `rewrite` makes of a module.
+pub(crate) fn with_rewrite(
+    name: &str,
+    module: &[u8],
+    label: &str,
+    rewrite: Rewrite,
+    target: Target,
+    cache: &Cache,
+) -> Result<Built> {
+    let path = stored(name, "module.wasm", &rewrite(module)?, cache)?;
     let program =
-        Program { rewrites: vec!["timer".to_owned()], ..Program::new(name.to_owned(), target, path)? };
+        Program { rewrites: vec![label.to_owned()], ..Program::new(name.to_owned(), target, path)? };
     let features = required_features(module)?.iter().map(|feature| feature.name().to_owned()).collect();
-    Ok(Built { program, module: Some(Module { bytes: module.len() as u64, features }) })
+    Ok(Built {
+        module: Some(Module { bytes: module.len() as u64, features }),
+        instrumented: Some(Instrumented { original: module.into(), again: rewrite }),
+        ..program.into()
+    })
+}
+
+/// Go's runtime keeps its functions' names among its data, so this one is there even in a stripped module.
+fn is_go(module: &[u8]) -> bool {
+    const NAME: &[u8] = b"runtime.goexit";
+    module.windows(NAME.len()).any(|bytes| bytes == NAME)
 }
 
 /// A copy in the cache, which no later build of the user's can change under a run.

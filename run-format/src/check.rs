@@ -45,7 +45,7 @@ pub fn record(record: &Record, manifest: &Manifest) -> Result<()> {
         Record::Failure { row, case, failure: why, .. } => {
             known_row(*row).and(known_case(*case)).and(failure(why))
         }
-        Record::Excluded { case, .. } => known_case(*case),
+        Record::Excluded { case, .. } | Record::Result { case, .. } => known_case(*case),
         Record::Schedule { case, turn_seconds, .. } => {
             ensure!(
                 turn_seconds.is_none_or(|turn| turn > 0.0 && turn <= 60.0),

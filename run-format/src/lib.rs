@@ -23,8 +23,8 @@ pub use manifest::{Case, Machine, Manifest, Protocol, Throughput, Workload};
 pub use metric::Metric;
 pub use record::{Ending, Failure, Record, Round, Sample, Samples, Status};
 pub use request::{
-    CompilerFlags, Inputs, Limits, ProgramSpec, Programs, Recipe, Request, Schedule, Shard, SodiumSuite,
-    WorkloadSpec,
+    Calls, CompilerFlags, Inputs, Limits, ProgramSpec, Programs, Recipe, Request, Schedule, Shard,
+    SodiumSuite, WorkloadSpec,
 };
 pub use row::{Caveat, Compilation, Execution, Parent, Release, Role, Row};
 pub use run::Run;

@@ -22,6 +22,11 @@ pub enum Record {
         case: usize,
         reason: String,
     },
+    /// What a library's call gave on the rows that agreed, for a person to read.
+    Result {
+        case: usize,
+        text: String,
+    },
     /// A worker's times were still moving when its warm-up ran out.
     Unsettled {
         row: usize,

@@ -28,6 +28,9 @@ pub struct Request {
     pub max_memory_pages: Option<u32>,
     /// Every engine that has wide arithmetic gets modules whose 128-bit multiplies use it.
     pub raise_wide: bool,
+    /// The flags for `wasm-opt`, if its output of every module is one more build.
+    #[serde(default)]
+    pub wasm_opt: Option<Vec<String>>,
     #[serde(default)]
     pub schedule: Schedule,
     /// The file that defines the user's own hosts and programs.
@@ -126,10 +129,25 @@ pub struct ProgramSpec {
 pub enum Recipe {
     /// Modules or folders of them, each a case of its own, with the baseline of each or one folder of those.
     Prebuilt { modules: Vec<String>, natives: Vec<String> },
+    /// A module whose exports are called.
+    Library { module: String, calls: Calls },
+    /// A Go package's folder, or one file.
+    Go { path: String, flags: CompilerFlags },
     /// The C or C++ files of one program.
     Zig { sources: Vec<String>, flags: CompilerFlags },
     /// A line for the shell, which runs in a copy of `folder` and makes the file `output` there.
     Command { folder: String, command: String, output: String, flags: CompilerFlags },
+}
+
+/// What a library module's driver does, as typed.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Calls {
+    pub setup: Vec<String>,
+    /// One for each case.
+    pub invoke: Vec<String>,
+    pub allocator: Option<String>,
+    /// Each is an import, and the function that it really is.
+    pub imports: Vec<(String, String)>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -149,6 +167,13 @@ pub struct Inputs {
     pub folders: Vec<String>,
 }
 
+impl Recipe {
+    /// Whether it can be built as each of our variants. Otherwise it gives one module, of no known variant.
+    pub fn has_variants(&self) -> bool {
+        !matches!(self, Self::Prebuilt { .. } | Self::Library { .. } | Self::Go { .. })
+    }
+}
+
 impl Default for WorkloadSpec {
     fn default() -> Self {
         Self::Libsodium { suite: SodiumSuite::Tests, source: None }
@@ -158,10 +183,10 @@ impl Default for WorkloadSpec {
 impl WorkloadSpec {
     /// Whether every case has a native build to set the others against.
     pub fn has_native(&self) -> bool {
-        !self
-            .programs()
-            .iter()
-            .any(|spec| matches!(&spec.recipe, Recipe::Prebuilt { natives, .. } if natives.is_empty()))
+        self.programs().iter().all(|spec| match &spec.recipe {
+            Recipe::Prebuilt { natives, .. } => !natives.is_empty(),
+            recipe => !matches!(recipe, Recipe::Library { .. }),
+        })
     }
 
     /// Whether it can be built natively without its assembly and intrinsics.

@@ -16,6 +16,9 @@ pub struct Row {
     pub variant: String,
     /// Its build's name, in a run that has several builds of the workload.
     pub build: Option<String>,
+    /// Set if this build is `wasm-opt`'s output: the name of the build that was its input.
+    #[serde(default)]
+    pub optimized_from: Option<String>,
     pub role: Role,
     pub execution: Execution,
     /// Set if this is another host less one step.

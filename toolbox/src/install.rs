@@ -3,7 +3,7 @@
 mod cargo;
 mod conda;
 pub(crate) mod debian;
-mod go;
+pub(crate) mod go;
 mod npm;
 mod pip;
 

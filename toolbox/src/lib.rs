@@ -25,6 +25,8 @@ pub use cache::Cache;
 pub use cache_upkeep::{Shelf, Stored};
 pub use command::{run, run_timed};
 pub use hash::{Key, sha256, sha256_of_file, sha256_of_tree};
+#[doc(hidden)]
+pub use install::go::go;
 pub use install::{Client, loader};
 pub use package::{Package, Registry};
 pub use release::ReleaseArchives;

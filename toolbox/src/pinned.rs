@@ -23,6 +23,12 @@ pub fn node() -> Package {
     Package::new(Registry::CondaForge, "nodejs", "26.2.0")
 }
 
+/// Binaryen, for `wasm-opt`. conda-forge's native build is two years older, and cannot read wide arithmetic.
+#[doc(hidden)]
+pub fn binaryen() -> Package {
+    Package::new(Registry::Npm, "binaryen", "132.0.0")
+}
+
 /// Go, where the machine has none.
 pub(crate) fn go() -> Package {
     Package::new(Registry::CondaForge, "go-nocgo", "1.26.3")

@@ -8,7 +8,7 @@ use wasmparser::{
 
 use crate::{FeatureSet, analyze};
 
-const WASI: &str = "wasi_snapshot_preview1";
+pub(crate) const WASI: &str = "wasi_snapshot_preview1";
 const MOST_IMPORTS_NAMED: usize = 8;
 
 /// Each function's parameters: `i` is an `i32` and `I` an `i64`. All but `proc_exit` return an errno.
@@ -181,7 +181,7 @@ fn kind(entity: EntityType) -> &'static str {
     }
 }
 
-fn wasi_type(name: &str) -> Option<FuncType> {
+pub(crate) fn wasi_type(name: &str) -> Option<FuncType> {
     let (_, parameters) = FUNCTIONS.iter().find(|(known, _)| *known == name)?;
     let parameters = parameters.chars().map(|letter| if letter == 'I' { ValType::I64 } else { ValType::I32 });
     Some(FuncType::new(parameters, (name != "proc_exit").then_some(ValType::I32)))

@@ -2,6 +2,8 @@
 
 mod arity;
 mod custom;
+#[doc(hidden)]
+pub mod driver;
 mod edit;
 mod lower;
 mod max_memory;
@@ -13,6 +15,7 @@ pub mod repair;
 mod rewritten;
 mod scope;
 mod streamline;
+mod strip;
 pub mod timer;
 mod wide_to_imports;
 mod writer;
@@ -24,4 +27,6 @@ pub use rewritten::{Change, Rewritten};
 #[doc(hidden)]
 pub use streamline::fence_loops;
 pub use streamline::{Streamlined, Streamlining, streamline};
+#[doc(hidden)]
+pub use strip::without_custom_sections;
 pub use wide_to_imports::wide_to_imports;

@@ -1,6 +1,7 @@
 //! The whole command line. Doc comments are the help text.
 
 mod ffi;
+mod library;
 mod programs;
 mod rewrite;
 mod upkeep;
@@ -13,6 +14,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use run_format::Shard;
 
 pub(crate) use ffi::Ffi;
+pub(crate) use library::Library;
 pub(crate) use programs::{Programs, Schedule};
 pub(crate) use rewrite::Rewrite;
 pub(crate) use upkeep::{Cache, CacheAction, Completions, Dist};
@@ -62,6 +64,8 @@ pub(crate) enum Verb {
 ///   wasmgap bench --module app.wasm --native ./app --dir data -- data/input.txt
 ///   wasmgap bench --build before=a.wasm --build after=b.wasm --fail-if-slower 2%
 ///   wasmgap bench --source app.c --against main
+///   wasmgap bench --go ./cmd/app --wasm-opt
+///   wasmgap bench --module lib.wasm --invoke 'f(1, 2)'
 ///   wasmgap bench --resume latest
 #[derive(Debug, Args)]
 #[command(verbatim_doc_comment)]
@@ -69,7 +73,7 @@ pub(crate) struct Bench {
     #[command(flatten)]
     pub(crate) plan: Plan,
     /// Go on with an interrupted run. The run knows its own settings.
-    #[arg(long, value_name = "RUN", conflicts_with_all = ["Plan", "Programs", "out"])]
+    #[arg(long, value_name = "RUN", conflicts_with_all = ["Plan", "Programs", "Library", "out"])]
     pub(crate) resume: Option<PathBuf>,
     /// The folder for the run [default: a new one under wasmgap-runs/].
     #[arg(long, value_name = "RUN")]
@@ -81,6 +85,8 @@ pub(crate) struct Bench {
     pub(crate) view: View,
     #[command(flatten)]
     pub(crate) programs: Programs,
+    #[command(flatten)]
+    pub(crate) library: Library,
 }
 
 /// What `bench` measures. A stored run keeps all of it.
@@ -115,6 +121,10 @@ pub(crate) struct Plan {
     /// Give every engine that has wide arithmetic the module of `rewrite --raise-wide`, as wasm2c-tuned takes.
     #[arg(long)]
     pub(crate) raise_wide: bool,
+    /// Also measure every module after Binaryen's wasm-opt, as one more build [default: -O3].
+    #[arg(long, value_name = "FLAGS", value_parser = values::arguments, conflicts_with = "fail_if_slower")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "-O3")]
+    pub(crate) wasm_opt: Option<values::Arguments>,
     /// The file that names your own programs, builds and runtimes [default: wasmgap.toml, if there is one].
     #[arg(long, value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,

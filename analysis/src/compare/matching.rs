@@ -52,13 +52,18 @@ pub(super) fn rows(a: Operand, b: Operand) -> Result<Matches> {
     Ok(Matches { pairs, unmatched: [ids(a.run, &rest[0]), ids(b.run, &rest[1])] })
 }
 
-/// Each row of a later build, after the first build's row of the same host and variant.
+/// Each row of a later build, after the first build's row of the same host and variant. An output of
+/// `wasm-opt` comes after its input instead.
 pub(super) fn builds(manifest: &Manifest) -> Option<Matches> {
     let rows = manifest.rows.iter().enumerate().filter(|(_, row)| !row.is_control() && row.build.is_some());
     // A host's rows are stored in the order of the builds.
     let by_host = formatting::grouped(rows.map(|(index, row)| (without_build(row), index)));
+    let pair = |rows: &[usize], later: usize| {
+        let input = rows.iter().find(|&&row| manifest.rows[row].build == manifest.rows[later].optimized_from);
+        [*input.unwrap_or(&rows[0]), later]
+    };
     let pairs: Vec<[usize; 2]> =
-        by_host.iter().flat_map(|(_, rows)| rows[1..].iter().map(|&later| [rows[0], later])).collect();
+        by_host.iter().flat_map(|(_, rows)| rows[1..].iter().map(|&later| pair(rows, later))).collect();
     (!pairs.is_empty()).then(|| Matches { pairs, unmatched: Default::default() })
 }
 

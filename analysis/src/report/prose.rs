@@ -67,13 +67,17 @@ impl Report {
         }
         self.add_throughput(&mut document);
         // The programs of a user's suite are each of interest.
-        let is_suite =
-            self.protocol == Protocol::WholeProcess && self.rows.iter().any(|row| row.per_case.len() > 1);
+        let is_suite = (self.protocol == Protocol::WholeProcess || self.relative_to_fastest)
+            && self.rows.iter().any(|row| row.per_case.len() > 1);
+        let (heading, table) = match self.relative_to_fastest {
+            true => ("Time by case", Self::times_by_case as fn(&Self) -> _),
+            false => ("Slowdown by case", Self::case_table as _),
+        };
         section(
             &mut document,
-            "Slowdown by case",
+            heading,
             "The time is that of one iteration. Each interval holds on its own, not for all cases at once.",
-            (per_case || is_suite).then(|| self.case_table()).flatten(),
+            (per_case || is_suite).then(|| table(self)).flatten(),
         );
         self.add_costs(&mut document);
         section(
@@ -106,7 +110,8 @@ impl Report {
 
     fn add_ranking(&self, document: &mut Document, medium: Medium) {
         let workload = format!("{} {}", self.workload.name, self.workload.version);
-        let mut title = format!("{}: slowdown against {}", workload.trim_end(), self.reference);
+        let quantity = if self.has_only_times() { "time on" } else { "slowdown against" };
+        let mut title = format!("{}: {quantity} {}", workload.trim_end(), self.reference);
         if self.ranked_by == RankBy::Execution {
             title += ", by execution time";
         }
@@ -131,23 +136,35 @@ impl Report {
             );
         }
         if self.relative_to_fastest {
-            document.note(
-                "There is no native baseline, so rows are relative to the fastest. `--native` supplies one.",
-            );
+            let shown = if self.has_only_times() {
+                "only times are shown"
+            } else {
+                "rows are relative to the fastest"
+            };
+            let remedy =
+                if self.protocol == Protocol::WholeProcess { " `--native` supplies one." } else { "" };
+            document.note(format!("There is no native baseline, so {shown}.{remedy}"));
         }
         for case in self.left_out.iter().filter(|case| case.fixed_time_ns.is_some()) {
             document.note(format!("{} is not ranked: {}.", case.case, case.reason));
         }
-        document.charts(self.best_chart().into_iter().chain(self.ranking_chart()));
-        document.table(self.ranking());
+        if !self.has_only_times() {
+            document.charts(self.best_chart().into_iter().chain(self.ranking_chart()));
+        }
+        document.table(if self.relative_to_fastest { self.ranking_with_times() } else { self.ranking() });
         document.list(caveat::legend(self.rows.iter().flat_map(|row| &row.marks)));
         document.list(self.by_rows(|row| {
             row.reason.iter().map(|reason| format!("{}: {reason}", formatting::name(row.status))).collect()
         }));
-        document.note(format!(
-            "A slowdown is the geometric mean over cases of the row's time over that of {}. Lower is faster.",
-            self.reference
-        ));
+        if !self.has_only_times() {
+            document.note(format!(
+                "A slowdown is the geometric mean over cases of the row's time over that of {}. Lower is faster.",
+                self.reference
+            ));
+        }
+        if self.relative_to_fastest && self.rows.iter().any(|row| row.cases > 1) {
+            document.note("A row's time is the geometric mean of its cases' times.");
+        }
         if let Some(note) = self.note_on_startup() {
             document.note(note);
         }
@@ -181,7 +198,7 @@ impl Report {
                          another choice. Single cases are noisier than the means.";
         let maps = [
             ("Slowdown by family", FAMILY_NOTE, self.family_heat_map()),
-            ("Heat map of cases", case_note, self.case_heat_map()),
+            ("Heat map of cases", case_note, self.case_heat_map().filter(|_| !self.has_only_times())),
         ];
         for (heading, note, table) in maps {
             if let Some(table) = table {

@@ -61,6 +61,9 @@ pub(super) struct RowReport {
     /// Its time over `native-portable`'s, if both are ranked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) over_portable: Option<Slowdown>,
+    /// The geometric mean of its cases' times.
+    #[serde(skip)]
+    pub(super) time: Option<Estimate>,
     /// How many cases the slowdown is over.
     pub(super) cases: usize,
     pub(super) failed_cases: Vec<String>,
@@ -100,6 +103,8 @@ pub(super) struct CaseReport {
     pub(super) operations_per_second: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) bytes_per_second: Option<f64>,
+    #[serde(skip)]
+    pub(super) time: Option<Estimate>,
     /// The median of every other metric that was measured for it.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     metrics: BTreeMap<Metric, f64>,
@@ -211,7 +216,8 @@ impl RowReport {
                 None if ratio.is_none() => (Status::Incomplete, Some("not measured".to_owned())),
                 None => (Status::Ok, None),
             };
-            let ns = ratio.and(times.mean(&[case])).map(Estimate::value);
+            let time = ratio.and(times.mean(&[case]));
+            let ns = time.map(Estimate::value);
             let work = samples.manifest.cases[case].throughput;
             let operations_per_second = work.zip(ns).map(|(work, ns)| f64::from(work.operations) * 1e9 / ns);
             let bytes_per_second =
@@ -223,6 +229,7 @@ impl RowReport {
                     status,
                     reason,
                     ns,
+                    time,
                     operations_per_second,
                     bytes_per_second,
                     metrics: usage.medians(index, case),
@@ -262,6 +269,7 @@ impl RowReport {
             rank: None,
             overall: Slowdown::of(ratios.mean(averaged)),
             over_portable: None,
+            time: times.mean(averaged),
             cases: averaged.len(),
             families: families.collect(),
             slice_spread: Spread::of(samples, index, averaged),

@@ -18,26 +18,29 @@ use crate::{
 impl Report {
     /// The rows from fastest to slowest, then those that have no rank.
     pub fn ranking(&self) -> Table {
-        let mut table =
-            Table::new(["Rank", "Row", "Slowdown", "95% interval", "Cases", "Rewrites", "Status"]);
+        self.ranking_of(&["Slowdown", "95% interval"], |row| self.slowdown_cells(row).to_vec())
+    }
+
+    /// The ranking, with the columns `names`, which `figures` fills for a row.
+    pub(super) fn ranking_of(&self, names: &[&str], figures: impl Fn(&RowReport) -> Vec<String>) -> Table {
+        let mut table = Table::new([&["Rank", "Row"], names, &["Cases", "Rewrites", "Status"]].concat());
         for row in self.rows_by_rank() {
-            // A mean over other cases stays out of this column, where it would be read as a place.
-            let figure = if row.rank.is_some() { row.overall } else { Slowdown::of(None) };
-            let interval = match figure.slowdown {
-                Some(_) if row.id == self.reference => "reference".to_owned(),
-                _ => or_absent(figure.ci, formatting::interval),
-            };
-            table.row([
-                or_absent(row.rank, |rank| rank.to_string()),
-                row.label(),
-                or_absent(figure.slowdown, formatting::ratio),
-                interval,
-                row.cases.to_string(),
-                formatting::rewrites(&row.rewrites),
-                formatting::name(row.status),
-            ]);
+            let start = [or_absent(row.rank, |rank| rank.to_string()), row.label()];
+            let end =
+                [row.cases.to_string(), formatting::rewrites(&row.rewrites), formatting::name(row.status)];
+            table.row(start.into_iter().chain(figures(row)).chain(end));
         }
         table
+    }
+
+    pub(super) fn slowdown_cells(&self, row: &RowReport) -> [String; 2] {
+        // A mean over other cases stays out of this column, where it would be read as a place.
+        let figure = if row.rank.is_some() { row.overall } else { Slowdown::of(None) };
+        let interval = match figure.slowdown {
+            Some(_) if row.id == self.reference => "reference".to_owned(),
+            _ => or_absent(figure.ci, formatting::interval),
+        };
+        [or_absent(figure.slowdown, formatting::ratio), interval]
     }
 
     /// One flat table: a line for each row, then one for each of its families and cases.

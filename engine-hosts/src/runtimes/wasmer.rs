@@ -86,8 +86,12 @@ fn grants(job: &Job) -> Result<Vec<String>> {
     let mut mounts = BTreeMap::new();
     for Grant { host, guest } in grants {
         // In a folder that is mounted at the root, no subfolder opens unless it was mounted first.
-        for name in
-            job.invocation.common_root.iter().filter(|_| guest == ".").flat_map(|root| subfolders(root))
+        for name in job
+            .invocation
+            .common_root
+            .iter()
+            .filter(|_| guest == "." || guest == "/")
+            .flat_map(|root| subfolders(root))
         {
             mounts.insert(format!("/{name}"), format!("{host}/{name}"));
         }

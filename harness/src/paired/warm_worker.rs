@@ -1,6 +1,6 @@
 //! One worker on one case: warming it up, verifying it, and taking its slices.
 
-use std::{rc::Rc, time::Duration};
+use std::{borrow::Cow, rc::Rc, time::Duration};
 
 use run_format::{Failure, Status};
 
@@ -40,6 +40,24 @@ impl<'a> Survey<'a> {
         let (timing, output) = worker.check(&case.name, Duration::from_secs(60))?;
         check_output(&output, case.expected_output.as_ref().unwrap_or(&output))?;
         Ok(Self { case, counters, output: output.into(), timing })
+    }
+
+    /// One short iteration reads mostly the clock's own time, so this takes the mean of many.
+    pub(super) fn refined(mut self, worker: &mut dyn Worker) -> Result<Self, Failure> {
+        let iterations = (SLICE_NS / self.timing.ns.max(1) as f64).min(MOST_ITERATIONS) as u32;
+        if iterations > 1 {
+            let total_ns = worker.time(&self.case.name, 0, iterations, self.timeout())?.ns;
+            self.timing.ns = total_ns.div_ceil(iterations.into());
+        }
+        Ok(self)
+    }
+
+    pub(super) fn ns(&self) -> u64 {
+        self.timing.ns
+    }
+
+    pub(super) fn output(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(&self.output)
     }
 
     /// The length of a slice on a row that is `slowdown` times slower than the reference.

@@ -69,6 +69,24 @@ impl Stages {
         &self.stages[self.by_case[case]]
     }
 
+    /// Go takes `PWD`, or else the first grant, as its working folder, and matches the resulting path against the
+    /// names of the grants. So it finds nothing in a folder that is granted as `data` or `.`.
+    pub(crate) fn make_grants_absolute(&self, invocation: &mut Invocation) {
+        let Invocation { grants, environment, common_root, .. } = invocation;
+        if grants.iter().all(|grant| grant.guest.starts_with('/')) {
+            return;
+        }
+        if common_root.is_some() {
+            // The working folder holds nothing but the copies, and this way needs no variable.
+            *grants = vec![Grant { host: ".".to_owned(), guest: "/".to_owned() }];
+            return;
+        }
+        let absolute = |path: &str| mirrored(Path::new("/"), &self.user_folder, path).display().to_string();
+        grants.iter_mut().for_each(|grant| grant.guest = absolute(&grant.guest));
+        environment.retain(|(name, _)| name != "PWD");
+        environment.push(("PWD".to_owned(), absolute(".")));
+    }
+
     /// Processes that are alive together each need a `slot` of their own.
     pub(super) fn output_files(&self, slot: usize) -> [PathBuf; 2] {
         ["stdout", "stderr"].map(|name| self.scratch.path().join(format!("{name}-{slot}")))

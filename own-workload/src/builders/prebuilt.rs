@@ -5,11 +5,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use harness::{Program, Target, workload::Built};
 use toolbox::{Cache, progress};
 use walkdir::WalkDir;
-use wasm_artifacts::rewrite::timer;
+use wasm_artifacts::rewrite::{driver, timer};
 
 use super::Buildable;
 use crate::timed;
@@ -27,7 +27,7 @@ pub(super) fn open(
     for file in all_files(typed, start)? {
         let shown = file.strip_prefix(start).unwrap_or(&file).display().to_string();
         let is_named = typed.iter().any(|typed| start.join(typed) == file);
-        match read(&file).with_context(|| format!("cannot bench {shown}")) {
+        match read(&file, is_named).with_context(|| format!("cannot bench {shown}")) {
             Ok(module) => {
                 files.push(file);
                 modules.push(module);
@@ -68,9 +68,15 @@ fn buildable(name: String, file: PathBuf, module: Vec<u8>, native: Option<PathBu
     Ok(Buildable { has_region, times_region, ..Buildable::new(name, file, hashes, Box::new(build)) })
 }
 
-fn read(file: &Path) -> Result<Vec<u8>> {
+fn read(file: &Path, is_named: bool) -> Result<Vec<u8>> {
     ensure!(fs::metadata(file)?.len() <= MOST_MODULE_BYTES, "it is larger than 1 GiB");
     let module = fs::read(file)?;
+    if is_named && let Some(exports) = driver::library_exports(&module) {
+        bail!(
+            "the module exports no `_start`, so it is a library or a reactor; name the calls to time, as in \
+             --invoke 'f(1, 2)'. {exports}"
+        );
+    }
     timed::instrumented(&module).map(|_| module)
 }
 

@@ -42,6 +42,10 @@ pub(super) fn open(
         notes.push(format!("The base has no recipe for {name}, so it is built by the working tree's."));
     }
     let mut recipe = old_recipe.unwrap_or_else(|| spec.recipe.clone());
+    ensure!(
+        recipe.has_variants() == spec.recipe.has_variants(),
+        "only one of the two recipes builds variants, so their rows would not match; compare modules with --build"
+    );
     match &mut recipe {
         Recipe::Zig { sources, flags } => {
             let is_inside = sources.iter().any(|typed| checkout.outside(typed).is_none());
@@ -70,7 +74,15 @@ pub(super) fn open(
             *project = checkout.path(project);
             checkout.redirect(flags);
         }
-        Recipe::Prebuilt { .. } => {}
+        Recipe::Go { path, .. } => {
+            ensure!(
+                checkout.outside(path).is_none(),
+                "{path:?} is not in the repository {}; run this in its own",
+                checkout.root.display()
+            );
+            *path = checkout.path(path);
+        }
+        Recipe::Prebuilt { .. } | Recipe::Library { .. } => {}
     }
     builders::open(&ProgramSpec { recipe, ..spec.clone() }, &old_folder, notes)
 }

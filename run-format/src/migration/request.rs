@@ -76,6 +76,8 @@ pub fn downgrade_request(request: &Request) -> Value {
 fn downgrade_program(program: &ProgramSpec, all: &Programs) -> OldPrograms {
     let (modules, natives, sources, flags) = match program.recipe.clone() {
         Recipe::Prebuilt { modules, natives } => (modules, natives, Vec::new(), CompilerFlags::default()),
+        Recipe::Library { module, .. } => (vec![module], Vec::new(), Vec::new(), CompilerFlags::default()),
+        Recipe::Go { path, flags } => (Vec::new(), Vec::new(), vec![path], flags),
         Recipe::Zig { sources, flags } => (Vec::new(), Vec::new(), sources, flags),
         Recipe::Command { folder, flags, .. } => (Vec::new(), Vec::new(), vec![folder], flags),
     };

@@ -83,7 +83,7 @@ impl Renaming<'_> {
         let mut names = NameSection::new();
         for subsection in section {
             match subsection? {
-                Name::Function(old) => names.functions(&self.functions(old)?),
+                Name::Function(old) => names.functions(&self.functions(old.collect::<Result<_, _>>()?)),
                 Name::Local(old) => names.locals(&self.within_bodies(old)?),
                 Name::Label(old) => names.labels(&self.within_bodies(old)?),
                 other => RoundtripReencoder.parse_custom_name_subsection(&mut names, other)?,
@@ -92,16 +92,22 @@ impl Renaming<'_> {
         Ok(names)
     }
 
-    fn functions(&self, old: wasmparser::NameMap<'_>) -> Result<NameMap> {
+    /// For a module that names no function.
+    pub(super) fn only_added(&self) -> NameSection {
+        let mut names = NameSection::new();
+        names.functions(&self.functions(Vec::new()));
+        names
+    }
+
+    fn functions(&self, old: Vec<wasmparser::Naming<'_>>) -> NameMap {
         let mut sorted = BTreeMap::new();
         for naming in old {
-            let naming = naming?;
             sorted.extend((self.moved)(naming.index).map(|index| (index, naming.name)));
         }
         sorted.extend(self.added.iter().map(|(index, name)| (*index, name.as_str())));
         let mut new = NameMap::new();
         sorted.into_iter().for_each(|(index, name)| new.append(index, name));
-        Ok(new)
+        new
     }
 
     fn within_bodies(&self, old: wasmparser::IndirectNameMap<'_>) -> Result<IndirectNameMap> {

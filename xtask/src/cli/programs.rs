@@ -38,6 +38,10 @@ pub(crate) struct Programs {
     /// The C or C++ files of one program, to build for native and for each variant.
     #[arg(long, value_name = "FILE.c", num_args = 1.., group = "own")]
     pub(crate) source: Vec<String>,
+    /// A Go main package's folder, or one .go file, to build for native and for wasip1.
+    #[arg(long, value_name = "PATH", group = "own")]
+    #[arg(conflicts_with_all = ["native", "include", "define", "cflags"])]
+    pub(crate) go: Option<String>,
     /// A folder of headers.
     #[arg(short = 'I', long, value_name = "DIR", requires = "source", conflicts_with = "module")]
     pub(crate) include: Vec<String>,

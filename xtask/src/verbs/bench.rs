@@ -28,7 +28,7 @@ pub(crate) fn run(args: &cli::Bench) -> Result<Verdict> {
     let resumed = args.resume.as_deref().map(run_format::locate).transpose()?;
     let request = match &resumed {
         Some(folder) => Writer::resumable(folder)?.request,
-        None => request::of(&args.plan, &args.programs)?,
+        None => request::of(&args.plan, &args.programs, &args.library)?,
     };
     let cache = Cache::from_env()?;
     let selected = select_hosts(&request, &cache)?;
@@ -100,14 +100,18 @@ fn lacks_a_named_host(run: &Run, selected: &[Selected], modules: &[Target]) -> b
     let is_absent =
         |row: &Row| row.unavailable.as_ref().is_some_and(|why| why.status == Status::NotInstalled);
     let first_build = run.manifest.request.workload.builds().first().map(|build| &build.name);
-    let rows =
-        run.manifest.rows.iter().filter(|row| row.build.is_none() || row.build.as_ref() == first_build);
+    let is_of_first =
+        |row: &&Row| first_build.is_none() || row.build.is_none() || row.build.as_ref() == first_build;
+    let rows = run.manifest.rows.iter().filter(|row| row.optimized_from.is_none()).filter(is_of_first);
     rows.zip(owners).any(|(row, host)| is_absent(row) && !host.is_from_all)
 }
 
 fn show_commands(session: Session, protocol: Protocol) -> Result<Verdict> {
     let mut script = match protocol {
-        Protocol::Paired => "# A worker reads one request a line: `check CASE`, or `time CASE ITERATIONS`.\n",
+        Protocol::Paired => {
+            "# A worker reads one request a line: `check CASE`, or `time CASE ITERATIONS`.\n\
+             # A library's CASE is the number of its --invoke, from 0.\n"
+        }
         Protocol::Article => "# Each program runs one case, and prints the picoseconds of one iteration.\n",
         Protocol::WholeProcess | Protocol::Boundary => {
             "# Each runs in a copy of the granted folders, which the next `bench` of a program removes.\n\

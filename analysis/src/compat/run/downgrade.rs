@@ -36,7 +36,7 @@ impl Run {
                 Current::Exit { row, status, .. } => {
                     amend(&mut records, row, |execution| execution.exit_status = status)
                 }
-                Current::Schedule { .. } => {}
+                Current::Schedule { .. } | Current::Result { .. } => {}
                 Current::Pass { pass, seconds, other_load } => {
                     records.push(Record::Pass { process: pass, seconds, other_load })
                 }

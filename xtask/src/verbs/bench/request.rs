@@ -5,9 +5,9 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use run_format::{
-    CompilerFlags, Inputs, Limits, ProgramSpec, Programs, Recipe, Request, Schedule, SodiumSuite,
+    Calls, CompilerFlags, Inputs, Limits, ProgramSpec, Programs, Recipe, Request, Schedule, SodiumSuite,
     WorkloadSpec,
 };
 
@@ -23,7 +23,7 @@ const FILL_SECONDS: f64 = 20.0;
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 pub(crate) const DEFAULT_MEMORY_LIMIT: u64 = 2_000_000_000;
 
-pub(crate) fn of(plan: &cli::Plan, own: &cli::Programs) -> Result<Request> {
+pub(crate) fn of(plan: &cli::Plan, own: &cli::Programs, library: &cli::Library) -> Result<Request> {
     let config = hosts::config_file(plan.config.as_deref());
     let is_article = plan.protocol == Some(cli::Protocol::Article);
     let is_primitives = plan.workload == Some(cli::Workload::Primitives);
@@ -45,7 +45,7 @@ pub(crate) fn of(plan: &cli::Plan, own: &cli::Programs) -> Result<Request> {
         (false, false) => SodiumSuite::Tests,
     };
     let workload = match programs(own, config.as_deref())? {
-        Some(programs) => WorkloadSpec::Programs(programs),
+        Some(programs) => WorkloadSpec::Programs(with_calls(programs, library)?),
         None => {
             WorkloadSpec::Libsodium { suite, source: plan.sodium_src.as_deref().map(absolute).transpose()? }
         }
@@ -62,13 +62,11 @@ pub(crate) fn of(plan: &cli::Plan, own: &cli::Programs) -> Result<Request> {
         _ => true,
     });
     let is_filled = plan.processes.is_none() && !is_article && (has_quick_set || !plan.quick);
+    let variants = or_default(&plan.variants, default_variants(plan, &workload)?);
     Ok(Request {
         workload,
         hosts: or_default(&plan.hosts, &default_hosts),
-        variants: or_default(
-            &plan.variants,
-            if own.module.is_empty() && own.build.is_empty() { &DEFAULT_VARIANTS } else { &[] },
-        ),
+        variants,
         cases: plan.cases.iter().map(|glob| glob.trim().to_owned()).collect(),
         quick: plan.quick && has_quick_set,
         shard: plan.shard,
@@ -79,6 +77,7 @@ pub(crate) fn of(plan: &cli::Plan, own: &cli::Programs) -> Result<Request> {
         iterations: plan.iterations,
         max_memory_pages: plan.max_memory,
         raise_wide: plan.raise_wide,
+        wasm_opt: plan.wasm_opt.clone().map(|flags| flags.0),
         schedule: match (own.schedule, own.turn) {
             (None, None) => Schedule::Auto,
             (Some(cli::Schedule::Sequential), _) => Schedule::Sequential,
@@ -89,11 +88,45 @@ pub(crate) fn of(plan: &cli::Plan, own: &cli::Programs) -> Result<Request> {
     })
 }
 
+/// A row has one variant's name, so it cannot hold a module that is not of that variant.
+fn default_variants(plan: &cli::Plan, workload: &WorkloadSpec) -> Result<&'static [&'static str]> {
+    let (with, without): (Vec<_>, Vec<_>) =
+        workload.programs().iter().partition(|spec| spec.recipe.has_variants());
+    if without.is_empty() {
+        return Ok(&DEFAULT_VARIANTS);
+    }
+    let names = Vec::from_iter(without.iter().filter_map(|spec| spec.name.as_deref())).join(",");
+    ensure!(
+        with.is_empty(),
+        "Go builds no variants, so it cannot share rows with programs that do; measure `--program {names}` by itself"
+    );
+    ensure!(plan.variants.is_empty(), "Go builds one module, and none of the variants; leave out --variants");
+    Ok(&[])
+}
+
+/// `--invoke` makes the module a library.
+fn with_calls(mut programs: Programs, library: &cli::Library) -> Result<Programs> {
+    let cli::Library { invoke, setup, allocator, import } = library;
+    let recipe = &mut programs.programs[0].recipe;
+    if !invoke.is_empty() {
+        let module = match recipe {
+            Recipe::Prebuilt { modules, .. } if modules.len() == 1 => modules.remove(0),
+            _ => bail!(
+                "--invoke takes one --module; to set several side by side, give each as --build NAME=M.wasm"
+            ),
+        };
+        let (setup, invoke, allocator, imports) =
+            (setup.clone(), invoke.clone(), allocator.clone(), import.clone());
+        *recipe = Recipe::Library { module, calls: Calls { setup, invoke, allocator, imports } };
+    }
+    Ok(programs)
+}
+
 fn programs(own: &cli::Programs, config: Option<&Path>) -> Result<Option<Programs>> {
     let (folder, programs) = if !own.program.is_empty() {
         let file = config.context("--program takes its programs from wasmgap.toml, and this folder has none; name one with --config")?;
         (path::absolute(file)?.with_file_name(""), own_workload::config::programs(file, &own.program)?)
-    } else if own.module.is_empty() && own.build.is_empty() && own.source.is_empty() {
+    } else if own.module.is_empty() && own.build.is_empty() && own.source.is_empty() && own.go.is_none() {
         return Ok(None);
     } else {
         (".".into(), vec![typed_program(own)])
@@ -114,6 +147,7 @@ fn typed_program(own: &cli::Programs) -> ProgramSpec {
     let all = includes.chain(defines).chain(own.cflags.iter().flat_map(|flags| flags.0.clone())).collect();
     let modules = own.build.first().map_or_else(|| own.module.clone(), |(_, path)| vec![path.clone()]);
     let recipe = match own.source.is_empty() {
+        _ if let Some(path) = own.go.clone() => Recipe::Go { path, flags: CompilerFlags::default() },
         true => Recipe::Prebuilt { modules, natives: own.native.clone() },
         false => Recipe::Zig {
             sources: own.source.clone(),

@@ -25,6 +25,7 @@ pub(crate) fn of_bench(request: &Request) -> String {
     line.option("--iterations", request.iterations);
     line.option("--max-memory", request.max_memory_pages);
     line.switch("--raise-wide", request.raise_wide);
+    line.0.extend(request.wasm_opt.as_ref().map(|flags| format!("--wasm-opt={}", quoted(flags))));
     line.option("--precision", request.precision.map(analysis::given_percent));
     line.option("--time-budget", request.time_budget_seconds.map(milliseconds));
     line.option("--shard", request.shard.map(|shard| format!("{}/{}", shard.index, shard.count)));
@@ -66,6 +67,17 @@ impl CommandLine {
                 self.option("--module", modules.iter().filter(|_| builds.is_empty()));
                 self.option("--native", natives);
             }
+            Some(Recipe::Library { module, calls }) => {
+                self.option("--module", builds.is_empty().then_some(module));
+                self.option("--allocator", &calls.allocator);
+                self.option(
+                    "--import",
+                    calls.imports.iter().map(|(import, name)| format!("{import}={name}")),
+                );
+                self.option("--setup", &calls.setup);
+                self.option("--invoke", &calls.invoke);
+            }
+            Some(Recipe::Go { path, .. }) => self.option("--go", [path]),
             Some(Recipe::Zig { sources, flags }) => {
                 self.option("--source", sources);
                 self.option("--cflags", (!flags.all.is_empty()).then(|| quoted(&flags.all)));
@@ -145,7 +157,7 @@ mod tests {
 
     fn request_of(line: &str) -> Request {
         let Verb::Bench(args) = Cli::parse_from(shlex::split(line).unwrap()).verb else { panic!("{line}") };
-        let request = request::of(&args.plan, &args.programs).unwrap();
+        let request = request::of(&args.plan, &args.programs, &args.library).unwrap();
         Request { seed: 0, ..request }
     }
 
@@ -157,6 +169,8 @@ mod tests {
             "--protocol article --iterations 5 --hosts all@2026 --cases 'aead_*,sign' --max-memory 1024",
             "--config wasmgap.toml --sodium-src tree --processes 4 --variants all",
             "--source a.c 'b c.c' -I 'my headers' -D A=1 --cflags '-O1 -w' --timeout 1500ms -- -x '$(ls)' ''",
+            "--go ./cmd/app --wasm-opt='-Oz --converge'",
+            "--module a.wasm --setup 'p = \"x\"' --invoke 'f(p)' --invoke 'g()' --allocator h --import a.b=ignore",
             "--build a=a.wasm --build 'b=b=2 .wasm' --native a --fail-if-slower 1.5%",
             "--module=-a.wasm --native a --dir 'x::/y' --stdin in --no-verify --memory-limit 1GiB --env PATH --quick",
         ] {

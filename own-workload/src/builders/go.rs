@@ -1,0 +1,119 @@
+//! A Go package, built by the user's own `go` for this machine and for `wasip1`.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::{Context, Result, ensure};
+use harness::{Target, workload::Built};
+use run_format::CompilerFlags;
+use toolbox::{Cache, progress};
+use walkdir::WalkDir;
+
+use super::Buildable;
+use crate::{compiled, timed};
+
+const NOTE: &str = "Go builds one module, and not wasmgap's variants. It has one thread, while the native program \
+                    may use every core; --env GOMAXPROCS=1 prevents that. Both are built without cgo.";
+/// These prevail over the user's variables and `go env -w`. cgo would give native other code than WebAssembly has.
+const SETTINGS: [(&str, &str); 4] =
+    [("CGO_ENABLED", "0"), ("GOFLAGS", "-trimpath -buildvcs=false"), ("GOAMD64", "v1"), ("GOARM64", "v8.0")];
+const OUTSIDE_SETTINGS: [&str; 3] = ["GOARCH", "GOEXPERIMENT", "GOWASM"];
+
+struct Package {
+    name: String,
+    /// Where `go` runs, and what it is asked to build there.
+    folder: PathBuf,
+    argument: String,
+    flags: CompilerFlags,
+}
+
+pub(super) fn open(
+    name: Option<&str>,
+    typed: &str,
+    flags: &CompilerFlags,
+    start: &Path,
+    notes: &mut Vec<String>,
+) -> Result<Buildable> {
+    let path = start.join(typed).canonicalize().ok().filter(|path| path.is_dir() || is_go(path));
+    let path =
+        path.with_context(|| format!("there is no folder or .go file {typed:?}; name a main package"))?;
+    let stem = if path.is_dir() { path.file_name() } else { path.file_stem() };
+    let name = name.map_or_else(|| stem.unwrap_or_default().to_string_lossy().into_owned(), str::to_owned);
+    let (folder, argument, sources) = match path.file_name().filter(|_| !path.is_dir()) {
+        Some(file) => (path.with_file_name(""), format!("./{}", file.display()), path.clone()),
+        None => {
+            let module =
+                path.ancestors().find(|folder| folder.join("go.mod").is_file()).with_context(|| {
+                    format!(
+                        "{typed:?} is in no Go module; run `go mod init` there, or name a single .go file"
+                    )
+                })?;
+            (path.clone(), ".".to_owned(), module.to_owned())
+        }
+    };
+    notes.extend((!notes.iter().any(|note| note == NOTE)).then(|| NOTE.to_owned()));
+    let main_file = folder.join(format!("{name}.go"));
+    let package = Package { name: name.clone(), folder, argument, flags: flags.clone() };
+    let build = Box::new(move |target, cache: &Cache| package.build(target, cache));
+    Ok(Buildable {
+        settings: compiled::settings(flags),
+        ..Buildable::new(name, main_file, hashes(&sources)?, build)
+    })
+}
+
+fn is_go(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == "go")
+}
+
+/// Of the module's own sources. A change to anything else still shows in the hash of what is built.
+fn hashes(sources: &Path) -> Result<Vec<String>> {
+    let entries = WalkDir::new(sources).sort_by_file_name().into_iter().flatten();
+    let files = entries.filter(|entry| entry.file_type().is_file());
+    let files = files.filter(|file| is_go(file.path()) || file.file_name() == "go.mod");
+    files.map(|file| toolbox::sha256_of_file(file.path())).collect()
+}
+
+impl Package {
+    /// Go's own cache knows what has changed, so it is asked every time. It writes nothing into the project.
+    fn build(&self, target: Target, cache: &Cache) -> Result<Built> {
+        let name = format!("{} ({})", self.name, if target.is_native() { "native" } else { "wasip1" });
+        let output = tempfile::tempdir().context("cannot make a temporary folder; check TMPDIR")?;
+        let (file, flags) = (output.path().join("program"), compiled::user_flags(&self.flags, target));
+        let mut build = self.go(target, cache)?;
+        build.arg("build").args(&flags).arg("-o").arg(&file).arg(&self.argument);
+        progress::step(&format!("compiling {name}"), || toolbox::run(build))
+            .with_context(|| format!("cannot compile {name}"))?;
+        let built = fs::read(file).context("go build made no program; check its flags")?;
+        ensure!(
+            !built.starts_with(b"!<arch>"),
+            "{} is not a main package; name the folder of one, such as cmd/NAME",
+            self.folder.display()
+        );
+        let mut made = match target.is_native() {
+            true => compiled::native(&name, &built, target, cache)?,
+            false => timed::program(&name, &built, target, cache)
+                .with_context(|| format!("cannot bench {name}"))?,
+        };
+        // go.mod may select another toolchain than the one on PATH.
+        let mut version = self.go(target, cache)?;
+        version.args(["env", "GOVERSION"]);
+        let version = toolbox::run(version)?.trim().trim_start_matches("go").to_owned();
+        made.program.tools.insert("go".to_owned(), version);
+        made.program.flags = vec![format!("go build -trimpath {}", flags.join(" ")).trim_end().to_owned()];
+        Ok(made)
+    }
+
+    fn go(&self, target: Target, cache: &Cache) -> Result<Command> {
+        let mut go = Command::new(toolbox::go(cache)?);
+        go.current_dir(&self.folder).envs(SETTINGS).env("GOCACHE", cache.scratch("go").join("build"));
+        OUTSIDE_SETTINGS.iter().for_each(|name| _ = go.env_remove(name));
+        match target.is_native() {
+            true => go.env("GOOS", "linux"),
+            false => go.env("GOOS", "wasip1").env("GOARCH", "wasm"),
+        };
+        Ok(go)
+    }
+}
