@@ -187,8 +187,13 @@ impl Session {
             Kind::Library { ref cases, verify } => {
                 let start = |row: usize| {
                     let launch = launches[row][0].clone()?;
-                    Ok(Box::new(LibraryWorker::new(launch, cases.clone(), verify, START_TIMEOUT))
-                        as Box<dyn Worker>)
+                    Ok(Box::new(LibraryWorker::new(
+                        launch,
+                        self.warmths[row],
+                        cases.clone(),
+                        verify,
+                        START_TIMEOUT,
+                    )) as Box<dyn Worker>)
                 };
                 self.take_paired_times(&[], &start, ledger)
             }

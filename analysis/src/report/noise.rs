@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use hdrhistogram::Histogram;
-use run_format::{Protocol, Record};
+use run_format::{Protocol, Recipe, Record};
 use serde::Serialize;
 use statrs::statistics::{Data, OrderStatistics};
 
@@ -22,6 +22,8 @@ const UNSETTLED_LIMIT: f64 = 0.1;
 /// Other programs may take this share of the cores, up to `BUSY_CORES`, without a warning.
 const BUSY_SHARE: f64 = 0.25;
 const BUSY_CORES: f64 = 2.0;
+/// The loop around a library's call differs between hosts by about 5 ns, which is a tenth of this.
+const SHORTEST_CALL_NS: f64 = 50.0;
 
 /// How well the reference agreed with a second copy of itself. The true ratio is 1.
 #[derive(Debug, Serialize)]
@@ -99,6 +101,7 @@ pub(super) fn warnings(samples: &Samples, control: Option<&Control>) -> Vec<Warn
     let of_protocol = (protocol == Protocol::Article).then_some(Warning::ArticleProtocol);
     let mut warnings = distinct(of_protocol.into_iter().chain(samples.shards.iter().flat_map(about_shard)));
     warnings.extend(whole_process::warnings(samples));
+    warnings.extend(short_calls(samples));
     let rows = unsettled_rows(samples);
     if !rows.is_empty() {
         warnings.push(Warning::Unsettled { rows });
@@ -115,6 +118,17 @@ pub(super) fn warnings(samples: &Samples, control: Option<&Control>) -> Vec<Warn
         }
     }
     warnings
+}
+
+fn short_calls(samples: &Samples) -> Option<Warning> {
+    let manifest = samples.manifest;
+    manifest.request.workload.programs().iter().find(|spec| matches!(spec.recipe, Recipe::Library { .. }))?;
+    let times = samples.times(samples.reference);
+    let is_short = |&case: &usize| times.mean(&[case]).is_some_and(|time| time.value() < SHORTEST_CALL_NS);
+    let cases = Vec::from_iter(
+        times.cases().into_iter().filter(is_short).map(|case| manifest.cases[case].name.clone()),
+    );
+    (!cases.is_empty()).then_some(Warning::ShortCalls { cases })
 }
 
 fn about_shard(progress: &Progress) -> Vec<Warning> {

@@ -20,6 +20,7 @@ pub(super) enum Warning {
     ControlDisagrees { ratio: f64, median_error: f64, protocol: Protocol },
     ControlFailed { cases: Vec<String> },
     TooShort { cases: Vec<String> },
+    ShortCalls { cases: Vec<String> },
     FixedTime { case: String, ns: f64 },
     UncheckedTie { cases: Vec<String> },
     ExitStatus { case: String, status: i32, rows: Vec<String> },
@@ -89,6 +90,12 @@ impl fmt::Display for Warning {
                 f,
                 "too short to measure well: {}; the figures are mostly start-up, so give the program \
                  more work, a tenth of a second at least",
+                formatting::some_of(cases)
+            ),
+            Self::ShortCalls { cases } => write!(
+                f,
+                "so short that the driver's own indirect call is much of the time, and of any difference between \
+                 hosts: {}; give each call more work",
                 formatting::some_of(cases)
             ),
             Self::FixedTime { case, ns } => write!(

@@ -1,17 +1,24 @@
 //! A library module's worker. Its calls may leave state behind, so each case gets a process of its own.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use run_format::{Failure, Status};
 use wasm_artifacts::rewrite::driver::describe_results;
 
 use super::{ProcessWorker, Timing, Worker};
-use crate::Launch;
+use crate::{Launch, Warmth};
 
 const NO_RESULT: &str = "no value, so only traps were caught; `memory.check` checks what a call writes";
+/// A library's heap may grow for many calls before it is reused.
+const WARM_UP: Duration = Duration::from_millis(30);
+/// A JIT goes on compiling what runs only now and then, such as a garbage collector, long after a slice seems steady.
+const JIT_WARM_UP: Duration = Duration::from_millis(800);
+/// Each request enters the driver's loop anew, which lets a JIT replace it.
+const WARM_UP_SLICE_NS: u64 = 5_000_000;
 
 pub(crate) struct LibraryWorker {
     launch: Launch,
+    warmth: Warmth,
     /// All of the driver's cases, which it knows by their indices.
     cases: Vec<String>,
     verify: bool,
@@ -29,8 +36,14 @@ struct Process {
 }
 
 impl LibraryWorker {
-    pub(crate) fn new(launch: Launch, cases: Vec<String>, verify: bool, start_timeout: Duration) -> Self {
-        Self { launch, cases, verify, start_timeout, current: None, peak_bytes: None }
+    pub(crate) fn new(
+        launch: Launch,
+        warmth: Warmth,
+        cases: Vec<String>,
+        verify: bool,
+        start_timeout: Duration,
+    ) -> Self {
+        Self { launch, warmth, cases, verify, start_timeout, current: None, peak_bytes: None }
     }
 
     fn process(&mut self, name: &str) -> Result<&mut Process, Failure> {
@@ -54,15 +67,35 @@ impl Process {
         self.results.extend((self.results.len() < 2).then(|| result.clone()));
         Ok((timing, result))
     }
+
+    /// Makes the first call, and goes on until `length` has passed.
+    fn warm_up(&mut self, length: Duration, timeout: Duration) -> Result<(), Failure> {
+        let began = Instant::now();
+        self.call(timeout)?;
+        let mut iterations: u32 = 1;
+        while began.elapsed() < length {
+            let Timing { ns, .. } = match self.results.len() {
+                1 => self.call(timeout)?.0,
+                _ => self.worker.time(&self.case, 0, iterations, timeout)?,
+            };
+            iterations = if ns < WARM_UP_SLICE_NS / 2 { iterations.saturating_mul(2) } else { iterations };
+        }
+        Ok(())
+    }
 }
 
 impl Worker for LibraryWorker {
     /// It never gives the time of the first call, which may fill the library's tables.
     fn check(&mut self, case: &str, timeout: Duration) -> Result<(Timing, Vec<u8>), Failure> {
         let verify = self.verify;
+        let warm_up = match self.warmth {
+            Warmth::Precompiled => WARM_UP,
+            Warmth::Tiering => JIT_WARM_UP,
+            Warmth::Cold => Duration::ZERO,
+        };
         let process = self.process(case)?;
         if process.results.is_empty() {
-            process.call(timeout)?;
+            process.warm_up(warm_up, timeout)?;
         }
         let (timing, latest) = process.call(timeout)?;
         let output = match &process.results[..] {
