@@ -25,7 +25,7 @@ pub(crate) struct Programs {
     #[arg(long, value_name = "NAME=M.wasm", num_args = 1.., value_parser = named_module, group = "own")]
     #[arg(conflicts_with_all = ["variants", "include", "define", "cflags"])]
     pub(crate) build: Vec<(String, String)>,
-    /// Also build --source or --program as it was at this git revision, and compare `head` with that `base`.
+    /// Also build --source, --go or --program as it was at this git revision, and compare `head` with that `base`.
     #[arg(long, value_name = "REV", requires = "own", conflicts_with = "module")]
     pub(crate) against: Option<String>,
     /// Exit with 1 if, on any host, a later build is slower than the first by more than this, or no longer works.
