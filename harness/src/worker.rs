@@ -1,5 +1,6 @@
 //! A long-lived process that runs cases on request.
 
+mod library;
 mod process;
 mod sampled;
 #[cfg(test)]
@@ -10,6 +11,7 @@ use std::time::Duration;
 use run_format::Failure;
 
 use crate::workload::Counter;
+pub(crate) use library::LibraryWorker;
 pub(crate) use process::ProcessWorker;
 pub(crate) use sampled::sample_workers;
 

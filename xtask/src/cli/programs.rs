@@ -25,7 +25,7 @@ pub(crate) struct Programs {
     #[arg(long, value_name = "NAME=M.wasm", num_args = 1.., value_parser = named_module, group = "own")]
     #[arg(conflicts_with_all = ["variants", "include", "define", "cflags"])]
     pub(crate) build: Vec<(String, String)>,
-    /// Also build --source or --program as it was at this git revision, and compare `head` with that `base`.
+    /// Also build --source, --go or --program as it was at this git revision, and compare `head` with that `base`.
     #[arg(long, value_name = "REV", requires = "own", conflicts_with = "module")]
     pub(crate) against: Option<String>,
     /// Exit with 1 if, on any host, a later build is slower than the first by more than this, or no longer works.
@@ -38,6 +38,10 @@ pub(crate) struct Programs {
     /// The C or C++ files of one program, to build for native and for each variant. Only native gets .S files.
     #[arg(long, value_name = "FILE.c", num_args = 1.., group = "own")]
     pub(crate) source: Vec<String>,
+    /// A Go main package's folder, or one .go file, to build for native and for wasip1.
+    #[arg(long, value_name = "PATH", group = "own")]
+    #[arg(conflicts_with_all = ["native", "include", "define", "cflags"])]
+    pub(crate) go: Option<String>,
     /// A folder of headers.
     #[arg(short = 'I', long, value_name = "DIR", requires = "source", conflicts_with = "module")]
     pub(crate) include: Vec<String>,
