@@ -14,6 +14,7 @@ pub struct Launch {
     arguments: Vec<OsString>,
     environment: Vec<(String, OsString)>,
     inherits_nothing: bool,
+    folder: Option<PathBuf>,
 }
 
 impl Launch {
@@ -42,6 +43,13 @@ impl Launch {
     #[must_use]
     pub fn inheriting_nothing(self) -> Self {
         Self { inherits_nothing: true, ..self }
+    }
+
+    /// Starts it in this folder instead of ours.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn in_folder(self, folder: &Path) -> Self {
+        Self { folder: Some(folder.to_owned()), ..self }
     }
 
     /// The same program and variables, started by `launcher`, whose own arguments come first.
@@ -77,6 +85,9 @@ impl Launch {
         let inherited = inherited.iter().filter(|_| !self.inherits_nothing);
         command.envs(inherited.filter_map(|name| Some((name, std::env::var_os(name)?))));
         command.envs(self.environment.iter().cloned());
+        if let Some(folder) = &self.folder {
+            command.current_dir(folder);
+        }
         command
     }
 }

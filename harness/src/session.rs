@@ -16,16 +16,16 @@ use crate::{
     launch::quoted,
     ledger::Ledger,
     os::{machine, stopwatch::Stopwatch},
-    paired::Paired,
+    paired::{Paired, Start},
     passes, rewrites, rows,
     start_ups::WithStartUps,
     whole::{Runner, Stages, Whole},
-    worker::{ProcessWorker, Worker},
-    workload::{BuildRequest, Built, Case, Kind, Workload},
+    worker::{BenchmarkWorker, ProcessWorker, Worker},
+    workload::{BuildRequest, Built, Case, Counter, Kind, Workload},
 };
 
 /// A JIT compiles the whole module on one core before it greets us.
-const START_TIMEOUT: Duration = Duration::from_secs(120);
+pub(crate) const START_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Of a program that times itself, as in the published study.
 pub const DEFAULT_ITERATIONS: u32 = 3;
@@ -60,7 +60,7 @@ impl Session {
         let names: Vec<&str> = selected.iter().map(|case| case.name.as_str()).collect();
         let stages = match &kind {
             Kind::Programs { working_folder, .. } => Some(Stages::new(&cases, working_folder, cache)?),
-            Kind::Worker(_) | Kind::SelfTiming { .. } => None,
+            Kind::Worker(_) | Kind::Benchmarks { .. } | Kind::SelfTiming { .. } => None,
         };
         let build = |target, build| -> Result<Vec<Built>> {
             let programs = builder(&BuildRequest { target, cases: &names, build }, cache)?
@@ -122,6 +122,9 @@ impl Session {
     }
 
     fn command(&self, launch: &Launch, case: usize) -> String {
+        if let Kind::Benchmarks { working_folder, .. } = &self.kind {
+            return format!("(cd {} && {launch})", quoted(working_folder.as_os_str()));
+        }
         let Some(stages) = &self.stages else { return launch.to_string() };
         let stdin = self.cases[case].run.stdin.as_deref().unwrap_or(Path::new("/dev/null"));
         let [folder, stdin] = [stages.of(case).working_folder(), stdin].map(|path| quoted(path.as_os_str()));
@@ -177,13 +180,31 @@ impl Session {
                     Ok(Box::new(ProcessWorker::start(&launch, counters.len(), START_TIMEOUT)?)
                         as Box<dyn Worker>)
                 };
-                let protocol = Paired::survey(cases, counters, self.warmths.clone(), &start, ledger)?;
-                passes::run(
-                    &mut WithStartUps { protocol, stopwatch, launches, timeout: START_TIMEOUT },
-                    ledger,
-                )
+                self.take_paired_times(counters, &start, Path::new("."), ledger)
+            }
+            Kind::Benchmarks { ref working_folder, setup_timeout } => {
+                let start = |row: usize| {
+                    let launch = launches[row][0].clone()?.in_folder(working_folder);
+                    Ok(Box::new(BenchmarkWorker::start(&launch, setup_timeout)?) as Box<dyn Worker>)
+                };
+                self.take_paired_times(&[], &start, working_folder, ledger)
             }
         }
+    }
+
+    fn take_paired_times(
+        &self,
+        counters: &[Counter],
+        start: Start,
+        folder: &Path,
+        ledger: &mut Ledger,
+    ) -> Result<()> {
+        let Self { cases, launches, stopwatch, .. } = self;
+        let protocol = Paired::survey(cases, counters, self.warmths.clone(), start, ledger)?;
+        passes::run(
+            &mut WithStartUps { protocol, stopwatch, launches, folder, timeout: START_TIMEOUT },
+            ledger,
+        )
     }
 }
 

@@ -20,6 +20,7 @@ pub(crate) struct WithStartUps<'a, P> {
     pub(crate) stopwatch: &'a Stopwatch,
     /// By row.
     pub(crate) launches: &'a [Vec<Result<Launch, Failure>>],
+    pub(crate) folder: &'a Path,
     pub(crate) timeout: Duration,
 }
 
@@ -35,7 +36,7 @@ impl<P: Protocol> Protocol for WithStartUps<'_, P> {
     fn end_pass(&mut self, ledger: &mut Ledger) -> Result<()> {
         self.protocol.end_pass(ledger)?;
         let conditions = Conditions {
-            folder: Path::new("."),
+            folder: self.folder,
             streams: [Path::new("/dev/null"); 3],
             mounts: &[],
             timeout: self.timeout,

@@ -1,5 +1,6 @@
 //! A long-lived process that runs cases on request.
 
+mod benchmarks;
 mod process;
 #[cfg(test)]
 mod tests;
@@ -9,6 +10,7 @@ use std::time::Duration;
 use run_format::Failure;
 
 use crate::workload::Counter;
+pub(crate) use benchmarks::BenchmarkWorker;
 pub(crate) use process::ProcessWorker;
 
 /// After a failure a worker is in an unknown state, and must be dropped.

@@ -1,6 +1,6 @@
 //! What is measured.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 use anyhow::Result;
 use run_format::{Limits, Module, Protocol, Throughput};
@@ -27,11 +27,16 @@ pub type Builder<'a> = Box<dyn Fn(&BuildRequest, &Cache) -> Result<Vec<Built>> +
 pub enum Kind {
     /// One long-lived program that answers the requests in `docs/method.md`, with these counts after each time.
     Worker(&'static [Counter]),
+    /// A user's benchmarks, as one worker that runs in `working_folder` and starts its lines with [`BENCHMARK_MARK`].
+    Benchmarks { working_folder: PathBuf, setup_timeout: Duration },
     /// One program for each case, which runs it so many times and prints the picoseconds of one.
     SelfTiming { iterations: u32 },
     /// One ordinary program for each case, timed from its start to its exit in a copy of `working_folder`.
     Programs { working_folder: PathBuf, limits: Limits },
 }
+
+/// Tells a worker's answers from what the user's benchmarks print.
+pub const BENCHMARK_MARK: &str = "\u{1e}wasmgap ";
 
 /// Something that a worker counts in each iteration, to show that every row does the same work.
 #[derive(Debug, Clone, Copy)]
@@ -88,7 +93,7 @@ pub struct Case {
 impl Kind {
     pub fn protocol(&self) -> Protocol {
         match self {
-            Self::Worker(_) => Protocol::Paired,
+            Self::Worker(_) | Self::Benchmarks { .. } => Protocol::Paired,
             Self::SelfTiming { .. } => Protocol::Article,
             Self::Programs { .. } => Protocol::WholeProcess,
         }

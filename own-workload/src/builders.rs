@@ -1,5 +1,6 @@
 //! One file for each way to build a program.
 
+pub(crate) mod cargo;
 mod command;
 mod prebuilt;
 mod zig;
@@ -27,12 +28,23 @@ pub(crate) struct Buildable {
     pub(crate) has_region: bool,
     /// The time that counts is that between the module's own marks.
     pub(crate) times_region: bool,
+    /// Set if it is not timed as a whole, but benchmark by benchmark.
+    pub(crate) benchmarks: Option<crate::benchmarks::Listing>,
     pub(crate) build: Build,
 }
 
 impl Buildable {
     fn new(name: String, main_file: PathBuf, hashes: Vec<String>, build: Build) -> Self {
-        Self { name, main_file, hashes, settings: Vec::new(), has_region: false, times_region: false, build }
+        Self {
+            name,
+            main_file,
+            hashes,
+            settings: Vec::new(),
+            has_region: false,
+            times_region: false,
+            benchmarks: None,
+            build,
+        }
     }
 }
 
@@ -42,6 +54,7 @@ pub(crate) fn open(spec: &ProgramSpec, folder: &Path, notes: &mut Vec<String>) -
     match &spec.recipe {
         Recipe::Prebuilt { modules, natives } => prebuilt::open(modules, natives, folder, notes),
         Recipe::Zig { sources, flags } => Ok(vec![zig::open(name, sources, flags, folder)?]),
+        Recipe::Cargo(recipe) => Ok(vec![cargo::open(spec, recipe, folder, None, notes)?]),
         Recipe::Command { folder: project, command, output, flags } => {
             Ok(vec![command::open(name, &folder.join(project), command, output, flags)?])
         }

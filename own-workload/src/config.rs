@@ -1,5 +1,6 @@
 //! The `[programs.NAME]` tables of `wasmgap.toml`.
 
+mod cargo;
 #[cfg(test)]
 mod tests;
 
@@ -32,6 +33,17 @@ struct Table {
     build: Option<Spanned<Build>>,
     folder: Option<Spanned<String>>,
     output: Option<Spanned<String>>,
+    cargo: Option<Spanned<String>>,
+    package: Option<String>,
+    bin: Option<String>,
+    example: Option<String>,
+    bench: Option<String>,
+    features: Option<Arguments>,
+    #[serde(default, alias = "all-features")]
+    all_features: bool,
+    #[serde(default, alias = "no-default-features")]
+    no_default_features: bool,
+    profile: Option<String>,
     #[serde(default, alias = "cflags")]
     flags: Arguments,
     #[serde(default, alias = "native-flags")]
@@ -112,6 +124,7 @@ fn parse(
 
 impl Table {
     fn check(self, name: Spanned<String>, folder: &Path) -> Result<ProgramSpec, Mistake> {
+        let cargo = self.cargo_recipe(&name, folder)?;
         let flags = CompilerFlags { all: self.flags.0, native: self.native_flags.0, wasm: self.wasm_flags.0 };
         let existing = |typed: Option<Spanned<String>>, kind: &str, exists: fn(&Path) -> bool| match typed {
             Some(typed) if !exists(&folder.join(typed.get_ref())) => Err((
@@ -121,6 +134,7 @@ impl Table {
             typed => Ok(typed.map(Spanned::into_inner)),
         };
         let recipe = match (self.sources, self.build, self.output) {
+            _ if let Some(cargo) = cargo => Recipe::Cargo(cargo),
             (Some(sources), None, output) => match output.or(self.folder) {
                 Some(key) => {
                     return Err((key.span(), "this goes with `build`, not with `sources`".to_owned()));
@@ -138,7 +152,7 @@ impl Table {
             _ => {
                 return Err((
                     name.span(),
-                    "give either `sources`, for C or C++ files, or `build`, for a command".to_owned(),
+                    "give `sources`, for C or C++ files, `cargo`, for a Rust package, or `build`, for a command".to_owned(),
                 ));
             }
         };

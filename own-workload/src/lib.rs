@@ -1,5 +1,6 @@
-//! The user's own programs as a workload. Each case is one whole program.
+//! The user's own programs as a workload. Each case is one whole program, or one of a Cargo package's benchmarks.
 
+mod benchmarks;
 mod builders;
 mod builds;
 mod compat;
@@ -22,9 +23,13 @@ use toolbox::Cache;
 
 use builders::Buildable;
 
-/// Reads and checks what the user named. Nothing is installed or compiled yet.
+/// Reads and checks what the user named. Nothing is installed or compiled yet, unless the cases are benchmarks,
+/// which only their executable can list.
 #[doc(hidden)]
 pub fn workload(programs: &Programs) -> Result<Workload<'static>> {
+    if let Some(spec) = benchmarks::among(programs)? {
+        return benchmarks::workload(spec, programs);
+    }
     let folder = Path::new(&programs.working_folder);
     let (mut cases, mut notes, mut inputs) = (Vec::new(), Vec::new(), String::new());
     // By build, then by case.

@@ -33,7 +33,11 @@ pub fn new_folder() -> Result<PathBuf> {
 }
 
 fn new_folder_in(parent: &Path) -> std::io::Result<PathBuf> {
-    fs::create_dir_all(parent)?;
+    if !parent.exists() {
+        fs::create_dir_all(parent)?;
+        // Runs are often made inside a project, whose `git status` should stay clean.
+        fs::write(parent.join(".gitignore"), "*\n")?;
+    }
     // CI artifact stores refuse a colon in a name.
     let time = humantime::format_rfc3339_seconds(SystemTime::now()).to_string().replace(':', "-");
     let mut folder = parent.join(&time);

@@ -5,6 +5,7 @@
 
 pub mod boundary;
 mod build;
+mod cargo;
 pub mod check;
 pub mod files;
 mod folder;
@@ -18,6 +19,7 @@ mod run;
 mod writer;
 
 pub use build::{Build, Module, Origin};
+pub use cargo::CargoRecipe;
 pub use folder::{locate, new_folder};
 pub use manifest::{Case, Machine, Manifest, Protocol, Throughput, Workload};
 pub use metric::Metric;

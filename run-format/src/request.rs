@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Build, boundary::Job};
+use crate::{Build, CargoRecipe, boundary::Job};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Request {
@@ -128,6 +128,8 @@ pub enum Recipe {
     Prebuilt { modules: Vec<String>, natives: Vec<String> },
     /// The C or C++ files of one program.
     Zig { sources: Vec<String>, flags: CompilerFlags },
+    /// A binary, an example or the benchmarks of a Cargo package.
+    Cargo(CargoRecipe),
     /// A line for the shell, which runs in a copy of `folder` and makes the file `output` there.
     Command { folder: String, command: String, output: String, flags: CompilerFlags },
 }

@@ -28,6 +28,8 @@ pub use hash::{Key, sha256, sha256_of_file, sha256_of_tree};
 pub use install::{Client, loader};
 pub use package::{Package, Registry};
 pub use release::ReleaseArchives;
+#[doc(hidden)]
+pub use rust::ProjectRust;
 pub use rust::{Crate, Rust};
 #[doc(hidden)]
 pub use watchdog::Watchdog;

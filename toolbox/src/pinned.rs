@@ -35,6 +35,15 @@ pub fn rust_for_wasm32() -> Package {
     Package { with, ..Package::new(Registry::CondaForge, "rust", VERSION) }
 }
 
+/// Rust with the source of its standard library, where the user's own cannot be made to build for WASI.
+pub(crate) fn rust_with_source() -> Package {
+    const VERSION: &str = "1.96.0";
+    Package {
+        with: vec![format!("rust-src=={VERSION}")],
+        ..Package::new(Registry::CondaForge, "rust", VERSION)
+    }
+}
+
 /// The crate in which libsodium's author publishes the full source of 1.0.22-stable.
 pub fn libsodium() -> Package {
     Package::new(Registry::CrateSource, "libsodium-sys-stable", "1.24.3")

@@ -1,5 +1,8 @@
 //! Compiling Rust sources that wasmgap carries, for this machine or for WebAssembly.
 
+mod project;
+mod wasi_library;
+
 use std::{
     collections::VecDeque,
     env,
@@ -12,6 +15,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 
 use crate::{Cache, Client, Watchdog, install::path_with, pinned, progress, run, sha256};
+pub use project::ProjectRust;
 
 const WASM32: &str = "wasm32-unknown-unknown";
 const LINES_QUOTED: usize = 25;
@@ -134,9 +138,14 @@ impl Rust {
 
 impl Compiler {
     fn users() -> Result<Self> {
+        Self::users_by(offline)
+    }
+
+    /// `start` makes the command that asks rustc about itself, and so decides which toolchain rustup picks.
+    fn users_by(start: impl Fn(&Path) -> Command) -> Result<Self> {
         let cargo = Client::Cargo.require()?;
         let rustc = which::which("rustc").context("rustc is missing; install Rust, and put it on PATH")?;
-        Self::at(cargo, &rustc)
+        Self::asked(cargo, &rustc, start)
     }
 
     fn users_for_wasm32() -> Option<Self> {
@@ -144,21 +153,23 @@ impl Compiler {
     }
 
     fn at(cargo: PathBuf, rustc: &Path) -> Result<Self> {
+        Self::asked(cargo, rustc, offline)
+    }
+
+    fn asked(cargo: PathBuf, rustc: &Path, start: impl Fn(&Path) -> Command) -> Result<Self> {
         let ask = |arguments: &[&str]| {
-            let mut command = offline(rustc);
+            let mut command = start(rustc);
             command.args(arguments);
             run(command).map(|answer| answer.trim().to_owned())
         };
         let sysroot = PathBuf::from(ask(&["--print", "sysroot"])?);
         // Behind rustup's proxy, the compiler would depend on the folder that cargo runs it in.
         let rustc = Some(sysroot.join("bin/rustc")).filter(|real| real.is_file()).unwrap_or(rustc.to_owned());
-        Ok(Self {
-            cargo,
-            rustc,
-            sysroot,
-            version: ask(&["--version"])?,
-            host: ask(&["--print", "host-tuple"])?,
-        })
+        let facts = ask(&["--version", "--verbose"])?;
+        let version = facts.lines().next().unwrap_or_default().to_owned();
+        let host =
+            facts.lines().find_map(|line| line.strip_prefix("host: ")).context("rustc names no host")?;
+        Ok(Self { cargo, rustc, sysroot, version, host: host.to_owned() })
     }
 }
 

@@ -1,5 +1,6 @@
 //! The whole command line. Doc comments are the help text.
 
+mod cargo;
 mod ffi;
 mod programs;
 mod rewrite;
@@ -59,6 +60,7 @@ pub(crate) enum Verb {
 ///   wasmgap bench --hosts native,native       (shows this machine's noise)
 ///   wasmgap bench --workload primitives       (MB/s and operations a second)
 ///   wasmgap bench --source app.c -- 1000
+///   wasmgap bench --cargo . --bench parse
 ///   wasmgap bench --module app.wasm --native ./app --dir data -- data/input.txt
 ///   wasmgap bench --build before=a.wasm --build after=b.wasm --fail-if-slower 2%
 ///   wasmgap bench --source app.c --against main

@@ -14,7 +14,7 @@ pub(super) fn share_a_reference(a: &Manifest, b: &Manifest) -> bool {
 pub(super) fn has_changed(a: &Manifest, b: &Manifest) -> bool {
     let [native_a, native_b] = [a, b].map(|run| &run.rows[run.reference_row()].module_sha256);
     let differs = a.workload.source_sha256 != b.workload.source_sha256 || modules_differ(a, b);
-    if a.protocol == Protocol::WholeProcess {
+    if a.protocol == Protocol::WholeProcess || !a.request.workload.programs().is_empty() {
         // Native programs differ between CPUs as a matter of course.
         differs || (native_a != native_b && a.machine.cpu == b.machine.cpu)
     } else {

@@ -67,8 +67,9 @@ impl Report {
         }
         self.add_throughput(&mut document);
         // The programs of a user's suite are each of interest.
-        let is_suite =
-            self.protocol == Protocol::WholeProcess && self.rows.iter().any(|row| row.per_case.len() > 1);
+        let is_users = self.protocol == Protocol::WholeProcess
+            || self.runs.iter().any(|run| !run.request.workload.programs().is_empty());
+        let is_suite = is_users && self.rows.iter().any(|row| row.per_case.len() > 1);
         section(
             &mut document,
             "Slowdown by case",

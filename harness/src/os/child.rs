@@ -139,6 +139,23 @@ impl Child {
         }
     }
 
+    /// Discards standard output up to the end of the next `mark`.
+    pub(crate) fn skip_past(&mut self, mark: &[u8], deadline: Instant) -> Result<(), OutputFault> {
+        loop {
+            if let Some(start) = self.unread.windows(mark.len()).position(|bytes| bytes == mark) {
+                self.unread.drain(..start + mark.len());
+                return Ok(());
+            }
+            // What is kept may be the start of a mark.
+            let partial = (1..mark.len()).rev().find(|&length| self.unread.ends_with(&mark[..length]));
+            self.unread.drain(..self.unread.len() - partial.unwrap_or(0));
+            if Instant::now() >= deadline {
+                return Err(OutputFault::Late);
+            }
+            self.wait_for_output(deadline)?;
+        }
+    }
+
     pub(crate) fn read_bytes(&mut self, length: usize, deadline: Instant) -> Result<Vec<u8>, OutputFault> {
         while self.unread.len() < length {
             self.wait_for_output(deadline)?;

@@ -53,17 +53,21 @@ impl ProcessWorker {
 
     /// An engine supplies the guest's clock, so we hold it against our own.
     fn check_clock(&mut self, claimed: Duration, waited: Duration) -> Result<(), Failure> {
-        let too_long = claimed > waited.mul_f64(1.02) + Duration::from_micros(200);
+        check_not_longer(claimed, waited)?;
         // One late answer is the scheduler's doing; several in a row are the clock's.
         let too_short = waited > Duration::from_millis(100) && claimed < waited / 20;
         self.slow_clock_streak = if too_short { self.slow_clock_streak + 1 } else { 0 };
-        if too_long || self.slow_clock_streak >= 3 {
-            return Err(failed(format!(
-                "the guest's clock is wrong: it read {claimed:.1?} while {waited:.1?} passed"
-            )));
-        }
-        Ok(())
+        if self.slow_clock_streak >= 3 { Err(wrong_clock(claimed, waited)) } else { Ok(()) }
     }
+}
+
+pub(super) fn check_not_longer(claimed: Duration, waited: Duration) -> Result<(), Failure> {
+    let too_long = claimed > waited.mul_f64(1.02) + Duration::from_micros(200);
+    if too_long { Err(wrong_clock(claimed, waited)) } else { Ok(()) }
+}
+
+fn wrong_clock(claimed: Duration, waited: Duration) -> Failure {
+    failed(format!("the guest's clock is wrong: it read {claimed:.1?} while {waited:.1?} passed"))
 }
 
 impl Worker for ProcessWorker {
@@ -99,6 +103,6 @@ fn parse_answer(line: &str, counters: usize) -> Result<(Timing, usize), Failure>
     }
 }
 
-fn nonsense(line: &str) -> Failure {
+pub(super) fn nonsense(line: &str) -> Failure {
     failed(format!("the worker answered nonsense: {:?}", line.chars().take(120).collect::<String>()))
 }

@@ -70,6 +70,17 @@ pub(super) fn open(
             *project = checkout.path(project);
             checkout.redirect(flags);
         }
+        Recipe::Cargo(recipe) => {
+            ensure!(
+                checkout.outside(&recipe.path).is_none(),
+                "the package {:?} is not in the repository {}; run this in its own",
+                recipe.path,
+                checkout.root.display()
+            );
+            recipe.path = checkout.path(&recipe.path);
+            let past = builders::cargo::Past { repository: &checkout.root, checkout: &checkout.copy };
+            return Ok(vec![builders::cargo::open(spec, recipe, &old_folder, Some(past), notes)?]);
+        }
         Recipe::Prebuilt { .. } => {}
     }
     builders::open(&ProgramSpec { recipe, ..spec.clone() }, &old_folder, notes)

@@ -77,6 +77,7 @@ fn downgrade_program(program: &ProgramSpec, all: &Programs) -> OldPrograms {
     let (modules, natives, sources, flags) = match program.recipe.clone() {
         Recipe::Prebuilt { modules, natives } => (modules, natives, Vec::new(), CompilerFlags::default()),
         Recipe::Zig { sources, flags } => (Vec::new(), Vec::new(), sources, flags),
+        Recipe::Cargo(recipe) => (Vec::new(), Vec::new(), vec![recipe.path], Default::default()),
         Recipe::Command { folder, flags, .. } => (Vec::new(), Vec::new(), vec![folder], flags),
     };
     let (working_folder, inputs) = (all.working_folder.clone(), program.inputs.clone());

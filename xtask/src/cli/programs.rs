@@ -25,7 +25,7 @@ pub(crate) struct Programs {
     #[arg(long, value_name = "NAME=M.wasm", num_args = 1.., value_parser = named_module, group = "own")]
     #[arg(conflicts_with_all = ["variants", "include", "define", "cflags"])]
     pub(crate) build: Vec<(String, String)>,
-    /// Also build --source or --program as it was at this git revision, and compare `head` with that `base`.
+    /// Also build --source, --cargo or --program as it was at this git revision, and compare `head` with that `base`.
     #[arg(long, value_name = "REV", requires = "own", conflicts_with = "module")]
     pub(crate) against: Option<String>,
     /// Exit with 1 if, on any host, a later build is slower than the first by more than this, or no longer works.
@@ -75,6 +75,8 @@ pub(crate) struct Programs {
     /// The program's arguments.
     #[arg(last = true, value_name = "ARGS", requires = "own")]
     pub(crate) arguments: Vec<String>,
+    #[command(flatten)]
+    pub(crate) cargo: super::cargo::Cargo,
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]

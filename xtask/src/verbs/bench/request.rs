@@ -93,11 +93,18 @@ fn programs(own: &cli::Programs, config: Option<&Path>) -> Result<Option<Program
     let (folder, programs) = if !own.program.is_empty() {
         let file = config.context("--program takes its programs from wasmgap.toml, and this folder has none; name one with --config")?;
         (path::absolute(file)?.with_file_name(""), own_workload::config::programs(file, &own.program)?)
+    } else if let Some(recipe) = own.cargo.recipe() {
+        (".".into(), vec![ProgramSpec { recipe: Recipe::Cargo(recipe), ..typed_program(own) }])
     } else if own.module.is_empty() && own.build.is_empty() && own.source.is_empty() {
         return Ok(None);
     } else {
         (".".into(), vec![typed_program(own)])
     };
+    ensure!(
+        !programs.iter().any(|spec| spec.recipe.is_benchmarks())
+            || (own.schedule.is_none() && own.turn.is_none() && own.memory_limit.is_none()),
+        "--schedule, --turn and --memory-limit are for whole programs; leave them out for benchmarks"
+    );
     let limits = Limits {
         verify: !own.no_verify,
         timeout_seconds: own.timeout.unwrap_or(DEFAULT_TIMEOUT).as_secs_f64(),

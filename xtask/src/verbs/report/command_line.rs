@@ -70,6 +70,15 @@ impl CommandLine {
                 self.option("--source", sources);
                 self.option("--cflags", (!flags.all.is_empty()).then(|| quoted(&flags.all)));
             }
+            Some(Recipe::Cargo(recipe)) => {
+                self.option("--cargo", [&recipe.path]);
+                self.option("--package", &recipe.package);
+                self.option("--bin", &recipe.bin);
+                self.option("--example", &recipe.example);
+                self.option("--bench", &recipe.bench);
+                self.option("--profile", &recipe.profile);
+                self.0.extend(recipe.feature_flags());
+            }
             Some(Recipe::Command { .. }) | None => {}
         }
         for build in builds {
@@ -157,6 +166,7 @@ mod tests {
             "--protocol article --iterations 5 --hosts all@2026 --cases 'aead_*,sign' --max-memory 1024",
             "--config wasmgap.toml --sodium-src tree --processes 4 --variants all",
             "--source a.c 'b c.c' -I 'my headers' -D A=1 --cflags '-O1 -w' --timeout 1500ms -- -x '$(ls)' ''",
+            "--cargo 'my app' -p core --bench parse -F 'a b' -F c --no-default-features --release",
             "--build a=a.wasm --build 'b=b=2 .wasm' --native a --fail-if-slower 1.5%",
             "--module=-a.wasm --native a --dir 'x::/y' --stdin in --no-verify --memory-limit 1GiB --env PATH --quick",
         ] {

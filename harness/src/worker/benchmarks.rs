@@ -1,0 +1,81 @@
+//! A user's benchmark executable as a worker. It differs from ours in three ways: it may print, it prepares each
+//! benchmark when that is first asked for, and it cannot go back to an earlier one.
+
+use std::time::{Duration, Instant};
+
+use run_format::Failure;
+
+use super::{Counts, Timing, Worker, process};
+use crate::{
+    Launch,
+    os::child::{Child, Cores, OutputFault, failed},
+    workload::BENCHMARK_MARK,
+};
+
+pub(crate) struct BenchmarkWorker {
+    launch: Launch,
+    child: Child,
+    /// Added to every timeout, for the benchmarks' own preparations.
+    setup_timeout: Duration,
+    has_answered: bool,
+}
+
+impl BenchmarkWorker {
+    pub(crate) fn start(launch: &Launch, setup_timeout: Duration) -> Result<Self, Failure> {
+        let mut child = Child::spawn(launch, Cores::Measuring)?;
+        let timeout = crate::session::START_TIMEOUT + setup_timeout;
+        marked_line(&mut child, timeout).map_err(|fault| child.explain(&fault, timeout))?;
+        child.freeze();
+        Ok(Self { launch: launch.clone(), child, setup_timeout, has_answered: false })
+    }
+
+    fn ask(&mut self, request: &str, timeout: Duration) -> Result<Timing, Failure> {
+        let (asked, allowed) = (Instant::now(), timeout + self.setup_timeout);
+        let line = match self.child.send(request).and_then(|()| marked_line(&mut self.child, allowed)) {
+            Ok(line) => line,
+            Err(OutputFault::Closed) if self.child.ending().0.is_some_and(|status| status.success()) => {
+                if !self.has_answered {
+                    return Err(failed("this build has no benchmark of that name".to_owned()));
+                }
+                // The benchmark may have come earlier, if this build has them in another order.
+                *self = Self::start(&self.launch, self.setup_timeout)?;
+                return self.ask(request, timeout);
+            }
+            Err(fault) => return Err(self.child.explain(&fault, allowed)),
+        };
+        let waited = asked.elapsed();
+        self.child.freeze();
+        self.has_answered = true;
+        let ns = line.strip_prefix("ok ").and_then(|ns| ns.parse().ok());
+        let ns = ns.ok_or_else(|| process::nonsense(&line))?;
+        process::check_not_longer(Duration::from_nanos(ns), waited)?;
+        Ok(Timing { ns, counts: Counts::default() })
+    }
+}
+
+fn marked_line(child: &mut Child, timeout: Duration) -> Result<String, OutputFault> {
+    let deadline = Instant::now() + timeout;
+    child.skip_past(BENCHMARK_MARK.as_bytes(), deadline)?;
+    child.read_line(deadline)
+}
+
+impl Worker for BenchmarkWorker {
+    fn peak_bytes(&self) -> Option<u64> {
+        self.child.peak_bytes()
+    }
+
+    /// A benchmark discards its results, so there is no output to check.
+    fn check(&mut self, case: &str, timeout: Duration) -> Result<(Timing, Vec<u8>), Failure> {
+        Ok((self.ask(&format!("check {case}"), timeout)?, Vec::new()))
+    }
+
+    fn time(
+        &mut self,
+        case: &str,
+        lead_in: u32,
+        iterations: u32,
+        timeout: Duration,
+    ) -> Result<Timing, Failure> {
+        self.ask(&format!("time {case} {iterations} {lead_in}"), timeout)
+    }
+}
