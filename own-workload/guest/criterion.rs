@@ -6,8 +6,8 @@ mod worker;
 use std::{any::type_name, time::Duration};
 
 use crate::{
-    Bencher,
     measurement::{Measurement, WallTime},
+    Bencher,
 };
 
 /// Takes the place of Criterion's warm-up, sampling and analysis.

@@ -11,7 +11,7 @@ pub use real::*;
 pub use self::TestFn::{StaticBenchFn, StaticTestFn};
 
 pub mod bench {
-    pub use crate::{Bencher, black_box};
+    pub use crate::{black_box, Bencher};
 }
 
 pub struct Bencher {

@@ -37,7 +37,8 @@ pub fn enter(name: &str, unfit: Option<&str>) -> bool {
     let mut state = STATE.lock().unwrap();
     let plain = name.replace(char::is_control, " ");
     let numbered = (2..).map(|number| format!("{} #{}", plain, number));
-    let name = Some(plain.clone()).into_iter().chain(numbered).find(|name| !state.names.contains(name)).unwrap();
+    let name =
+        Some(plain.clone()).into_iter().chain(numbered).find(|name| !state.names.contains(name)).unwrap();
     state.names.push(name.clone());
     if std::env::var_os("WASMGAP_LIST").is_some() {
         say(&format!("{}\t{}", name, unfit.unwrap_or("")));
@@ -133,9 +134,9 @@ impl Timer<'_> {
 }
 
 fn request() -> Option<Request> {
-    let state = &mut *STATE.lock().unwrap();
-    let (name, request) = state.unanswered.get_or_insert_with(read_request);
-    Some(*request).filter(|_| state.names.last() == Some(name))
+    let State { names, unanswered } = &mut *STATE.lock().unwrap();
+    let (name, request) = unanswered.get_or_insert_with(read_request);
+    Some(*request).filter(|_| names.last() == Some(name))
 }
 
 fn read_request() -> (String, Request) {

@@ -33,7 +33,8 @@ fn commit(sandbox: &Sandbox) {
 }
 
 fn cases(row: &Value) -> Vec<&str> {
-    row["per_case"].as_object().unwrap().keys().map(String::as_str).collect()
+    let all = row["per_case"].as_object().unwrap().iter();
+    all.filter(|(_, case)| case["slowdown"].is_number()).map(|(name, _)| name.as_str()).collect()
 }
 
 fn stored(sandbox: &Sandbox, run: &str) -> Value {
@@ -52,7 +53,7 @@ fn a_binary_gets_its_flags_features_and_c_and_its_tree_stays_clean() {
         }
         fn main() { named_function() }"#;
     let build =
-        r#"fn main() { std::fs::write("litter", "").unwrap(); cc::Build::new().file("c.c").compile("c") }"#;
+        r#"fn main() { std::fs::write("litter", "").unwrap(); cc::Build::new().file("c.c").compile("own") }"#;
     let flags = "[build]\nrustflags = [\"--cfg=from_config\"]\n[target.wasm32-wasip1]\n\
                  rustflags = [\"--cfg=from_config\", \"-Ctarget-feature=+simd128\"]\n";
     write(
@@ -170,12 +171,13 @@ fn a_mistake_is_named_with_its_remedy() {
         &[
             (
                 "Cargo.toml",
-                "[workspace]\nresolver = \"2\"\nmembers = [\"two\"]\nexclude = [\"lib\", \"stale\"]\n",
+                "[workspace]\nresolver = \"2\"\nmembers = [\"two\"]\nexclude = [\"lib\", \"own\", \"stale\"]\n",
             ),
-            ("two/Cargo.toml", &manifest("two", "[[bench]]\nname = \"own\"\nharness = false\n")),
+            ("two/Cargo.toml", &manifest("two", "")),
             ("two/src/bin/broken.rs", "fn main() { missing() }\n"),
             ("two/src/bin/unix.rs", "use std::os::unix::net;\nfn main() {}\n"),
-            ("two/benches/own.rs", "fn main() {}\n"),
+            ("own/Cargo.toml", &manifest("own", "[[bench]]\nname = \"own\"\nharness = false\n")),
+            ("own/benches/own.rs", "fn main() {}\n"),
             ("lib/Cargo.toml", &manifest("lib", "")),
             ("lib/src/lib.rs", ""),
             ("stale/Cargo.toml", &manifest("stale", "")),
@@ -186,15 +188,15 @@ fn a_mistake_is_named_with_its_remedy() {
     );
     for (flags, expected) in [
         ("--cargo nowhere", "there is no Cargo.toml"),
-        ("--cargo .", "several binaries; choose one of these:\n  --bin broken\n  --bin unix\n  --bench own"),
+        ("--cargo .", "several binaries; choose one of these:\n  --bin broken\n  --bin unix"),
         ("--cargo two/Cargo.toml --bin nope", "nothing matches --bin \"nope\""),
         ("--cargo . -p nope", "its packages are two"),
         ("--cargo lib", "add a binary, an example or a benchmark"),
         ("--cargo stale", "run `cargo update --workspace`"),
         ("--cargo . --bin broken", "cannot find function `missing`"),
         ("--cargo . --bin unix", "builds natively, but not for wasm32-wasip1"),
-        ("--cargo . --bench own", "no benchmarks of Criterion"),
-        ("--cargo . --bench own -- filter", "choose among them with --cases"),
+        ("--cargo own --bench own", "no benchmarks of Criterion"),
+        ("--cargo own --bench own -- filter", "choose among them with --cases"),
         ("--program a", "line 1: this entry has Cargo's keys"),
         ("--program b", "line 4: `cargo` does not go with a C compiler's flags"),
     ] {
