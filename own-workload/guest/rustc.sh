@@ -3,7 +3,7 @@
 # manifests and lock file stay as they are.
 
 criterion=${0%/*}/criterion-$CARGO_PKG_VERSION
-if [ "$CARGO_CRATE_NAME" = criterion ] && [ -d "$criterion" ]; then
+if [ "$CARGO_PKG_NAME" = criterion ] && [ -d "$criterion" ]; then
     for argument; do
         shift
         case $argument in

@@ -50,6 +50,7 @@ pub fn workload(programs: &Programs) -> Result<Workload<'static>> {
         [only] => only.name.clone(),
         _ => format!("{} {}", cases.len(), if programs.programs.len() == 1 { "modules" } else { "programs" }),
     };
+    notes.dedup();
     notes.insert(0, what_is_checked(&cases, programs.limits.verify));
     notes.extend(builds::note(&programs.builds));
     let names: Vec<String> = cases.iter().map(|case| case.name.clone()).collect();
