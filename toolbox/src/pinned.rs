@@ -44,6 +44,11 @@ pub(crate) fn rust_with_source() -> Package {
     }
 }
 
+/// A release of the Rust port that also has Doug Lea's own `dlmalloc.c`, which is wasi-libc's allocator.
+pub(crate) fn dlmalloc() -> Package {
+    Package::new(Registry::CrateSource, "dlmalloc", "0.2.6")
+}
+
 /// The crate in which libsodium's author publishes the full source of 1.0.22-stable.
 pub fn libsodium() -> Package {
     Package::new(Registry::CrateSource, "libsodium-sys-stable", "1.24.3")

@@ -80,8 +80,8 @@ impl Package {
         program.notes.extend(self.users_flags.notes(target));
         if !target.is_native() && tools.rust.wasi_sysroot().is_some() {
             program.notes.push(
-                "Rust's standard library for WASI was built from source, on Zig's C library. Rustup's target has \
-                 another allocator, and is used if you install it."
+                "Rust's standard library for WASI was built from source, on Zig's C library with wasi-libc's \
+                 allocator. Rustup's target is used instead if you install it."
                     .to_owned(),
             );
         }
