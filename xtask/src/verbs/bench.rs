@@ -107,7 +107,9 @@ fn lacks_a_named_host(run: &Run, selected: &[Selected], modules: &[Target]) -> b
 
 fn show_commands(session: Session, protocol: Protocol) -> Result<Verdict> {
     let mut script = match protocol {
-        Protocol::Paired => "# A worker reads one request a line: `check CASE`, or `time CASE ITERATIONS`.\n",
+        Protocol::Paired => {
+            "# A worker reads one request a line: `check CASE`, or `time CASE ITERATIONS LEAD_IN`.\n"
+        }
         Protocol::Article => "# Each program runs one case, and prints the picoseconds of one iteration.\n",
         Protocol::WholeProcess | Protocol::Boundary => {
             "# Each runs in a copy of the granted folders, which the next `bench` of a program removes.\n\
