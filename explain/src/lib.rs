@@ -14,12 +14,12 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use analysis::figures::{Figures, Ratio};
 use run_format::{
     Manifest, Run, Status,
-    profile::{Cause, Language, Profile, Profiles},
+    profile::{Cause, Language, Profile, Profiles, SampledRun},
 };
 use serde::Serialize;
 
@@ -29,6 +29,8 @@ use summary::{Finding, Summary};
 
 /// How far apart single runs of two equally fast programs may be.
 const SINGLE_RUN_UNCERTAINTY: f64 = 0.1;
+/// The most that a worker's samples may add up to, over the time that it measured.
+const MOST_UNTIMED: f64 = 1.2;
 
 /// The results of `explain`. It serializes as that verb's JSON.
 #[derive(Debug, Serialize)]
@@ -90,7 +92,16 @@ impl Explanation {
         let left_out = left_out.filter_map(|(index, case)| {
             Some(format!("{} is left out: {}", case.name, figures.left_out(index)?))
         });
-        let warnings = left_out.collect();
+        let untimed = BTreeSet::from_iter(
+            profiles.profiles.iter().filter(|one| has_untimed_work(one)).map(|one| one.case),
+        );
+        let untimed = untimed.into_iter().map(|case| {
+            format!(
+                "{} is left out: much of its work is set-up that is not timed; move that out of its loop",
+                manifest.cases[case].name
+            )
+        });
+        let warnings = left_out.chain(untimed).collect();
         let inputs = Inputs { manifest, profiles, figures: Some(figures) };
         let mut explanation = Self {
             format_version: 1,
@@ -162,7 +173,8 @@ impl Inputs<'_> {
             self.profile(row, case)
                 .filter(|profile| profile.module.is_some() || self.manifest.rows[row].is_native())
         };
-        let profiles = [named(reference)?, named(row)?];
+        let profiles = Some([named(reference)?, named(row)?])
+            .filter(|both| !both.iter().any(|one| has_untimed_work(one)))?;
         let ratio = self.ratio(row, reference, &[case])?;
         let reference_ns = match &self.figures {
             Some(figures) => figures.time_ns(reference, case).filter(|_| figures.left_out(case).is_none())?,
@@ -222,5 +234,16 @@ impl Inputs<'_> {
 }
 
 fn first_time(profile: &Profile) -> Option<f64> {
-    Some(profile.runs.first()?.ns as f64)
+    Some(profile.runs.first()?.iteration_ns())
+}
+
+/// Whether a worker ran for much longer than it timed, as with Criterion's `iter_batched`. Samples cannot tell the two
+/// apart.
+fn has_untimed_work(profile: &Profile) -> bool {
+    let slices = profile.runs.iter().filter(|run| run.cpu_ns.is_none());
+    let sampled_ns =
+        |run: &SampledRun| run.stacks.iter().map(|&(_, count)| u64::from(count) * run.sample_ns).sum::<u64>();
+    let (sampled, timed) =
+        slices.fold((0, 0), |(sampled, timed), run| (sampled + sampled_ns(run), timed + run.ns));
+    sampled as f64 > MOST_UNTIMED * timed as f64
 }

@@ -21,7 +21,9 @@ impl crate::Inputs<'_> {
                     other.is_native() && other.role != Role::Portable && other.build == own.build
                 };
                 first(&is_of_same_build).or(Some(self.manifest.reference_row()))
-            } else if self.manifest.request.workload.builds().len() > 1 {
+            } else if self.manifest.request.workload.builds().len() > 1
+                || self.manifest.request.wasm_opt.is_some()
+            {
                 first(&|other| (&other.host, &other.version) == (&own.host, &own.version))
             } else {
                 self.fastest()
@@ -39,7 +41,8 @@ impl crate::Inputs<'_> {
                 .profiles
                 .iter()
                 .filter(|profile| profile.row == row && profile.module.is_some());
-            let logs = Vec::from_iter(own.flat_map(|profile| &profile.runs).map(|run| (run.ns as f64).ln()));
+            let logs =
+                Vec::from_iter(own.flat_map(|profile| &profile.runs).map(|run| run.iteration_ns().ln()));
             (!logs.is_empty()).then(|| (row, logs.iter().sum::<f64>() / logs.len() as f64))
         };
         (0..self.profiles.asked_rows)

@@ -50,7 +50,8 @@ fn profile(lines: &[Line], is_module: bool) -> Profile {
     }
     let ns = stacks.iter().map(|&(_, count)| u64::from(count) * 1_000_000).sum();
     let module = is_module.then(|| ModuleIdentity { hash: "m".to_owned(), language: Language::C });
-    let runs = vec![SampledRun { ns, cpu_ns: Some(ns), sample_ns: 1_000_000, lost: 0, stacks }];
+    let runs =
+        vec![SampledRun { ns, iterations: 1, cpu_ns: Some(ns), sample_ns: 1_000_000, lost: 0, stacks }];
     Profile { module, frames, runs, ..Profile::default() }
 }
 

@@ -5,7 +5,10 @@ use std::{
     fmt,
     path::{Path, PathBuf},
     process::Command,
+    sync::Arc,
 };
+
+use crate::os::recorder::Recorder;
 
 /// A program, its arguments and the variables that it needs.
 #[derive(Debug, Clone, Default)]
@@ -16,6 +19,8 @@ pub struct Launch {
     inherits_nothing: bool,
     /// The arguments that it gets only while it is sampled, after this many of the others.
     when_sampled: (usize, &'static [&'static str]),
+    folder: Option<PathBuf>,
+    pub(crate) recorder: Option<Arc<Recorder>>,
 }
 
 impl Launch {
@@ -53,10 +58,22 @@ impl Launch {
         Self { when_sampled: (self.arguments.len(), arguments), ..self }
     }
 
+    /// Every process that is started this way is sampled.
+    pub(crate) fn recorded_by(self, recorder: Arc<Recorder>) -> Self {
+        Self { recorder: Some(recorder), ..self.sampled() }
+    }
+
     pub(crate) fn sampled(mut self) -> Self {
         let (place, arguments) = std::mem::take(&mut self.when_sampled);
         self.arguments.splice(place..place, arguments.iter().map(OsString::from));
         self
+    }
+
+    /// Starts it in this folder instead of ours.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn in_folder(self, folder: &Path) -> Self {
+        Self { folder: Some(folder.to_owned()), ..self }
     }
 
     /// The same program and variables, started by `launcher`, whose own arguments come first.
@@ -92,6 +109,9 @@ impl Launch {
         let inherited = inherited.iter().filter(|_| !self.inherits_nothing);
         command.envs(inherited.filter_map(|name| Some((name, std::env::var_os(name)?))));
         command.envs(self.environment.iter().cloned());
+        if let Some(folder) = &self.folder {
+            command.current_dir(folder);
+        }
         command
     }
 }

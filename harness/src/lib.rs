@@ -28,7 +28,8 @@ mod run_spec;
 #[doc(hidden)]
 pub mod session;
 mod start_ups;
-mod wasm_opt;
+#[doc(hidden)]
+pub mod wasm_opt;
 mod whole;
 mod worker;
 #[doc(hidden)]

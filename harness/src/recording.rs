@@ -18,6 +18,8 @@ pub struct Sampling<'a> {
 pub struct Recording {
     /// The run's time, less any wait for a core.
     pub ns: u64,
+    /// More than 1 only for a worker.
+    pub iterations: u32,
     /// Over all threads. `None` for a worker, which lives on after the recording.
     pub cpu_ns: Option<u64>,
     /// The CPU time that one sample stands for.

@@ -1,9 +1,9 @@
 //! A run from its plan to its last record.
 
-use std::{
-    path::Path,
-    time::{Duration, SystemTime},
-};
+mod sampled;
+mod workers;
+
+use std::{path::Path, time::SystemTime};
 
 use anyhow::{Context, Result, bail};
 use run_format::{self as run, FORMAT_VERSION, Failure, Manifest, Request, Run, Writer};
@@ -16,17 +16,13 @@ use crate::{
     launch::quoted,
     ledger::Ledger,
     os::{machine, stopwatch::Stopwatch},
-    paired::{Paired, Start},
-    passes, recording::Sampling, rewrites, rows,
-    start_ups::WithStartUps,
-    wasm_opt,
+    passes,
+    recording::Sampling,
+    rewrites, rows, wasm_opt,
     whole::{Runner, Stages, Whole},
-    worker::{LibraryWorker, ProcessWorker, Worker, sample_workers},
-    workload::{BuildRequest, Built, Case, Counter, Kind, Workload},
+    workload::{BuildRequest, Built, Case, Kind, Workload},
 };
-
-/// A JIT compiles the whole module on one core before it greets us.
-const START_TIMEOUT: Duration = Duration::from_secs(120);
+pub(crate) use workers::START_TIMEOUT;
 
 /// Of a program that times itself, as in the published study.
 pub const DEFAULT_ITERATIONS: u32 = 3;
@@ -61,7 +57,9 @@ impl Session {
         let names: Vec<&str> = selected.iter().map(|case| case.name.as_str()).collect();
         let stages = match &kind {
             Kind::Programs { working_folder, .. } => Some(Stages::new(&cases, working_folder, cache)?),
-            Kind::Worker(_) | Kind::Library { .. } | Kind::SelfTiming { .. } => None,
+            Kind::Worker(_) | Kind::Library { .. } | Kind::Benchmarks { .. } | Kind::SelfTiming { .. } => {
+                None
+            }
         };
         let build = |target, build| -> Result<Vec<Built>> {
             let programs = builder(&BuildRequest { target, cases: &names, build }, cache)?
@@ -127,6 +125,9 @@ impl Session {
     }
 
     fn command(&self, launch: &Launch, case: usize) -> String {
+        if let Kind::Benchmarks { working_folder, .. } = &self.kind {
+            return format!("(cd {} && {launch})", quoted(working_folder.as_os_str()));
+        }
         let Some(stages) = &self.stages else { return launch.to_string() };
         let stdin = self.cases[case].run.stdin.as_deref().unwrap_or(Path::new("/dev/null"));
         let [folder, stdin] = [stages.of(case).working_folder(), stdin].map(|path| quoted(path.as_os_str()));
@@ -142,47 +143,6 @@ impl Session {
         &self.manifest
     }
 
-    /// Samples each row once, and neither checks nor stores anything.
-    pub fn sample_once(&self, sampling: Sampling) -> Result<()> {
-        let (rows, cases) = (self.manifest.rows.iter().enumerate(), self.comparable_cases());
-        let Some(runner) = self.runner(Some(sampling)) else {
-            return self.sample_workers(rows.len(), 1, sampling);
-        };
-        let mut status = progress::Status::default();
-        for (row, stored) in rows.filter(|(_, row)| !row.is_control() && row.unavailable.is_none()) {
-            for &(case, name) in &cases {
-                status.set(format!("sampling {name} on {}", stored.id));
-                // The timed run will meet the same failure, and report it.
-                let _ = runner.run(row, case, stored)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Measures a new run into `folder`, without the control row, and samples at least its first `rows`.
-    pub fn start_sampled(mut self, folder: &Path, rows: usize, sampling: Sampling) -> Result<Run> {
-        self.manifest.rows.retain(|row| !row.is_control());
-        let mut ledger = Ledger::new(Writer::create(folder, self.manifest.clone())?);
-        progress::say(&format!("storing the run in {}", folder.display()));
-        self.take_times(&mut ledger, Some(sampling))?;
-        self.sample_workers(rows, self.manifest.request.passes, sampling)?;
-        Ok(ledger.run().clone())
-    }
-
-    fn comparable_cases(&self) -> Vec<(usize, &str)> {
-        let cases = self.manifest.cases.iter().enumerate().filter(|(_, case)| case.excluded.is_none());
-        cases.map(|(index, case)| (index, case.name.as_str())).collect()
-    }
-
-    /// Does nothing for a workload that has no workers.
-    fn sample_workers(&self, rows: usize, slices: u32, sampling: Sampling) -> Result<()> {
-        let Kind::Worker(counters) = self.kind else { return Ok(()) };
-        let rows = (0..rows).filter(|&row| !self.manifest.rows[row].is_control());
-        let launches =
-            Vec::from_iter(rows.filter_map(|row| Some((row, self.launches[row][0].as_ref().ok()?))));
-        sample_workers(&launches, &self.comparable_cases(), counters.len(), slices, sampling)
-    }
-
     /// `None` unless the cases are ordinary programs.
     fn runner<'a>(&'a self, sampling: Option<Sampling<'a>>) -> Option<Runner<'a>> {
         let Self {
@@ -196,7 +156,15 @@ impl Session {
         else {
             return None;
         };
-        Some(Runner { limits: *limits, has_native: self.manifest.has_native(), cases, launches, stages, stopwatch, sampling })
+        Some(Runner {
+            limits: *limits,
+            has_native: self.manifest.has_native(),
+            cases,
+            launches,
+            stages,
+            stopwatch,
+            sampling,
+        })
     }
 
     /// Goes on with the run in `folder`, provided that it would measure the same things.
@@ -227,41 +195,18 @@ impl Session {
     }
 
     fn take_times(&self, ledger: &mut Ledger, sampling: Option<Sampling>) -> Result<()> {
-        let Self { cases, launches, stopwatch, .. } = self;
         match self.kind {
             Kind::Programs { .. } => {
                 let runner = self.runner(sampling).expect("ordinary programs have stages");
                 passes::run(&mut Whole::survey(runner, ledger)?, ledger)
             }
-            Kind::SelfTiming { iterations } => passes::run(&mut Article::new(launches, iterations), ledger),
-            Kind::Worker(counters) => {
-                let start = |row: usize| {
-                    let launch = launches[row][0].clone()?;
-                    Ok(Box::new(ProcessWorker::start(&launch, counters.len(), START_TIMEOUT)?)
-                        as Box<dyn Worker>)
-                };
-                self.take_paired_times(counters, &start, ledger)
+            Kind::SelfTiming { iterations } => {
+                passes::run(&mut Article::new(&self.launches, iterations), ledger)
             }
-            Kind::Library { ref cases, verify } => {
-                let start = |row: usize| {
-                    let launch = launches[row][0].clone()?;
-                    Ok(Box::new(LibraryWorker::new(
-                        launch,
-                        self.warmths[row],
-                        cases.clone(),
-                        verify,
-                        START_TIMEOUT,
-                    )) as Box<dyn Worker>)
-                };
-                self.take_paired_times(&[], &start, ledger)
+            Kind::Worker(_) | Kind::Library { .. } | Kind::Benchmarks { .. } => {
+                self.take_paired_times(ledger)
             }
         }
-    }
-
-    fn take_paired_times(&self, counters: &[Counter], start: Start, ledger: &mut Ledger) -> Result<()> {
-        let Self { cases, launches, stopwatch, .. } = self;
-        let protocol = Paired::survey(cases, counters, self.warmths.clone(), start, ledger)?;
-        passes::run(&mut WithStartUps { protocol, stopwatch, launches, timeout: START_TIMEOUT }, ledger)
     }
 }
 

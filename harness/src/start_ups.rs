@@ -20,6 +20,7 @@ pub(crate) struct WithStartUps<'a, P> {
     pub(crate) stopwatch: &'a Stopwatch,
     /// By row.
     pub(crate) launches: &'a [Vec<Result<Launch, Failure>>],
+    pub(crate) folder: &'a Path,
     pub(crate) timeout: Duration,
 }
 
@@ -36,7 +37,7 @@ impl<P: Protocol> Protocol for WithStartUps<'_, P> {
         self.protocol.end_pass(ledger)?;
         let conditions = Conditions {
             recorder: None,
-            folder: Path::new("."),
+            folder: self.folder,
             streams: [Path::new("/dev/null"); 3],
             mounts: &[],
             timeout: self.timeout,

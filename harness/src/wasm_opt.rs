@@ -18,7 +18,7 @@ const EMPTY_MODULE: &[u8] = b"\0asm\x01\0\0\0";
 pub(crate) const NOTE: &str = "wasm-opt may use only the features of the module or its variant. It keeps function \
                                names, so every size here leaves out custom sections such as those.";
 
-pub(crate) struct WasmOpt<'a> {
+pub struct WasmOpt<'a> {
     node: PathBuf,
     script: PathBuf,
     flags: &'a [String],
@@ -28,7 +28,7 @@ pub(crate) struct WasmOpt<'a> {
 
 impl<'a> WasmOpt<'a> {
     /// `None` unless the request asks for it. A wrong flag ends the run here, since it is no module's fault.
-    pub(crate) fn install(request: &'a Request, cache: &'a Cache) -> Result<Option<Self>> {
+    pub fn install(request: &'a Request, cache: &'a Cache) -> Result<Option<Self>> {
         let Some(flags) = &request.wasm_opt else { return Ok(None) };
         let wasm_opt = Self {
             node: pinned::node().install(cache)?.join("bin/node"),
@@ -43,7 +43,7 @@ impl<'a> WasmOpt<'a> {
     }
 
     /// The same program from the optimised module. The timer or driver is added afterwards, so it is not optimised.
-    pub(crate) fn optimized(&self, built: &Built) -> Result<Built> {
+    pub fn optimized(&self, built: &Built) -> Result<Built> {
         let (mut program, original) = (built.program.clone(), as_built(built)?);
         let of_variant = program.target.variant().map(|variant| variant.features()).unwrap_or_default();
         let allowed = required_features(&original)?.union(of_variant).with_implied();

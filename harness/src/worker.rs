@@ -1,8 +1,8 @@
 //! A long-lived process that runs cases on request.
 
+mod benchmarks;
 mod library;
 mod process;
-mod sampled;
 #[cfg(test)]
 mod tests;
 
@@ -11,9 +11,9 @@ use std::time::Duration;
 use run_format::Failure;
 
 use crate::workload::Counter;
+pub(crate) use benchmarks::BenchmarkWorker;
 pub(crate) use library::LibraryWorker;
 pub(crate) use process::ProcessWorker;
-pub(crate) use sampled::sample_workers;
 
 /// After a failure a worker is in an unknown state, and must be dropped.
 pub(crate) trait Worker {

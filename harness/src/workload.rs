@@ -1,6 +1,6 @@
 //! What is measured.
 
-use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::Result;
 use run_format::{Limits, Module, Protocol, Throughput};
@@ -29,11 +29,16 @@ pub enum Kind {
     Worker(&'static [Counter]),
     /// A worker that calls a library module's exports. It knows these cases by their indices.
     Library { cases: Vec<String>, verify: bool },
+    /// A user's benchmarks, as one worker that runs in `working_folder` and starts its lines with [`BENCHMARK_MARK`].
+    Benchmarks { working_folder: PathBuf, setup_timeout: Duration },
     /// One program for each case, which runs it so many times and prints the picoseconds of one.
     SelfTiming { iterations: u32 },
     /// One ordinary program for each case, timed from its start to its exit in a copy of `working_folder`.
     Programs { working_folder: PathBuf, limits: Limits },
 }
+
+/// Tells a worker's answers from what the user's benchmarks print.
+pub const BENCHMARK_MARK: &str = "\u{1e}wasmgap ";
 
 /// Something that a worker counts in each iteration, to show that every row does the same work.
 #[derive(Debug, Clone, Copy)]
@@ -103,7 +108,7 @@ pub struct Case {
 impl Kind {
     pub fn protocol(&self) -> Protocol {
         match self {
-            Self::Worker(_) | Self::Library { .. } => Protocol::Paired,
+            Self::Worker(_) | Self::Library { .. } | Self::Benchmarks { .. } => Protocol::Paired,
             Self::SelfTiming { .. } => Protocol::Article,
             Self::Programs { .. } => Protocol::WholeProcess,
         }

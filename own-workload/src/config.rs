@@ -1,5 +1,6 @@
 //! The `[programs.NAME]` tables of `wasmgap.toml`.
 
+mod cargo;
 #[cfg(test)]
 mod tests;
 
@@ -33,6 +34,17 @@ struct Table {
     go: Option<Spanned<String>>,
     folder: Option<Spanned<String>>,
     output: Option<Spanned<String>>,
+    cargo: Option<Spanned<String>>,
+    package: Option<String>,
+    bin: Option<String>,
+    example: Option<String>,
+    bench: Option<String>,
+    features: Option<Arguments>,
+    #[serde(default, alias = "all-features")]
+    all_features: bool,
+    #[serde(default, alias = "no-default-features")]
+    no_default_features: bool,
+    profile: Option<String>,
     #[serde(default, alias = "cflags")]
     flags: Arguments,
     #[serde(default, alias = "native-flags")]
@@ -115,6 +127,7 @@ fn parse(
 
 impl Table {
     fn check(self, name: Spanned<String>, folder: &Path) -> Result<ProgramSpec, Mistake> {
+        let cargo = self.cargo_recipe(&name, folder)?;
         let flags = CompilerFlags {
             all: self.flags.0,
             native: self.native_flags.0,
@@ -129,13 +142,16 @@ impl Table {
             typed => Ok(typed.map(Spanned::into_inner)),
         };
         let recipe = match (self.sources, self.build, self.output) {
-            (None, None, None) if self.go.is_some() && self.folder.is_none() => Recipe::Go {
-                path: existing(self.go, "folder or file", Path::exists)?.unwrap_or_default(),
-                flags,
-            },
+            (None, None, None) if self.go.is_some() && self.folder.is_none() && cargo.is_none() => {
+                Recipe::Go {
+                    path: existing(self.go, "folder or file", Path::exists)?.unwrap_or_default(),
+                    flags,
+                }
+            }
             _ if self.go.is_some() => {
                 return Err((name.span(), "`go` takes no other key that says what to build".to_owned()));
             }
+            _ if let Some(cargo) = cargo => Recipe::Cargo(cargo),
             (Some(sources), None, output) => match output.or(self.folder) {
                 Some(key) => {
                     return Err((key.span(), "this goes with `build`, not with `sources`".to_owned()));
@@ -153,7 +169,7 @@ impl Table {
             _ => {
                 return Err((
                     name.span(),
-                    "give either `sources`, for C or C++ files, `go`, for a Go package, or `build`, for a command".to_owned(),
+                    "give `sources`, for C or C++ files, `cargo` or `go`, for a package, or `build`, for a command".to_owned(),
                 ));
             }
         };

@@ -1,5 +1,7 @@
-//! The user's own programs as a workload. Each case is one whole program, or else calls of a library's exports.
+//! The user's own programs as a workload. Each case is one whole program, one of a Cargo package's benchmarks, or a
+//! call of a library's exports.
 
+mod benchmarks;
 mod builders;
 mod builds;
 mod compat;
@@ -23,11 +25,15 @@ use toolbox::Cache;
 
 use builders::Buildable;
 
-/// Reads and checks what the user named. Nothing is installed or compiled yet.
+/// Reads and checks what the user named. Nothing is installed or compiled yet, unless the cases are benchmarks,
+/// which only their executable can list.
 #[doc(hidden)]
 pub fn workload(programs: &Programs) -> Result<Workload<'static>> {
     if let [ProgramSpec { recipe: Recipe::Library { module, calls }, .. }] = &programs.programs[..] {
         return library::workload(programs, module, calls);
+    }
+    if let Some(spec) = benchmarks::among(programs)? {
+        return benchmarks::workload(spec, programs);
     }
     let folder = Path::new(&programs.working_folder);
     let (mut cases, mut notes, mut inputs) = (Vec::new(), Vec::new(), String::new());
@@ -49,6 +55,7 @@ pub fn workload(programs: &Programs) -> Result<Workload<'static>> {
         [only] => only.name.clone(),
         _ => format!("{} {}", cases.len(), if programs.programs.len() == 1 { "modules" } else { "programs" }),
     };
+    notes.dedup();
     notes.insert(0, what_is_checked(&cases, programs.limits.verify));
     notes.extend(unchecked_stderr(&cases).filter(|_| programs.limits.verify));
     notes.extend(builds::note(&programs.builds));

@@ -4,14 +4,16 @@
 use std::{
     collections::HashMap,
     fs,
-    path::Path,
     sync::{Mutex, PoisonError},
 };
 
 use anyhow::Result;
-use harness::Program;
+use harness::{
+    Program, rewrites,
+    workload::{Built, Instrumented},
+};
 use run_format::profile::{Frame, Language, ModuleIdentity, Operation, Owner};
-use toolbox::{Cache, Key, progress};
+use toolbox::Cache;
 use wasm_artifacts::functions::{self, Function, Functions};
 
 use crate::names;
@@ -39,12 +41,9 @@ impl Labels {
         let (module, hash) = (fs::read(&program.path)?, program.sha256[..HASH_DIGITS].to_owned());
         let functions = functions::of(&module)?;
         let labelled = functions::renamed(&module, &functions, |at| format!("{PREFIX}{hash}n{at}"))?;
-        let write = |folder: &Path| Ok(fs::write(folder.join("module.wasm"), &labelled)?);
-        let inputs = Key::default().with(&labelled);
-        let folder = progress::muted(|| cache.build("labelled", &program.name, &inputs, write))?;
         let known = Module { language: language(&functions), functions };
         self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(hash, known);
-        Ok(Program { sha256: toolbox::sha256(&labelled), path: folder.join("module.wasm"), ..program })
+        rewrites::rewritten(program, "labels", &labelled, cache)
     }
 
     /// The function whose label is within `symbol`.
@@ -55,10 +54,7 @@ impl Labels {
         let modules = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let Module { functions, language } = modules.get(hash)?;
         let function = functions.defined.get(at)?;
-        let name = |at: usize| match &functions.defined[at].name {
-            Some(name) => names::plain(name),
-            None => functions::by_index(functions.imported + at as u32),
-        };
+        let name = |at: usize| names::plain(&functions.name(at));
         let frame = Frame {
             name: name(at),
             owner: Owner::Program,
@@ -68,6 +64,15 @@ impl Labels {
         };
         Some((frame, ModuleIdentity { hash: hash.to_owned(), language: *language }))
     }
+}
+
+/// A timer or driver renumbers a module's functions. So those that have no name first get their own index as one.
+pub fn with_indices(built: Built, cache: &Cache) -> Result<Built> {
+    let Some(Instrumented { original, again }) = built.instrumented.clone() else { return Ok(built) };
+    let functions = functions::of(&original)?;
+    let named = functions::renamed(&original, &functions, |at| functions.name(at))?;
+    let program = rewrites::rewritten(built.program, "labels", &again(&named)?, cache)?;
+    Ok(Built { program, instrumented: Some(Instrumented { original: named.into(), again }), ..built })
 }
 
 fn operations(function: &Function) -> impl Iterator<Item = Operation> {

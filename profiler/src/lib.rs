@@ -14,7 +14,7 @@ use harness::recording::Recording;
 use run_format::profile::Profile;
 
 use address_space::Binaries;
-pub use labels::Labels;
+pub use labels::{Labels, with_indices};
 use stacks::Collector;
 
 /// Gathers the recordings of a run into one profile for each row and case.

@@ -68,8 +68,15 @@ impl Collector {
             };
             *counts.entry(Stack { phase, ..stack.clone() }).or_default() += 1;
         }
-        let &Recording { ns, cpu_ns, sample_ns, lost, .. } = recording;
-        self.profile.runs.push(SampledRun { ns, cpu_ns, sample_ns, lost, stacks: Vec::from_iter(counts) });
+        let &Recording { ns, iterations, cpu_ns, sample_ns, lost, .. } = recording;
+        self.profile.runs.push(SampledRun {
+            ns,
+            iterations,
+            cpu_ns,
+            sample_ns,
+            lost,
+            stacks: Vec::from_iter(counts),
+        });
     }
 
     pub(crate) fn finish(self) -> Profile {

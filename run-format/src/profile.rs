@@ -103,8 +103,10 @@ pub enum Operation {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct SampledRun {
-    /// Its time, less any wait for a core; for a worker, that of one iteration.
+    /// Its time, less any wait for a core.
     pub ns: u64,
+    /// More than 1 only for a worker.
+    pub iterations: u32,
     /// Over all threads. `None` for a worker.
     pub cpu_ns: Option<u64>,
     /// The CPU time that one sample stands for.
@@ -162,6 +164,12 @@ pub struct Trial {
     pub cause: Cause,
     pub change: String,
     pub with_remedy: usize,
+}
+
+impl SampledRun {
+    pub fn iteration_ns(&self) -> f64 {
+        self.ns as f64 / f64::from(self.iterations.max(1))
+    }
 }
 
 impl Profiles {

@@ -32,6 +32,8 @@ pub use install::go::go;
 pub use install::{Client, loader};
 pub use package::{Package, Registry};
 pub use release::ReleaseArchives;
+#[doc(hidden)]
+pub use rust::ProjectRust;
 pub use rust::{Crate, Rust};
 #[doc(hidden)]
 pub use watchdog::Watchdog;

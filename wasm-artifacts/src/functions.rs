@@ -33,9 +33,11 @@ pub struct Function {
     pub grows_memory: bool,
 }
 
-/// What a function that has no name is called.
-pub fn by_index(index: u32) -> String {
-    format!("func[{index}]")
+impl Functions {
+    /// `at` is an index into `defined`. A function that has no name goes by its index in the module.
+    pub fn name(&self, at: usize) -> String {
+        self.defined[at].name.clone().unwrap_or_else(|| format!("func[{}]", self.imported as usize + at))
+    }
 }
 
 pub fn of(module: &[u8]) -> Result<Functions> {

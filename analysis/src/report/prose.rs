@@ -70,8 +70,9 @@ impl Report {
         }
         self.add_throughput(&mut document);
         // The programs of a user's suite are each of interest.
-        let is_suite = (self.protocol == Protocol::WholeProcess || self.relative_to_fastest)
-            && self.rows.iter().any(|row| row.per_case.len() > 1);
+        let is_users = self.protocol == Protocol::WholeProcess
+            || self.runs.iter().any(|run| !run.request.workload.programs().is_empty());
+        let is_suite = is_users && self.rows.iter().any(|row| row.per_case.len() > 1);
         let (heading, table) = match self.relative_to_fastest {
             true => ("Time by case", Self::times_by_case as fn(&Self) -> _),
             false => ("Slowdown by case", Self::case_table as _),

@@ -60,7 +60,16 @@ pub(crate) struct Child {
 impl Child {
     /// Call this from a thread that outlives the child: the kernel kills the child with that thread.
     pub(crate) fn spawn(launch: &Launch, cores: Cores) -> Result<Self, Failure> {
-        Self::try_spawn(launch, cores).map_err(|error| failed(format!("it cannot be started: {error}")))
+        let spawn = |launch| {
+            Self::try_spawn(launch, cores).map_err(|error| failed(format!("it cannot be started: {error}")))
+        };
+        let Some(recorder) = &launch.recorder else { return spawn(launch) };
+        // The shell holds the program back until the recorder is there to see its files being mapped.
+        let held_back =
+            launch.through("/bin/sh".as_ref(), vec!["-c".into(), r#"read _ && exec "$0" "$@""#.into()]);
+        let mut child = spawn(&held_back)?;
+        child.record_with(recorder)?;
+        child.send("go").map_err(|fault| child.explain(&fault, Duration::ZERO)).map(|()| child)
     }
 
     fn try_spawn(launch: &Launch, cores: Cores) -> io::Result<Self> {
@@ -145,6 +154,23 @@ impl Child {
             }
             if self.unread.len() > LONGEST_LINE {
                 return Err(OutputFault::Flood);
+            }
+            self.wait_for_output(deadline)?;
+        }
+    }
+
+    /// Discards standard output up to the end of the next `mark`.
+    pub(crate) fn skip_past(&mut self, mark: &[u8], deadline: Instant) -> Result<(), OutputFault> {
+        loop {
+            if let Some(start) = self.unread.windows(mark.len()).position(|bytes| bytes == mark) {
+                self.unread.drain(..start + mark.len());
+                return Ok(());
+            }
+            // What is kept may be the start of a mark.
+            let partial = (1..mark.len()).rev().find(|&length| self.unread.ends_with(&mark[..length]));
+            self.unread.drain(..self.unread.len() - partial.unwrap_or(0));
+            if Instant::now() >= deadline {
+                return Err(OutputFault::Late);
             }
             self.wait_for_output(deadline)?;
         }

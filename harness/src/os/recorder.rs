@@ -3,7 +3,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs,
+    fmt, fs,
     io::{self, ErrorKind},
     path::PathBuf,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
@@ -38,7 +38,7 @@ pub struct Permission {
     pub sees_kernel: bool,
 }
 
-/// Follows one process, from its next `exec`, with its threads and children.
+/// Follows one process at a time, from its next `exec`, with its threads and children.
 pub(crate) struct Recorder {
     permission: Permission,
     state: Arc<Mutex<State>>,
@@ -102,7 +102,10 @@ impl Recorder {
         let mut event = self.permission.event();
         event.observe_pid(process as i32).inherit(true).enable_on_exec(true);
         let buffers = cores.into_iter().map(|core| event.one_cpu(core).build()?.sampled(BUFFER_BYTES));
-        lock(&self.state).buffers = buffers.collect::<io::Result<_>>()?;
+        let earlier = std::mem::replace(&mut lock(&self.state).buffers, buffers.collect::<io::Result<_>>()?);
+        if !earlier.is_empty() {
+            return Ok(());
+        }
         let state = Arc::downgrade(&self.state);
         let keep_draining = move || {
             while state.upgrade().map(|state| lock(&state).drain()).is_some() {
@@ -124,12 +127,19 @@ impl Recorder {
         Recording {
             perf_maps: BTreeMap::from_iter(perf_maps),
             ns,
+            iterations: 1,
             cpu_ns,
             sample_ns: PERIOD_NS << state.halvings,
             samples,
             lost: std::mem::take(&mut state.lost) >> std::mem::take(&mut state.halvings),
             mappings: state.mappings.clone(),
         }
+    }
+}
+
+impl fmt::Debug for Recorder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Recorder").finish_non_exhaustive()
     }
 }
 

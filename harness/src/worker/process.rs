@@ -1,9 +1,6 @@
 //! The requests and answers that pass between us and a worker, as `docs/method.md` gives them.
 
-use std::{
-    path::Path,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use run_format::{Failure, Status};
 
@@ -12,7 +9,6 @@ use crate::{
     Launch,
     host::one_line,
     os::child::{Child, Cores, OutputFault, failed},
-    os::recorder::Recorder,
 };
 
 const MOST_OUTPUT: u64 = 64 << 20;
@@ -28,27 +24,7 @@ pub(crate) struct ProcessWorker {
 
 impl ProcessWorker {
     pub(crate) fn start(launch: &Launch, counters: usize, timeout: Duration) -> Result<Self, Failure> {
-        Self::greeted(Child::spawn(launch, Cores::Measuring)?, counters, timeout)
-    }
-
-    pub(super) fn start_recorded(
-        launch: &Launch,
-        counters: usize,
-        timeout: Duration,
-        recorder: &Recorder,
-    ) -> Result<Self, Failure> {
-        // The shell holds the worker back until the recorder is there to see its files being mapped.
-        let held_back = launch
-            .clone()
-            .sampled()
-            .through(Path::new("/bin/sh"), vec!["-c".into(), r#"read _ && exec "$0" "$@""#.into()]);
-        let mut child = Child::spawn(&held_back, Cores::Measuring)?;
-        child.record_with(recorder)?;
-        child.send("go").map_err(|fault| child.explain(&fault, timeout))?;
-        Self::greeted(child, counters, timeout)
-    }
-
-    fn greeted(child: Child, counters: usize, timeout: Duration) -> Result<Self, Failure> {
+        let child = Child::spawn(launch, Cores::Measuring)?;
         let mut worker = Self { child, counters, slow_clock_streak: 0 };
         let greeting = worker.child.read_line(Instant::now() + timeout);
         match greeting.map_err(|fault| worker.child.explain(&fault, timeout))?.as_str() {
@@ -77,17 +53,21 @@ impl ProcessWorker {
 
     /// An engine supplies the guest's clock, so we hold it against our own.
     fn check_clock(&mut self, claimed: Duration, waited: Duration) -> Result<(), Failure> {
-        let too_long = claimed > waited.mul_f64(1.02) + Duration::from_micros(200);
+        check_not_longer(claimed, waited)?;
         // One late answer is the scheduler's doing; several in a row are the clock's.
         let too_short = waited > Duration::from_millis(100) && claimed < waited / 20;
         self.slow_clock_streak = if too_short { self.slow_clock_streak + 1 } else { 0 };
-        if too_long || self.slow_clock_streak >= 3 {
-            return Err(failed(format!(
-                "the guest's clock is wrong: it read {claimed:.1?} while {waited:.1?} passed"
-            )));
-        }
-        Ok(())
+        if self.slow_clock_streak >= 3 { Err(wrong_clock(claimed, waited)) } else { Ok(()) }
     }
+}
+
+pub(super) fn check_not_longer(claimed: Duration, waited: Duration) -> Result<(), Failure> {
+    let too_long = claimed > waited.mul_f64(1.02) + Duration::from_micros(200);
+    if too_long { Err(wrong_clock(claimed, waited)) } else { Ok(()) }
+}
+
+fn wrong_clock(claimed: Duration, waited: Duration) -> Failure {
+    failed(format!("the guest's clock is wrong: it read {claimed:.1?} while {waited:.1?} passed"))
 }
 
 impl Worker for ProcessWorker {
@@ -123,6 +103,6 @@ fn parse_answer(line: &str, counters: usize) -> Result<(Timing, usize), Failure>
     }
 }
 
-fn nonsense(line: &str) -> Failure {
+pub(super) fn nonsense(line: &str) -> Failure {
     failed(format!("the worker answered nonsense: {:?}", line.chars().take(120).collect::<String>()))
 }

@@ -79,6 +79,7 @@ fn downgrade_program(program: &ProgramSpec, all: &Programs) -> OldPrograms {
         Recipe::Library { module, .. } => (vec![module], Vec::new(), Vec::new(), CompilerFlags::default()),
         Recipe::Go { path, flags } => (Vec::new(), Vec::new(), vec![path], flags),
         Recipe::Zig { sources, flags } => (Vec::new(), Vec::new(), sources, flags),
+        Recipe::Cargo(recipe) => (Vec::new(), Vec::new(), vec![recipe.path], Default::default()),
         Recipe::Command { folder, flags, .. } => (Vec::new(), Vec::new(), vec![folder], flags),
     };
     let (working_folder, inputs) = (all.working_folder.clone(), program.inputs.clone());

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::{Format, Plan, Programs};
+use super::{Format, Library, Plan, Programs};
 
 /// Say why a program is slower as WebAssembly: in which functions, for what cause, and what would close the gap.
 ///
@@ -42,4 +42,6 @@ pub(crate) struct Explain {
     pub(crate) format: Format,
     #[command(flatten)]
     pub(crate) programs: Programs,
+    #[command(flatten)]
+    pub(crate) library: Library,
 }

@@ -117,7 +117,7 @@ fn lacks_a_named_host(run: &Run, selected: &[Selected], modules: &[Target]) -> b
 fn show_commands(session: Session, protocol: Protocol) -> Result<Verdict> {
     let mut script = match protocol {
         Protocol::Paired => {
-            "# A worker reads one request a line: `check CASE`, or `time CASE ITERATIONS`.\n\
+            "# A worker reads one request a line: `check CASE`, or `time CASE ITERATIONS LEAD_IN`.\n\
              # A library's CASE is the number of its --invoke, from 0.\n"
         }
         Protocol::Article => "# Each program runs one case, and prints the picoseconds of one iteration.\n",

@@ -1,19 +1,20 @@
 //! `explain`: sample each row once, choose the remedies to try, then measure and sample all rows in one run.
 
 mod trials;
+mod wrapped;
 
 use std::{
     cell::RefCell,
     collections::BTreeMap,
     path::Path,
-    sync::{Mutex, PoisonError},
+    sync::{Arc, Mutex, PoisonError},
 };
 
 use analysis::document::Document;
 use anyhow::{Context, Result, ensure};
 use explain::Explanation;
 use harness::{
-    Target,
+    Host, Program, Target,
     recording::{Permission, Sampling},
     session::Session,
     workload::{BuildRequest, Built, Case, RunSpec, Workload},
@@ -29,6 +30,8 @@ use crate::{
     output::{self, Verdict},
 };
 
+use wrapped::Wrapped;
+
 const PASSES: u32 = 3;
 const SPEEDSCOPE_FILE: &str = "profiles.speedscope.json";
 
@@ -43,12 +46,13 @@ pub(crate) fn run(args: &cli::Explain) -> Result<Verdict> {
     hosts::warn_of_stand_ins(&selected, &cache);
     harness::interrupt::end_children_on_signal()?;
 
-    let (workload, labels, builds) =
-        (bench::workload(&request, true, &cache)?, Labels::default(), Builds::default());
+    let workload = bench::workload(&request, true, &cache)?;
+    let (labels, builds) = (Arc::<Labels>::default(), Arc::<Builds>::default());
     let prepare = |hosts: &[_]| {
-        Session::prepare(request.clone(), labelled(&workload, &labels, &builds), hosts, &modules, &cache)
+        Session::prepare(request.clone(), remembered(&workload, &builds), hosts, &modules, &cache)
     };
-    let mut hosts = Vec::from_iter(selected.iter().map(|host| host.choice.profiled_host()));
+    let mut hosts =
+        Vec::from_iter(selected.iter().map(|host| labelled(host.choice.profiled_host(), &labels)));
     let mut session = prepare(&hosts)?;
     let mut asked = session.manifest().clone();
     asked.rows.retain(|row| !row.is_control());
@@ -67,7 +71,7 @@ pub(crate) fn run(args: &cli::Explain) -> Result<Verdict> {
         session.sample_once(sampling)?;
         profiles.profiles = profiler.borrow_mut().take();
         let plan = trials::Plan::new(&explain::suspects(&asked, &profiles), &asked, &selected, &cache)?;
-        hosts.extend(plan.hosts());
+        hosts.extend(plan.hosts(&request, &builds));
         if hosts.len() > selected.len() {
             session = prepare(&hosts)?;
         }
@@ -105,14 +109,14 @@ pub(super) fn export(run: &Run, profiles: &Profiles, file: &Path) -> Result<()> 
     Ok(())
 }
 
-fn request(cli::Explain { plan, programs, .. }: &cli::Explain) -> Result<Request> {
+fn request(cli::Explain { plan, programs, library, .. }: &cli::Explain) -> Result<Request> {
     ensure!(
         plan.protocol != Some(cli::Protocol::Article)
             && plan.shard.is_none()
             && programs.fail_if_slower.is_none(),
         "--protocol article, --shard and --fail-if-slower are for `bench`; leave them out"
     );
-    let mut request = bench::request::of(plan, programs)?;
+    let mut request = bench::request::of(plan, programs, library)?;
     if plan.hosts.is_empty() {
         request.hosts = vec!["wasmtime".to_owned()];
     }
@@ -120,6 +124,7 @@ fn request(cli::Explain { plan, programs, .. }: &cli::Explain) -> Result<Request
     if let [only] = &request.hosts[..]
         && !request.workload.has_native()
         && request.workload.builds().len() < 2
+        && request.wasm_opt.is_none()
     {
         request.hosts.push(if only.starts_with("wasm2c") { "wasmtime" } else { "wasm2c-tuned" }.to_owned());
     }
@@ -134,15 +139,22 @@ fn request(cli::Explain { plan, programs, .. }: &cli::Explain) -> Result<Request
 /// What was built so far, by target and build.
 type Builds = Mutex<BTreeMap<(Target, usize), Vec<Built>>>;
 
-/// The same workload with labelled modules, each built only once however many sessions ask for it.
-fn labelled<'a>(workload: &'a Workload, labels: &'a Labels, builds: &'a Builds) -> Workload<'a> {
+fn labelled(host: Box<dyn Host>, labels: &Arc<Labels>) -> Box<dyn Host> {
+    let labels = Arc::clone(labels);
+    let step =
+        Arc::new(move |program: &Program, _: &dyn Host, cache: &Cache| labels.apply(program.clone(), cache));
+    Box::new(Wrapped { name: host.name(), host, target: None, step })
+}
+
+/// The same workload, with each target built only once however many sessions ask for it.
+fn remembered<'a>(workload: &'a Workload, builds: &'a Builds) -> Workload<'a> {
     let builder = move |request: &BuildRequest, cache: &Cache| {
         let known = || builds.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(built) = known().get(&(request.target, request.build)) {
             return Ok(built.clone());
         }
-        let label = |built: Built| Ok(Built { program: labels.apply(built.program, cache)?, ..built });
-        let built = (workload.builder)(request, cache)?.into_iter().map(label).collect::<Result<Vec<_>>>()?;
+        let built = (workload.builder)(request, cache)?.into_iter();
+        let built = built.map(|built| profiler::with_indices(built, cache)).collect::<Result<Vec<_>>>()?;
         known().insert((request.target, request.build), built.clone());
         Ok(built)
     };

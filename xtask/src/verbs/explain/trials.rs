@@ -1,15 +1,18 @@
 //! The remedies that can be tried, each as one more row of the run.
 
-use anyhow::Result;
+use std::sync::{Arc, PoisonError};
+
+use anyhow::{Context, Result, ensure};
 use explain::Suspect;
-use harness::{Host, Identity, Prepared, Program, Refusal, Target, rewrites};
+use harness::{Host, Program, Refusal, Target, rewrites, wasm_opt::WasmOpt, workload::Built};
 use run_format::{
-    Execution, Manifest, Protocol, Row,
+    Manifest, Request, Row,
     profile::{Cause, Trial},
 };
 use toolbox::Cache;
 use wasm_artifacts::Variant;
 
+use super::{Builds, wrapped::Wrapped};
 use crate::{
     cli,
     hosts::{self, Choice, Selected},
@@ -43,6 +46,7 @@ struct Changed {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Rewrite {
     RaiseWide,
+    WasmOpt,
 }
 
 impl Plan {
@@ -63,6 +67,9 @@ impl Plan {
             if let Some(same) = Changed::of_row(row, selected, cache)
                 && let Some((change, host)) = remedy(suspect.cause, same, cache)?
             {
+                if host.rewrite == Some(Rewrite::WasmOpt) && asked.request.wasm_opt.is_some() {
+                    continue;
+                }
                 let is_planned = |planned: &Planned| planned.host.identity() == host.identity();
                 let is_there = asked.rows.iter().any(|row| host.is_of(row)) || plan.iter().any(is_planned);
                 plan.push(Planned { suspect, change, host, is_there });
@@ -71,11 +78,23 @@ impl Plan {
         Ok(Self(plan))
     }
 
-    pub(super) fn hosts(&self) -> impl Iterator<Item = Box<dyn Host>> {
-        let new = self.0.iter().filter(|planned| !planned.is_there);
-        new.map(|planned| {
-            Box::new(TrialHost { host: planned.host.choice.host(), changed: planned.host.clone() }) as _
-        })
+    pub(super) fn hosts(&self, request: &Request, builds: &Arc<Builds>) -> Vec<Box<dyn Host>> {
+        let host = |changed: &Changed| -> Box<dyn Host> {
+            let (rewrite, request, builds) = (changed.rewrite, request.clone(), Arc::clone(builds));
+            let step = move |program: &Program, host: &dyn Host, cache: &Cache| match rewrite {
+                None => Ok(program.clone()),
+                Some(Rewrite::RaiseWide) => raised(program, host, cache),
+                Some(Rewrite::WasmOpt) => optimized(program, &request, &builds, cache),
+            };
+            let [name, ..] = changed.identity();
+            Box::new(Wrapped {
+                host: changed.choice.host(),
+                name,
+                target: Some(changed.target),
+                step: Arc::new(step),
+            })
+        };
+        self.0.iter().filter(|planned| !planned.is_there).map(|planned| host(&planned.host)).collect()
     }
 
     /// `manifest` has the rows of [`Self::hosts`].
@@ -101,10 +120,11 @@ fn remedy(cause: Cause, same: Changed, cache: &Cache) -> Result<Option<(String, 
         })
     };
     let rewrite = |rewrite: Rewrite| {
-        Some((format!("`{}`", rewrite.name()), Changed { rewrite: Some(rewrite), ..same.clone() }))
+        Some((rewrite.name().to_owned(), Changed { rewrite: Some(rewrite), ..same.clone() }))
     };
     Ok(match cause {
         Cause::WideArithmetic => variant(Variant::Wide).or_else(|| rewrite(Rewrite::RaiseWide)),
+        Cause::IndirectCalls | Cause::Unexplained => rewrite(Rewrite::WasmOpt),
         Cause::Simd => variant(Variant::Simd),
         Cause::WasiCalls | Cause::StartUp | Cause::BaselineCompiler
             if same.choice.host().name() != LEANEST_HOST =>
@@ -123,20 +143,26 @@ impl Rewrite {
     fn name(self) -> &'static str {
         match self {
             Self::RaiseWide => "raise-wide",
+            Self::WasmOpt => "wasm-opt",
         }
     }
+}
 
-    fn apply(self, program: &Program, host: &dyn Host, cache: &Cache) -> Result<Program> {
-        match self {
-            Self::RaiseWide => {
-                let raised = rewrites::raised_for(host, program.clone(), cache)?;
-                let reason =
-                    "the host lacks wide arithmetic, or the module has no multiplication that can be raised";
-                anyhow::ensure!(raised.sha256 != program.sha256, Refusal::Unsupported(reason.to_owned()));
-                Ok(raised)
-            }
-        }
-    }
+fn raised(program: &Program, host: &dyn Host, cache: &Cache) -> Result<Program> {
+    let raised = rewrites::raised_for(host, program.clone(), cache)?;
+    let reason = "the host lacks wide arithmetic, or the module has no multiplication that can be raised";
+    ensure!(raised.sha256 != program.sha256, Refusal::Unsupported(reason.to_owned()));
+    Ok(raised)
+}
+
+/// It starts from the module as it was built, since optimising a timer or a driver could change what is timed.
+fn optimized(program: &Program, request: &Request, builds: &Builds, cache: &Cache) -> Result<Program> {
+    let is_it = |built: &&Built| built.program.path == program.path;
+    let built = builds.lock().unwrap_or_else(PoisonError::into_inner).values().flatten().find(is_it).cloned();
+    let built = built.context("the module has been rewritten already")?;
+    let request = Request { wasm_opt: Some(vec!["-O3".to_owned()]), ..request.clone() };
+    let wasm_opt = WasmOpt::install(&request, cache)?.expect("the request asks for it");
+    Ok(Program { invocation: program.invocation.clone(), ..wasm_opt.optimized(&built)?.program })
 }
 
 impl Changed {
@@ -164,44 +190,5 @@ impl Changed {
 
     fn is_of(&self, row: &Row) -> bool {
         !row.is_control() && self.identity() == [&row.host, &row.version, &row.variant].map(String::clone)
-    }
-}
-
-struct TrialHost {
-    host: Box<dyn Host>,
-    changed: Changed,
-}
-
-impl Host for TrialHost {
-    fn name(&self) -> String {
-        let [name, ..] = self.changed.identity();
-        name
-    }
-
-    fn execution(&self) -> Option<Execution> {
-        self.host.execution()
-    }
-
-    fn targets(&self, _: &[Target]) -> Vec<Target> {
-        vec![self.changed.target]
-    }
-
-    fn install(&self, cache: &Cache) -> Result<Identity> {
-        self.host.install(cache)
-    }
-
-    /// Only probes come this way, and they need no rewrite.
-    fn prepare(&self, program: &Program, cache: &Cache) -> Result<Prepared> {
-        self.host.prepare(program, cache)
-    }
-
-    fn prepare_under(&self, protocol: Protocol, program: &Program, cache: &Cache) -> Result<Prepared> {
-        let Some(rewrite) = self.changed.rewrite else {
-            return self.host.prepare_under(protocol, program, cache);
-        };
-        let mut prepared =
-            self.host.prepare_under(protocol, &rewrite.apply(program, &*self.host, cache)?, cache)?;
-        prepared.rewrites.insert(0, rewrite.name().to_owned());
-        Ok(prepared)
     }
 }

@@ -91,6 +91,15 @@ impl CommandLine {
                 }
                 self.option("--portable-cflags", flags.portable.as_deref().map(quoted));
             }
+            Some(Recipe::Cargo(recipe)) => {
+                self.option("--cargo", [&recipe.path]);
+                self.option("--package", &recipe.package);
+                self.option("--bin", &recipe.bin);
+                self.option("--example", &recipe.example);
+                self.option("--bench", &recipe.bench);
+                self.option("--profile", &recipe.profile);
+                self.0.extend(recipe.feature_flags());
+            }
             Some(Recipe::Command { .. }) | None => {}
         }
         for build in builds {
@@ -181,6 +190,7 @@ mod tests {
             "--source a.c a.S --native-cflags '-DA -w' --wasm-cflags -DB --portable-cflags ''",
             "--go ./cmd/app --wasm-opt='-Oz --converge'",
             "--module a.wasm --setup 'p = \"x\"' --invoke 'f(p)' --invoke 'g()' --allocator h --import a.b=ignore",
+            "--cargo 'my app' -p core --bench parse -F 'a b' -F c --no-default-features --release",
             "--build a=a.wasm --build 'b=b=2 .wasm' --native a --fail-if-slower 1.5%",
             "--module=-a.wasm --native a --dir 'x::/y' --stdin in --no-verify --memory-limit 1GiB --env PATH --quick",
         ] {
