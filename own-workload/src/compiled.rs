@@ -53,7 +53,7 @@ pub(crate) fn settings(flags: &CompilerFlags) -> Vec<String> {
 }
 
 /// The compiler's output, checked and kept in the cache. `how` is what its row shows as its flags.
-pub(crate) fn program_with(
+pub(crate) fn program(
     name: &str,
     built: &[u8],
     target: Target,

@@ -76,7 +76,7 @@ impl Command {
         ]
         .concat();
         let how = format!("`{}` with zig cc {}", self.line, flags.join(" "));
-        compiled::program_with(&name, &built, target, how, &additions, &zig, cache)
+        compiled::program(&name, &built, target, how, &additions, &zig, cache)
     }
 
     fn run(&self, zig: &Zig, target: Target, additions: &Additions, place: &Path) -> Result<Vec<u8>> {

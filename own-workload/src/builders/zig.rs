@@ -84,7 +84,7 @@ impl Sources {
             })?;
         let how =
             format!("zig {} {}", self.driver(&additions), self.flags(target, additions.settings()).join(" "));
-        compiled::program_with(&name, &built, target, how, &additions, &zig, cache)
+        compiled::program(&name, &built, target, how, &additions, &zig, cache)
     }
 
     fn is_cpp(&self) -> bool {
