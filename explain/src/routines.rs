@@ -29,10 +29,15 @@ const SOFTWARE_ARITHMETIC: [&str; 9] = ["ti2", "ti3", "ti4", "tf2", "tf3", "tfdf
 /// Rust and Zig keep their own versions of C's routines under these paths.
 const RUNTIME_PATHS: [&str; 5] = ["compiler_builtins::", "compiler_rt.", "libm::", "__rustc::", "c."];
 
+/// A routine's name without the path that Rust or Zig gives it.
+pub(crate) fn c_name(name: &str) -> &str {
+    let is_runtime = RUNTIME_PATHS.iter().any(|path| name.starts_with(path));
+    name.rsplit([':', '.']).next().filter(|_| is_runtime).unwrap_or(name)
+}
+
 /// The cause that time in this routine points to. `None` if it is no routine that we know.
 pub(crate) fn cause_of(name: &str) -> Option<Cause> {
-    let is_runtime = RUNTIME_PATHS.iter().any(|path| name.starts_with(path));
-    let name = if is_runtime { name.rsplit([':', '.']).next().unwrap_or(name) } else { name };
+    let (is_runtime, name) = (c_name(name) != name, c_name(name));
     let is_in = |list: &str, name: &str| list.split(' ').any(|listed| listed == name);
     let is_arithmetic = name.starts_with("__") && SOFTWARE_ARITHMETIC.iter().any(|end| name.ends_with(end));
     let is_mathematics = is_in(MATHEMATICS, name)

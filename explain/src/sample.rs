@@ -41,7 +41,7 @@ pub(crate) fn helper(frames: &[&Frame], depth: usize) -> Option<(Cause, String)>
     let routine = frames[depth..]
         .iter()
         .filter(|frame| frame.owner != Owner::Engine)
-        .find_map(|frame| Some((routines::cause_of(&frame.name)?, frame.name.clone())));
+        .find_map(|frame| Some((routines::cause_of(&frame.name)?, routines::c_name(&frame.name).to_owned())));
     let library = beyond.iter().find(|frame| frame.owner == Owner::Library);
     let (cause, name) = match (routine, library) {
         (Some(routine), _) => return Some(routine),

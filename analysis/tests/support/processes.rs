@@ -31,12 +31,16 @@ pub(crate) fn measured(ids: &[&str], cases: usize, verify: bool, process: impl F
     let mut run = plan.run("run").upgrade().unwrap();
     for pass in 0..5 {
         for (case, index) in (0..cases).flat_map(|case| [(case, 0), (case, 1)]) {
-            for metric in [Metric::WALL_TIME, Metric::CPU_TIME, Metric::EXECUTION_TIME, Metric::TIME] {
+            for metric in
+                [Metric::WALL_TIME, Metric::CPU_TIME, Metric::EXECUTION_TIME, Metric::START_UP, Metric::TIME]
+            {
                 let values = run.manifest.rows.iter().enumerate().filter_map(|(row, stored)| {
                     let Process { startup, execution, waiting } =
                         process(Turn { row, case, process: pass, round: index });
                     let milliseconds = if metric == Metric::EXECUTION_TIME {
                         (!stored.is_native()).then_some(execution)?
+                    } else if metric == Metric::START_UP {
+                        (!stored.is_native()).then_some(startup)?
                     } else if metric == Metric::CPU_TIME {
                         startup + execution - waiting
                     } else {

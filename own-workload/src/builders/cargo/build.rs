@@ -74,7 +74,8 @@ impl Package {
 
         let arguments = self.selection.arguments(&self.recipe).join(" ");
         let how = format!("cargo {arguments}, with rustc {}", rustflags.join(" "));
-        let mut built = compiled::program(&name, &bytes, target, how, &Default::default(), &tools.zig, cache)?;
+        let mut built =
+            compiled::program(&name, &bytes, target, how, &Default::default(), &tools.zig, cache)?;
         let program = &mut built.program;
         program.tools.insert("rustc".to_owned(), tools.rust.version().to_owned());
         program.notes.extend(self.users_flags.notes(target));
