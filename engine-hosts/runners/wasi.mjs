@@ -1,10 +1,12 @@
 // Runs a WASI command on Node or Bun: wasi.mjs MODULE [INVOCATION]
-import { randomFillSync } from "node:crypto";
 import { existsSync, readFileSync, realpathSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
 import process from "node:process";
 import { TextDecoder } from "node:util";
 import { WASI } from "node:wasi";
+
+// Only Bun needs it, and loading it would lengthen Node's start-up.
+const crypto = process.versions.bun ? await import("node:crypto") : undefined;
 
 const SUCCESS = 0;
 const FAULT = 21;
@@ -36,7 +38,7 @@ function randomGet(address, length) {
   if ((address >>> 0) + (length >>> 0) > memory.buffer.byteLength) {
     return FAULT;
   }
-  randomFillSync(new Uint8Array(memory.buffer, address >>> 0, length >>> 0));
+  crypto?.randomFillSync(new Uint8Array(memory.buffer, address >>> 0, length >>> 0));
   return SUCCESS;
 }
 
