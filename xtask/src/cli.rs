@@ -133,7 +133,7 @@ pub(crate) struct Plan {
     /// The file that names your own programs, builds and runtimes [default: wasmgap.toml, if there is one].
     #[arg(long, value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,
-    /// The number of passes, each with a fresh process for every row [default: 6, or 5 with --quick; more if they fit in 20 s].
+    /// The number of passes, each with a fresh process for every row [default: 6, or 5 with --quick; more if they fit in 20 s, or for a program in 46 s].
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(3..=10_000))]
     pub(crate) processes: Option<u32>,
     /// Add passes until every interval is this narrow, such as 1%.

@@ -197,6 +197,7 @@ fn a_mistake_is_named_with_its_remedy() {
         ("--cargo . --bin unix", "builds natively, but not for wasm32-wasip1"),
         ("--cargo own --bench own", "no benchmarks of Criterion"),
         ("--cargo own --bench own -- filter", "choose among them with --cases"),
+        ("--source a.c --bin a", "cannot be used with"),
         ("--program a", "line 1: this entry has Cargo's keys"),
         ("--program b", "line 4: `cargo` does not go with a C compiler's flags"),
     ] {

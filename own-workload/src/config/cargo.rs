@@ -42,7 +42,7 @@ impl Table {
             || self.output.is_some()
         {
             "`cargo` does not go with `sources`, `build`, `folder` or `output`".to_owned()
-        } else if has_flags {
+        } else if has_flags || self.portable_flags.is_some() {
             "`cargo` does not go with a C compiler's flags; put `rustflags` in .cargo/config.toml".to_owned()
         } else if [&self.bin, &self.example, &self.bench].into_iter().flatten().count() > 1 {
             "give only one of `bin`, `example` and `bench`".to_owned()

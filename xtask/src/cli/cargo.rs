@@ -1,14 +1,23 @@
 //! The flags of `bench` that name a Cargo package, and what to build from it.
 
-use clap::Args;
+use clap::{ArgGroup, Args};
 use run_format::CargoRecipe;
 
 #[derive(Debug, Args)]
-#[command(next_help_heading = "Cargo packages")]
+#[command(
+    next_help_heading = "Cargo packages",
+    // clap waives `requires` when another kind of program is named, and would then ignore these flags.
+    group = ArgGroup::new("cargo_flags")
+        .multiple(true)
+        .args(["package", "bin", "example", "bench", "features", "all_features", "no_default_features"])
+        .args(["profile", "release"])
+        .conflicts_with_all(["source", "module", "build", "program", "go"])
+)]
 pub(crate) struct Cargo {
     /// A Cargo package or workspace, to build for native and for each variant.
     #[arg(long, value_name = "PATH", group = "own")]
     #[arg(conflicts_with_all = ["native", "include", "define", "cflags"])]
+    #[arg(conflicts_with_all = ["native_cflags", "wasm_cflags", "portable_cflags"])]
     cargo: Option<String>,
     /// The package, in a workspace.
     #[arg(short, long, value_name = "NAME", requires = "cargo")]

@@ -98,6 +98,7 @@ impl Package {
             (program.sha256, program.rewrites) = (toolbox::sha256(&bytes), Vec::new());
             program.invocation.grants = self.grants(&bytes);
             program.invocation.common_root = (program.invocation.grants.len() == 1).then(|| ".".into());
+            built.instrumented = None;
         }
         Ok(built)
     }
