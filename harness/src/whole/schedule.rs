@@ -15,11 +15,9 @@ use crate::{
     os::{machine, stopwatch::Reading},
 };
 
-/// That of the fastest row. Shorter turns are more precise, but each begins by refilling the caches, which costs some
-/// rows more than others. `docs/method.md` has the evidence.
+/// Shorter turns are more precise, but each begins by refilling the caches, which costs some rows more than others.
+/// `docs/method.md` has the evidence.
 const TURN: Duration = Duration::from_millis(16);
-/// A slower row's turns are longer in proportion, up to this many times.
-const MOST_STRETCH: f64 = 4.0;
 /// For the trial, where that cost should show, and for builds on one host, which pay it alike.
 const SHORT_TURN: Duration = Duration::from_millis(4);
 /// A shorter run is mostly start-up, which one core would slow unevenly.
@@ -44,8 +42,6 @@ pub(super) struct Alone<'a> {
 
 pub(super) struct Interleaving {
     turn: Duration,
-    /// The rows are builds on one host. They pay alike for a turn, so they get equal ones.
-    are_builds: bool,
     /// By row, its latest CPU time.
     expected_ns: BTreeMap<usize, u64>,
 }
@@ -63,9 +59,7 @@ impl Interleaving {
         // The survey does not run the control, which copies the reference.
         let known = self.expected_ns.get(&row).or_else(|| self.expected_ns.get(&manifest.reference_row()));
         let expected_ns = known.or(self.expected_ns.values().next()).copied().unwrap_or_default();
-        let fastest_ns = self.expected_ns.values().min().copied().unwrap_or_default().max(1);
-        let stretch = if self.are_builds { 1.0 } else { expected_ns as f64 / fastest_ns as f64 };
-        (row, Share { turn: self.turn.mul_f64(stretch.clamp(1.0, MOST_STRETCH)), expected_ns })
+        (row, Share { turn: self.turn, expected_ns })
     }
 
     /// A result for each of `rows`.
@@ -99,8 +93,7 @@ pub(super) fn choose(
     }
     let expected_ns = alone.readings.iter().map(|(&row, reading)| (row, reading.cpu_ns)).collect();
     let are_builds = are_builds(alone.readings.keys().map(|&row| &ledger.manifest().rows[row]));
-    let interleaving =
-        Interleaving { turn: if are_builds { SHORT_TURN } else { TURN }, are_builds, expected_ns };
+    let interleaving = Interleaving { turn: if are_builds { SHORT_TURN } else { TURN }, expected_ns };
     let stored = ledger.run().records.iter().find_map(|record| match *record {
         Record::Schedule { case: of, turn_seconds, .. } if of == case => Some(turn_seconds),
         _ => None,
