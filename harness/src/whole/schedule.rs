@@ -15,8 +15,8 @@ use crate::{
     os::{machine, stopwatch::Reading},
 };
 
-/// Shorter turns are more precise, but each begins by refilling the caches, which costs some rows more than others.
-/// `docs/method.md` has the evidence.
+/// That of the fastest row. Shorter turns are more precise, but each begins by refilling the caches, which costs some
+/// rows more than others. `docs/method.md` has the evidence.
 const TURN: Duration = Duration::from_millis(16);
 /// For the trial, where that cost should show, and for builds on one host, which pay it alike.
 const SHORT_TURN: Duration = Duration::from_millis(4);
@@ -59,7 +59,11 @@ impl Interleaving {
         // The survey does not run the control, which copies the reference.
         let known = self.expected_ns.get(&row).or_else(|| self.expected_ns.get(&manifest.reference_row()));
         let expected_ns = known.or(self.expected_ns.values().next()).copied().unwrap_or_default();
-        (row, Share { turn: self.turn, expected_ns })
+        // A slower row has more to refill, but not in proportion. Equal turns would overstate its slowdown, and turns in
+        // proportion to its time would understate it, so it gets their geometric mean.
+        let fastest_ns = self.expected_ns.values().min().copied().unwrap_or_default().max(1);
+        let stretch = (expected_ns as f64 / fastest_ns as f64).sqrt();
+        (row, Share { turn: self.turn.mul_f64(stretch.max(1.0)), expected_ns })
     }
 
     /// A result for each of `rows`.

@@ -63,8 +63,7 @@ impl<'a> Entrant<'a> {
 }
 
 /// Runs them all to their end. The one that is furthest behind goes next, so that each is spread over the whole
-/// round. A slower row gets more turns, not longer ones: otherwise refilling the caches would add the same time to
-/// every row, and pull the ratios towards 1.
+/// round.
 pub(super) fn run(entrants: Vec<Result<Entrant, Failure>>) -> Vec<Finish> {
     let (mut running, mut finished) = (Vec::new(), Vec::new());
     for (slot, entrant) in entrants.into_iter().enumerate() {
