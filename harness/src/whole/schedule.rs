@@ -42,6 +42,8 @@ pub(super) struct Alone<'a> {
 
 pub(super) struct Interleaving {
     turn: Duration,
+    /// The rows are builds on one host. They pay alike for a turn, so they get equal ones.
+    are_builds: bool,
     /// By row, its latest CPU time.
     expected_ns: BTreeMap<usize, u64>,
 }
@@ -62,7 +64,7 @@ impl Interleaving {
         // A slower row has more to refill, but not in proportion. Equal turns would overstate its slowdown, and turns in
         // proportion to its time would understate it, so it gets their geometric mean.
         let fastest_ns = self.expected_ns.values().min().copied().unwrap_or_default().max(1);
-        let stretch = (expected_ns as f64 / fastest_ns as f64).sqrt();
+        let stretch = if self.are_builds { 1.0 } else { (expected_ns as f64 / fastest_ns as f64).sqrt() };
         (row, Share { turn: self.turn.mul_f64(stretch.max(1.0)), expected_ns })
     }
 
@@ -97,7 +99,7 @@ pub(super) fn choose(
     }
     let expected_ns = alone.readings.iter().map(|(&row, reading)| (row, reading.cpu_ns)).collect();
     let are_builds = are_builds(alone.readings.keys().map(|&row| &ledger.manifest().rows[row]));
-    let interleaving = Interleaving { turn: if are_builds { SHORT_TURN } else { TURN }, expected_ns };
+    let interleaving = Interleaving { turn: if are_builds { SHORT_TURN } else { TURN }, are_builds, expected_ns };
     let stored = ledger.run().records.iter().find_map(|record| match *record {
         Record::Schedule { case: of, turn_seconds, .. } if of == case => Some(turn_seconds),
         _ => None,
