@@ -99,7 +99,8 @@ pub(super) fn choose(
     }
     let expected_ns = alone.readings.iter().map(|(&row, reading)| (row, reading.cpu_ns)).collect();
     let are_builds = are_builds(alone.readings.keys().map(|&row| &ledger.manifest().rows[row]));
-    let interleaving = Interleaving { turn: if are_builds { SHORT_TURN } else { TURN }, are_builds, expected_ns };
+    let interleaving =
+        Interleaving { turn: if are_builds { SHORT_TURN } else { TURN }, are_builds, expected_ns };
     let stored = ledger.run().records.iter().find_map(|record| match *record {
         Record::Schedule { case: of, turn_seconds, .. } if of == case => Some(turn_seconds),
         _ => None,
