@@ -7,7 +7,9 @@ use analysis::{
 use run_format::profile::{Cause, Language};
 
 use crate::{
-    Explanation, RowExplanation, remedies,
+    Explanation, RowExplanation,
+    matching::is_index,
+    remedies,
     summary::{Finding, Function, Summary},
 };
 
@@ -93,12 +95,7 @@ impl Explanation {
                     "the functions of {id} cannot be matched with its reference's, since one of the two is stripped; {}",
                     how_to_keep_names(*language)
                 ));
-            } else if summary
-                .functions
-                .iter()
-                .take(MOST_NAMED)
-                .any(|function| crate::matching::is_index(&function.name))
-            {
+            } else if summary.functions.iter().any(|function| is_index(&function.name)) {
                 doubts.push(format!("the module of {id} is stripped; {}", how_to_keep_names(*language)));
             }
         }
