@@ -40,7 +40,7 @@ fn a_host_that_runs_past_an_unused_load_is_found_and_marked() {
     let script = format!(
         "#!/bin/sh\nLC_ALL=C sed 's/\\x28\\x02\\x00\\x1a/\\x01\\x01\\x01\\x1a/' \"$1\" > {0} && exec {1} {0}\n",
         shlex::try_quote(sandbox.path("lax.wasm").to_str().unwrap()).unwrap(),
-        shlex::try_join(words[3..6].iter().map(String::as_str)).unwrap(),
+        shlex::try_join(words[3..7].iter().map(String::as_str)).unwrap(),
     );
     fs::write(sandbox.path("lax"), script).unwrap();
     fs::set_permissions(sandbox.path("lax"), fs::Permissions::from_mode(0o755)).unwrap();
@@ -75,7 +75,7 @@ fn our_runner_for_wasmtime_is_marked_only_if_the_program_may_use_files_or_sleep(
 fn node_runs_a_users_program_as_it_comes_and_no_note_is_about_libsodium() {
     let report = with_empty_module().json(&format!("{ON_MODULE} --hosts node@2024,node"), 0);
     for row in rows(&report) {
-        assert_eq!(row["flags"], json!(["run: --no-warnings"]));
+        assert_eq!(row["flags"], json!(["run: --no-warnings --stack-size=7680"]));
         assert!(row["notes"].to_string().contains("It compiles as it runs"), "{row}");
         assert!(!["pwhash", "sodium"].iter().any(|word| row["notes"].to_string().contains(word)), "{row}");
     }
