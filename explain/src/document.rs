@@ -20,6 +20,7 @@ const SMALLEST_SHOWN: f64 = 0.005;
 /// With fewer samples, a function that has a tenth of the time is known to no better than a third.
 const FEW_SAMPLES: u64 = 300;
 const WELL_ATTRIBUTED: f64 = 0.9;
+const LARGE_SHARE: f64 = 0.1;
 
 fn time(ns: f64) -> String {
     if ns == 0.0 { "0".to_owned() } else { analysis::figures::time(ns) }
@@ -99,7 +100,9 @@ impl Explanation {
                 doubts.push(format!("the module of {id} is stripped; {}", how_to_keep_names(*language)));
             }
         }
-        let is_in_kernel = |function: &Function| function.name == "[kernel]" && function.cause.is_some();
+        let is_in_kernel = |function: &Function| {
+            function.name == "[kernel]" && function.cause.is_some() && function.gap_share > Some(LARGE_SHARE)
+        };
         if !self.sees_kernel && self.rows.iter().flat_map(|row| &row.summary.functions).any(is_in_kernel) {
             doubts.push(
                 "time in the kernel cannot be charged to the functions that caused it; `sudo sysctl \
@@ -146,9 +149,12 @@ impl RowExplanation {
         };
         let shown = Vec::from_iter(summary.functions.iter().filter(is_shown).take(MOST_FUNCTIONS));
         let shares = Vec::from_iter(
-            shown.iter().filter_map(|function| Some((function.name.clone(), function.gap_share?))),
+            shown
+                .iter()
+                .filter(|function| !function.within_noise)
+                .filter_map(|function| Some((function.name.clone(), function.gap_share?))),
         );
-        if summary.matched && !summary.findings.is_empty() {
+        if summary.matched && !summary.findings.is_empty() && !shares.is_empty() {
             let note =
                 format!("Each function's share of the time that {} takes over {}.", self.id, self.reference);
             document.chart_of_shares("gap", format!("The gap of {}, by function", self.id), note, shares);

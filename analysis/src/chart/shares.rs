@@ -22,7 +22,7 @@ pub(super) fn draw(shares: &[(String, f64)], columns: usize) -> Drawing {
             g {
                 title { (printable(name)) }
                 text y=(top + 14.0) { (shortened(name, columns - FIGURE_COLUMNS)) }
-                text.figure x="100%" y=(top + 14.0) text-anchor="end" { (format!("{:.0}%", share * 100.0)) }
+                text.figure x="100%" y=(top + 14.0) text-anchor="end" { (format!("{}%", (share * 100.0).round() as i64)) }
                 rect class=(if *share < 0.0 { "hollow" } else { "bar" }) x=(percent(place(share.min(0.0))))
                     y=(top + 19.0) width=(percent(share.abs() / (high - low))) height=(BAR) {}
             }
