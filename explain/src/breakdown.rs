@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use run_format::profile::{Cause, Frame, Operation, Owner, Phase, Profile, SampledRun};
+use run_format::profile::{Cause, Frame, Operation, Owner, Phase, Profile, SampledRun, Stack};
 
 use crate::{
     matching::{Charge, Key, Matching, REFERENCE, ROW, is_index},
@@ -144,6 +144,7 @@ impl Breakdown {
             let charge =
                 if self.is_matched { matching.charge(side, stack) } else { matching.innermost(side, stack) };
             let (account, depth) = match &charge {
+                _ if is_nameless(stack, profile) => (Account::Unknown, 0),
                 Some(Charge { key, depth, .. }) => (Account::Function(*key), depth + 1),
                 None => (outside(stack, &frames), 0),
             };
@@ -205,6 +206,10 @@ impl Breakdown {
         *cost.by_run.entry(run).or_default() += ns;
         cost
     }
+}
+
+pub(crate) fn is_nameless(stack: &Stack, profile: &Profile) -> bool {
+    stack.frames.last().is_none_or(|&leaf| profile.frames[leaf as usize].owner == Owner::Unknown)
 }
 
 /// Whether most samples in the program's code are in functions that have more than an index or an address.

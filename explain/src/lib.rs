@@ -29,6 +29,8 @@ use summary::{Finding, Summary};
 
 /// How far apart single runs of two equally fast programs may be.
 const SINGLE_RUN_UNCERTAINTY: f64 = 0.1;
+/// With more of its samples in code that has no name, a profile would mislead.
+const MOST_NAMELESS: f64 = 0.25;
 /// The most that a worker's samples may add up to, over the time that it measured.
 const MOST_UNTIMED: f64 = 1.2;
 
@@ -171,7 +173,7 @@ impl Inputs<'_> {
     fn breakdown(&self, row: usize, reference: usize, case: usize) -> Option<Breakdown> {
         let named = |row: usize| {
             self.profile(row, case)
-                .filter(|profile| profile.module.is_some() || self.manifest.rows[row].is_native())
+                .filter(|profile| names_its_code(profile) || self.manifest.rows[row].is_native())
         };
         let profiles = Some([named(reference)?, named(row)?])
             .filter(|both| !both.iter().any(|one| has_untimed_work(one)))?;
@@ -205,12 +207,12 @@ impl Inputs<'_> {
             let mut own = self.profiles.profiles.iter().filter(|profile| profile.row == row).peekable();
             !self.manifest.rows[row].is_native()
                 && own.peek().is_some()
-                && own.all(|profile| profile.module.is_none())
+                && own.any(|profile| !names_its_code(profile))
         };
         match [row, reference].into_iter().find(is_nameless) {
             Some(row) => format!(
-                "no sample of {} is in the module's code. If the program ends within a few milliseconds, give it more \
-                 work; otherwise this host does not name its code, as wasmtime, node and the wasm2c hosts do",
+                "{} did not name the module's hot code. If the program ends within a few milliseconds, give it more work; \
+                 otherwise use wasmtime or a wasm2c host",
                 self.manifest.rows[row].id
             ),
             None => format!("it has no case that {} ran too", self.manifest.rows[reference].id),
@@ -231,6 +233,16 @@ impl Inputs<'_> {
                 self.failure(trial.with_remedy).map(|(_, reason)| reason).filter(|_| ratio.is_none());
         }
     }
+}
+
+/// Whether a host named the module's code. A JIT can name some of it, and leave out what it optimised last.
+fn names_its_code(profile: &Profile) -> bool {
+    let (mut all, mut nameless) = (0.0, 0.0);
+    for (stack, count) in profile.runs.iter().flat_map(|run| &run.stacks) {
+        all += f64::from(*count);
+        nameless += if breakdown::is_nameless(stack, profile) { f64::from(*count) } else { 0.0 };
+    }
+    profile.module.is_some() && nameless <= MOST_NAMELESS * all
 }
 
 fn first_time(profile: &Profile) -> Option<f64> {

@@ -33,6 +33,8 @@ struct Side<'a> {
     /// By frame. `None` for all but the program's own functions.
     keys: Vec<Option<Key>>,
     sampled: HashSet<Key>,
+    /// A JIT may inline any call of the module's and leave no trace, so only the calls that were sampled count.
+    is_jit: bool,
     /// A caller and its callee, as the machine code or the module has them.
     direct_calls: HashSet<(Key, Key)>,
     /// The same, with the calls from functions that are charged to that caller.
@@ -70,7 +72,18 @@ impl<'a> Matching<'a> {
                 calls.extend(frame.callees.iter().map(|callee| (caller, key_of(callee, profile))));
             }
             let sampled = keys.iter().flatten().copied().collect();
-            Side { profile, keys, sampled, direct_calls: calls.clone(), calls, diverging: HashSet::new() }
+            let mut stacks = profile.runs.iter().flat_map(|run| &run.stacks);
+            let is_jit = profile.module.is_some() && stacks.all(|(stack, _)| stack.operations.is_none());
+            let certain = if is_jit { HashSet::new() } else { calls.clone() };
+            Side {
+                profile,
+                keys,
+                sampled,
+                is_jit,
+                direct_calls: calls,
+                calls: certain,
+                diverging: HashSet::new(),
+            }
         });
         let mut matching = Self { tiny_targets: sides[ROW].tiny_targets(), sides };
         for side in [REFERENCE, ROW] {
@@ -117,7 +130,9 @@ impl<'a> Matching<'a> {
                     match other.sampled.contains(&key) {
                         true => !is_direct || other.calls.contains(&(*caller, key)),
                         false => {
-                            other.direct_calls.contains(&(*caller, key)) && !other.diverging.contains(caller)
+                            !other.is_jit
+                                && other.direct_calls.contains(&(*caller, key))
+                                && !other.diverging.contains(caller)
                         }
                     }
                 }

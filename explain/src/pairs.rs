@@ -40,7 +40,7 @@ impl crate::Inputs<'_> {
                 .profiles
                 .profiles
                 .iter()
-                .filter(|profile| profile.row == row && profile.module.is_some());
+                .filter(|profile| profile.row == row && crate::names_its_code(profile));
             let logs =
                 Vec::from_iter(own.flat_map(|profile| &profile.runs).map(|run| run.iteration_ns().ln()));
             (!logs.is_empty()).then(|| (row, logs.iter().sum::<f64>() / logs.len() as f64))

@@ -152,6 +152,15 @@ fn what_either_build_inlined_is_charged_to_its_caller_in_both() {
 }
 
 #[test]
+fn a_call_that_a_jit_inlined_is_its_callers_on_both_sides() {
+    let (native, mut wasm) =
+        (profile(&[("main>f>step", 900, &[])], false), profile(&[("main>f", 900, &[])], true));
+    wasm.frames[1].callees.insert("step".to_owned());
+    let case = Breakdown::new([&native, &wasm], [2.9e9; 2], 0.02);
+    assert_eq!(milliseconds(&Summary::new(&[&case], Ratio { value: 1.0, ci: None }), "f"), [900.0; 2]);
+}
+
+#[test]
 fn two_implementations_meet_in_their_dispatcher() {
     let summary = summary(&[("main>hash?avx2", 500, &[Vector])], &[("main>hash?portable>round", 2000, &[])]);
     assert_eq!(milliseconds(&summary, "hash"), [500.0, 2000.0]);
