@@ -3,10 +3,13 @@
 use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
-use wasm_encoder::{Module, NameMap, NameSection, RawSection};
+use wasm_encoder::{NameMap, NameSection, Section};
 use wasmparser::{ExternalKind, FunctionBody, KnownCustom, Name, Operator, Payload};
 
-use crate::rewrite::parsed::{Parsed, parser};
+use crate::rewrite::{
+    parsed::{Parsed, parser},
+    without_custom_sections,
+};
 
 #[derive(Debug, Clone, Default)]
 pub struct Functions {
@@ -103,19 +106,12 @@ fn is_simd(operator: &Operator<'_>) -> bool {
 
 /// The module with a new name for each defined function, and no other names. Its code stays as it is, byte for byte.
 pub fn renamed(module: &[u8], functions: &Functions, name_of: impl Fn(usize) -> String) -> Result<Vec<u8>> {
-    let mut renamed = Module::new();
-    for payload in parser().parse_all(module) {
-        let payload = payload?;
-        let is_names = matches!(&payload, Payload::CustomSection(section) if section.name() == "name");
-        if let Some((id, range)) = payload.as_section().filter(|_| !is_names) {
-            renamed.section(&RawSection { id, data: &module[range.start as usize..range.end as usize] });
-        }
-    }
+    let mut renamed = without_custom_sections(module, |name| name == "name")?;
     let (mut names, mut section) = (NameMap::new(), NameSection::new());
     (0..functions.defined.len()).for_each(|at| names.append(functions.imported + at as u32, &name_of(at)));
     section.functions(&names);
-    renamed.section(&section);
-    Ok(renamed.finish())
+    section.append_to(&mut renamed);
+    Ok(renamed)
 }
 
 #[cfg(test)]

@@ -25,6 +25,9 @@ pub(crate) use values::variants;
 use values::{duration, percentage, positive_percentage, shard};
 pub(crate) use wasm2c::Wasm2c;
 
+/// What wasm-opt gets unless the user gives it flags.
+pub(crate) const WASM_OPT_LEVEL: &str = "-O3";
+
 /// How far WebAssembly is from native speed: on which runtime, with which features, and why.
 ///
 /// Results go to standard output, progress and warnings to standard error.
@@ -128,7 +131,7 @@ pub(crate) struct Plan {
     pub(crate) raise_wide: bool,
     /// Also measure every module after Binaryen's wasm-opt, as one more build [default: -O3].
     #[arg(long, value_name = "FLAGS", value_parser = values::arguments, conflicts_with = "fail_if_slower")]
-    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "-O3")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = WASM_OPT_LEVEL)]
     pub(crate) wasm_opt: Option<values::Arguments>,
     /// The file that names your own programs, builds and runtimes [default: wasmgap.toml, if there is one].
     #[arg(long, value_name = "FILE")]

@@ -160,7 +160,7 @@ fn optimized(program: &Program, request: &Request, builds: &Builds, cache: &Cach
     let is_it = |built: &&Built| built.program.path == program.path;
     let built = builds.lock().unwrap_or_else(PoisonError::into_inner).values().flatten().find(is_it).cloned();
     let built = built.context("the module has been rewritten already")?;
-    let request = Request { wasm_opt: Some(vec!["-O3".to_owned()]), ..request.clone() };
+    let request = Request { wasm_opt: Some(vec![cli::WASM_OPT_LEVEL.to_owned()]), ..request.clone() };
     let wasm_opt = WasmOpt::install(&request, cache)?.expect("the request asks for it");
     Ok(Program { invocation: program.invocation.clone(), ..wasm_opt.optimized(&built)?.program })
 }
