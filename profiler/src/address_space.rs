@@ -91,7 +91,7 @@ impl<'a> AddressSpace<'a> {
         let lines = recording.perf_maps.get(&process).into_iter().flat_map(|text| text.lines());
         Self {
             files,
-            jit_code: lines.filter_map(perf_map_entry).collect(),
+            jit_code: newest(lines.filter_map(perf_map_entry)),
             vdso,
             unwinder,
             cache: RefCell::default(),
@@ -155,6 +155,16 @@ impl<'a> AddressSpace<'a> {
     fn is_code(&self, address: u64) -> bool {
         !matches!(self.place(address), Place::Unknown)
     }
+}
+
+/// A JIT frees code that it has replaced, and uses the addresses again.
+fn newest<'a>(entries: impl Iterator<Item = (u64, (u64, &'a str))>) -> BTreeMap<u64, (u64, &'a str)> {
+    let mut code = BTreeMap::new();
+    for (start, (end, name)) in entries {
+        code.extract_if(start..end, |_, _| true).for_each(drop);
+        code.insert(start, (end, name));
+    }
+    code
 }
 
 /// A line is the start and the size in hexadecimal, and the name.

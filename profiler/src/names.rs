@@ -4,8 +4,14 @@
 const SUFFIXES: [&str; 8] = ["llvm", "cold", "part", "isra", "constprop", "lto_priv", "specialized", "abi0"];
 /// Clang renames `main` for WASI, after its signature.
 const MAIN_IN_WASI: [&str; 3] = ["__main_argc_argv", "__original_main", "__main_void"];
+/// How the functions of our driver for `--invoke` begin. Time in them is that of the user's call, which an engine
+/// inlined into one or another of them.
+const DRIVER: &str = "wasmgap_driver.";
 
 pub(crate) fn plain(symbol: &str) -> String {
+    if symbol.starts_with(DRIVER) {
+        return "[the invoked call]".to_owned();
+    }
     let mut symbol = symbol;
     while let Some((stem, suffix)) = symbol.rsplit_once('.')
         && (SUFFIXES.contains(&suffix) || suffix.parse::<u64>().is_ok())

@@ -70,6 +70,20 @@ fn a_stripped_module_gets_its_own_indices_and_is_set_against_another_host() {
 }
 
 #[test]
+fn a_warm_node_worker_names_its_optimised_code() {
+    let sandbox = Sandbox::new();
+    let module = r#"(module (func $mix (export "mix") (param i32) (result i32) (local i32)
+        (loop (local.set 1 (i32.mul (i32.xor (local.get 1) (local.get 0)) (i32.const 2654435761)))
+          (br_if 0 (local.tee 0 (i32.sub (local.get 0) (i32.const 1)))))
+        (local.get 1)))"#;
+    fs::write(sandbox.path("m.wasm"), wat::parse_str(module).unwrap()).unwrap();
+    let printed =
+        sandbox.json("explain --module m.wasm --invoke mix(10000) --hosts node,wasmtime --no-remedies", 0);
+    assert!(rows(&printed)[0]["attributed"].as_f64().unwrap() > 0.9, "{printed:#}");
+    assert!(!printed.to_string().contains("wasmgap_driver"), "{printed:#}");
+}
+
+#[test]
 fn what_is_for_bench_alone_is_refused() {
     assert!(Sandbox::new().error("explain --protocol article").contains("are for `bench`"));
 }

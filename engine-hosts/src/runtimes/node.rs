@@ -21,6 +21,8 @@ const FIRST_WITH_EARLY_TIER_UP: u32 = 24;
 
 /// The first lists the compiled code, and does not change it. Without the second, V8 leaves a log in the working folder.
 const PERF_MAP: [&str; 2] = ["--perf-basic-prof-only-functions", "--logfile=+"];
+/// V8 does not list what synchronous tier-up compiles. So a sampled worker makes the same code on another thread.
+const WORKERS_PERF_MAP: [&str; 3] = [PERF_MAP[0], PERF_MAP[1], "--no-wasm-sync-tier-up"];
 
 pub(super) struct Node;
 
@@ -82,7 +84,9 @@ impl Runtime for Node {
         let stack = job.stack_bytes().map(|bytes| format!("--stack-size={}", bytes >> 10));
         let node =
             job.runner().arg("--no-warnings").args(stack).args(self.tier_flags(job)).args(job.options());
-        Ok(node.args_when_sampled(&PERF_MAP).args(javascript::script(job)?))
+        let perf_map: &[&str] =
+            if self.tier_flags(job) == EARLY_TIER_UP { &WORKERS_PERF_MAP } else { &PERF_MAP };
+        Ok(node.args_when_sampled(perf_map).args(javascript::script(job)?))
     }
 }
 

@@ -21,6 +21,8 @@ const SHORTEST_SLICE_NS: f64 = 50e6;
 const LONGEST_SLICE_NS: f64 = 400e6;
 /// The first slices find the number of iterations, and bring a JIT to its top tier.
 const WARM_UP_SLICES: u32 = 3;
+/// More follow for as long as a JIT's other threads are still compiling.
+const MOST_WARM_UP_SLICES: u32 = 60;
 const WARM_UP_SLICE_NS: f64 = 25e6;
 const TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -98,11 +100,14 @@ fn record(
         let ns = worker.time(case, 0, iterations, TIMEOUT)?.ns;
         Ok::<_, Failure>(Recording { iterations, ..recorder.take(ns, None) })
     };
-    for _ in 0..WARM_UP_SLICES {
-        if iteration_ns as f64 <= LONGEST_SLICE_NS {
-            let Recording { ns, iterations, .. } = run_for(WARM_UP_SLICE_NS, iteration_ns)?;
-            iteration_ns = ns / u64::from(iterations);
+    let mut is_compiling = false;
+    for slice in 0..MOST_WARM_UP_SLICES {
+        if iteration_ns as f64 > LONGEST_SLICE_NS || slice >= WARM_UP_SLICES && !is_compiling {
+            break;
         }
+        let Recording { ns, iterations, samples, .. } = run_for(WARM_UP_SLICE_NS, iteration_ns)?;
+        iteration_ns = ns / u64::from(iterations);
+        is_compiling = samples.iter().any(|sample| sample.thread != sample.process);
     }
     (0..slices).map(|_| run_for(slice_ns, iteration_ns)).collect()
 }
