@@ -1,6 +1,8 @@
 //! Rewrites of a module, for hosts that cannot take it as it is, or that can do better with another.
 
 mod arity;
+#[doc(hidden)]
+pub mod constant_table;
 mod custom;
 #[doc(hidden)]
 pub mod driver;
@@ -22,6 +24,8 @@ mod writer;
 
 pub use lower::lower_wide;
 pub use max_memory::declare_max_memory;
+#[doc(hidden)]
+pub use raise::raise_carries;
 pub use raise::raise_wide;
 pub use rewritten::{Change, Rewritten};
 #[doc(hidden)]

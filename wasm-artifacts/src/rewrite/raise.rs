@@ -1,13 +1,15 @@
 //! The 128-bit multiply that compilers call in plain WebAssembly, as wide arithmetic.
 //!
 //! `proof` decides which functions are that multiply, with the algebra of `number` and `polynomial`.
-//! `calls` finds their calls, and `multiply` writes the new code.
+//! `calls` finds their calls, and `multiply` writes the new code. `carries` does the same for additions.
 
 mod calls;
+mod carries;
 mod multiply;
 mod number;
 mod polynomial;
 mod proof;
+mod tracker;
 
 use std::collections::BTreeMap;
 
@@ -22,6 +24,7 @@ use super::{
     rewritten::Patch,
 };
 use calls::Call;
+pub use carries::raise_carries;
 use multiply::{Multiply, SPARE_LOCAL_COUNT, SPARE_LOCALS};
 
 /// Limits that engines share, from the JavaScript interface's specification.

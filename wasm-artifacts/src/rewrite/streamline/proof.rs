@@ -19,6 +19,10 @@ use super::{
 };
 use crate::rewrite::scope::{closes_scope, opens_scope};
 
+/// A compiler keeps a stored value for a later load from that place, if it may. With more values than registers, it
+/// then stores each a second time, on its own stack. So a load that comes this many stores later is left as it is.
+const MOST_KEPT_VALUES: usize = 6;
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Proof {
     /// This much can be taken from the address and added to the offset.
@@ -155,10 +159,17 @@ fn prove(mut accesses: Vec<Pending>, anchor: Anchor, proofs: &mut [Proof]) -> u6
     let end = |pending: &Pending| u64::from(shift(pending)) + pending.access.end();
     let furthest_load = accesses.iter().filter(|pending| !pending.access.is_store()).map(end).max();
     let mut proven = anchor.bytes;
+    // By the end of each store, how many came before it.
+    let (mut stores, mut count) = (BTreeMap::<u64, usize>::new(), 0);
     for pending in &accesses {
+        let is_spilled = stores.get(&end(pending)).is_some_and(|before| count - before > MOST_KEPT_VALUES);
+        if pending.access.is_store() {
+            stores.insert(end(pending), count);
+            count += 1;
+        }
         // A later store cannot vouch for it: a compiler drops a store of what was just loaded.
         let is_witness = Some(end(pending)) == furthest_load && end(pending) > proven;
-        proofs[pending.at] = Proof { shift: shift(pending), is_covered: !is_witness };
+        proofs[pending.at] = Proof { shift: shift(pending), is_covered: !is_witness && !is_spilled };
         if is_witness || pending.access.is_store() {
             proven = proven.max(end(pending));
         }
