@@ -123,6 +123,7 @@ pub fn as_released(
             expected_stdout,
             expected_stderr,
             timed_region,
+            ..
         } = run;
         let script =
             Script { arguments, environment, stdin, folders, expected_stdout, expected_stderr, timed_region };
@@ -135,8 +136,16 @@ fn upgraded(case: Case) -> workload::Case {
     let Case { name, family, excluded, quick, expected_output, work, script } = case;
     let Script { arguments, environment, stdin, folders, expected_stdout, expected_stderr, timed_region } =
         script;
-    let run =
-        RunSpec { arguments, environment, stdin, folders, expected_stdout, expected_stderr, timed_region };
+    let run = RunSpec {
+        arguments,
+        environment,
+        stdin,
+        folders,
+        expected_stdout,
+        expected_stderr,
+        timed_region,
+        ..RunSpec::default()
+    };
     workload::Case {
         name,
         family,

@@ -7,7 +7,7 @@ use run_format::{Execution, Failure, Parent, Protocol, Status};
 use toolbox::{Cache, progress};
 use wasm_artifacts::Feature;
 
-use crate::{Launch, Program, Support, Target, format_1, probe};
+use crate::{Launch, Program, Support, Target, format_1, probe, training::Training};
 
 /// A runtime in one mode and one release, or a native baseline.
 ///
@@ -48,6 +48,17 @@ pub trait Host: Sync {
     #[doc(hidden)]
     fn prepare_under(&self, _protocol: Protocol, program: &Program, cache: &Cache) -> Result<Prepared> {
         self.prepare(program, cache)
+    }
+
+    /// Whether it compiles a program with the profile of a run. If so, its rows come from [`Self::prepare_trained`].
+    #[doc(hidden)]
+    fn is_trained(&self) -> bool {
+        false
+    }
+
+    #[doc(hidden)]
+    fn prepare_trained(&self, training: &Training, cache: &Cache) -> Result<Prepared> {
+        self.prepare(training.program, cache)
     }
 
     /// Whether a module that uses the feature, or none, really runs.

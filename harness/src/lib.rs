@@ -16,6 +16,7 @@ pub mod os;
 mod paired;
 mod parallel;
 mod passes;
+mod preparer;
 pub mod probe;
 #[doc(hidden)]
 pub mod process;
@@ -28,6 +29,8 @@ mod run_spec;
 #[doc(hidden)]
 pub mod session;
 mod start_ups;
+#[doc(hidden)]
+pub mod training;
 #[doc(hidden)]
 pub mod wasm_opt;
 mod whole;

@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use run_format::{
-    self as run, Caveat, Compilation, Execution, Failure, Module, Protocol, Release, Request, Role,
-};
-use toolbox::{Cache, progress};
+use run_format::{self as run, Caveat, Compilation, Execution, Failure, Module, Release, Request, Role};
+use toolbox::Cache;
 use wasm_artifacts::Variant;
 
 use crate::{
     Host, Identity, Launch, Prepared, Program, Target, Warmth,
     host::failure_from,
-    in_parallel, probe, rewrites,
+    in_parallel,
+    preparer::Preparer,
+    probe, rewrites,
     wasm_opt::{self, WasmOpt},
     workload::Built,
 };
@@ -62,13 +62,13 @@ impl Product {
 
 /// Installs, builds and compiles everything.
 pub(crate) fn prepare(
-    protocol: Protocol,
+    preparer: Preparer,
     build: Build,
     hosts: &[Box<dyn Host>],
     modules: &[Target],
     request: &Request,
-    cache: &Cache,
 ) -> Result<Vec<Row>> {
+    let cache = preparer.cache;
     let identities = in_parallel(hosts, |host| {
         let mut identity = host.install(cache).map_err(|error| failure_from(&error))?;
         if !host.targets(modules).into_iter().all(Target::is_native) {
@@ -92,12 +92,11 @@ pub(crate) fn prepare(
         let own = built[&product].as_ref();
         let described =
             own.or(built[&product.original()].as_ref()).expect("an original is built, or ends the run");
-        let programs = described.iter().map(|built| built.program.clone());
-        let offered = programs.map(|program| match request.raise_wide && identity.is_ok() {
-            true => rewrites::raised_for(host, program, cache),
-            false => Ok(program),
+        let offered = described.iter().cloned().map(|built| match request.raise_wide && identity.is_ok() {
+            true => Ok(Built { program: rewrites::raised_for(host, built.program, cache)?, ..built }),
+            false => Ok(built),
         });
-        let mut row = row(protocol, host, identity, &offered.collect::<Result<Vec<_>>>()?, own.err(), cache);
+        let mut row = row(preparer, host, identity, &offered.collect::<Result<Vec<_>>>()?, own.err());
         row.stored.module = own.ok().and_then(|built| combined_module(built));
         row.stored.optimized_from = product.original().name(request).filter(|_| product.is_optimized);
         if let Some(build) = product.name(request) {
@@ -172,18 +171,22 @@ fn note_on_traps(host: &dyn Host, cache: &Cache) -> Option<String> {
 }
 
 fn row(
-    protocol: Protocol,
+    preparer: Preparer,
     host: &dyn Host,
     identity: &Result<Identity, Failure>,
-    programs: &[Program],
+    built: &[Built],
     why_not_built: Option<&Failure>,
-    cache: &Cache,
 ) -> Row {
+    let programs = &Vec::from_iter(built.iter().map(|built| built.program.clone()));
     let first = &programs[0];
     let mut stored = run::Row {
         host: host.name(),
         variant: (if first.target.is_native() { Target::Native } else { first.target }).name().to_owned(),
-        role: if first.target == Target::NativePortable { Role::Portable } else { Role::Subject },
+        role: if first.target == Target::NativePortable && !host.is_trained() {
+            Role::Portable
+        } else {
+            Role::Subject
+        },
         parent: host.parent(),
         is_baseline: first.target == Target::Wasm(Variant::Baseline),
         release: host.release().map(|release| Release { runtime: release.runtime, year: release.year }),
@@ -201,7 +204,7 @@ fn row(
             stored.notes.extend(identity.notes.clone());
             match why_not_built {
                 Some(failure) => vec![Err(failure.clone())],
-                None => prepare_each(protocol, host, programs, cache),
+                None => preparer.each(host, built),
             }
         }
         Err(failure) => vec![Err(failure.clone())],
@@ -244,27 +247,6 @@ fn host_id(host: &dyn Host, version: &str) -> String {
         Some(None) => format!("{}@newest", host.name()),
         None => host.name(),
     }
-}
-
-fn prepare_each(
-    protocol: Protocol,
-    host: &dyn Host,
-    programs: &[Program],
-    cache: &Cache,
-) -> Vec<Result<Prepared, Failure>> {
-    let prepare = || {
-        programs
-            .iter()
-            .map(|program| host.prepare_under(protocol, program, cache).map_err(|e| failure_from(&e)))
-            .collect()
-    };
-    if programs.len() == 1 {
-        return prepare();
-    }
-    let doing =
-        format!("preparing {} programs of {} for {}", programs.len(), programs[0].target.name(), host.name());
-    let Ok(prepared) = progress::step(&doing, || Ok::<_, std::convert::Infallible>(progress::muted(prepare)));
-    prepared
 }
 
 fn combined_hash(programs: &[Program]) -> String {

@@ -8,6 +8,9 @@ pub struct RunSpec {
     pub environment: Vec<(String, String)>,
     pub stdin: Option<PathBuf>,
     pub folders: Vec<Folder>,
+    /// Where set, these take the place of `arguments` and `stdin` in the run that a trained host learns from.
+    pub training_arguments: Option<Vec<String>>,
+    pub training_stdin: Option<PathBuf>,
     /// Each file's name, and what it holds.
     pub expected_stdout: Option<(String, Vec<u8>)>,
     pub expected_stderr: Option<(String, Vec<u8>)>,

@@ -3,7 +3,7 @@
 mod sampled;
 mod workers;
 
-use std::{path::Path, time::SystemTime};
+use std::{path::Path, sync::Mutex, time::SystemTime};
 
 use anyhow::{Context, Result, bail};
 use run_format::{self as run, FORMAT_VERSION, Failure, Manifest, Request, Run, Writer};
@@ -17,8 +17,11 @@ use crate::{
     ledger::Ledger,
     os::{machine, stopwatch::Stopwatch},
     passes,
+    preparer::Preparer,
     recording::Sampling,
-    rewrites, rows, wasm_opt,
+    rewrites, rows,
+    training::Trainer,
+    wasm_opt,
     whole::{Runner, Stages, Whole},
     workload::{BuildRequest, Built, Case, Kind, Workload},
 };
@@ -79,8 +82,15 @@ impl Session {
                 });
             programs.collect()
         };
-        let mut rows = rows::prepare(protocol, &build, hosts, modules, &request, cache)?;
         let stopwatch = Stopwatch::build(cache)?;
+        let trainer = match (&kind, &stages) {
+            (&Kind::Programs { limits, .. }, Some(stages)) => {
+                Some(Trainer { cases: &cases, stages, stopwatch: &stopwatch, limits, turn: Mutex::default() })
+            }
+            _ => None,
+        };
+        let preparer = Preparer { protocol, trainer: trainer.as_ref(), cache };
+        let mut rows = rows::prepare(preparer, &build, hosts, modules, &request)?;
         interrupt::give_way();
         for row in &mut rows {
             row.stored.notes.extend(row.warmth.note(protocol).map(str::to_owned));

@@ -18,6 +18,7 @@ use crate::{
     os::child::failed,
     passes::Protocol,
 };
+pub(crate) use crash::last_output;
 use output::{Output, majority};
 use runner::Outcome;
 pub(crate) use runner::Runner;

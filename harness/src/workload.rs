@@ -70,7 +70,12 @@ pub struct Built {
     pub instrumented: Option<Instrumented>,
     /// It finds a file only in a folder that is granted by an absolute path.
     pub needs_absolute_grants: bool,
+    /// Set for a native program that we compile with Zig ourselves.
+    pub recompile: Option<Recompile>,
 }
+
+/// Compiles the same program with more arguments for the compiler, and gives the executable.
+pub type Recompile = Arc<dyn Fn(&[String], &Cache) -> Result<Program> + Send + Sync>;
 
 /// A module before it got its timer or driver, and the way to give another build of it the same.
 #[derive(Clone)]
@@ -83,7 +88,7 @@ pub type Rewrite = Arc<dyn Fn(&[u8]) -> Result<Vec<u8>> + Send + Sync>;
 
 impl From<Program> for Built {
     fn from(program: Program) -> Self {
-        Self { program, module: None, instrumented: None, needs_absolute_grants: false }
+        Self { program, module: None, instrumented: None, needs_absolute_grants: false, recompile: None }
     }
 }
 

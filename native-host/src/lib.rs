@@ -1,8 +1,15 @@
 //! The native baselines.
 
+mod trained;
+
+use std::path::Path;
+
 use anyhow::Result;
-use harness::{Host, Identity, Launch, Prepared, Program, Target};
+use harness::{Host, Identity, Invocation, Launch, Prepared, Program, Target};
 use toolbox::Cache;
+
+#[doc(hidden)]
+pub use trained::Trained;
 
 /// The workload compiled for this machine, and run as it is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,10 +45,11 @@ impl Host for Native {
     }
 
     fn prepare(&self, program: &Program, _: &Cache) -> Result<Prepared> {
-        let invocation = &program.invocation;
-        let launch = Launch::new(&program.path).inheriting_nothing().args(&invocation.arguments);
-        let launch =
-            invocation.environment.iter().fold(launch, |launch, (name, value)| launch.env(name, value));
-        Ok(Prepared { launch, ..Prepared::default() })
+        Ok(Prepared { launch: launch(&program.path, &program.invocation), ..Prepared::default() })
     }
+}
+
+fn launch(executable: &Path, invocation: &Invocation) -> Launch {
+    let launch = Launch::new(executable).inheriting_nothing().args(&invocation.arguments);
+    invocation.environment.iter().fold(launch, |launch, (name, value)| launch.env(name, value))
 }

@@ -8,7 +8,7 @@ use std::{collections::BTreeMap, path::Path};
 
 use anyhow::{Context, Result, bail};
 use harness::spelling;
-use run_format::{CompilerFlags, Inputs, ProgramSpec, Recipe};
+use run_format::{CompilerFlags, Inputs, ProgramSpec, Recipe, TrainingInputs};
 use serde::{Deserialize, de::IgnoredAny};
 use toml::Spanned;
 use toolbox::config_file::{self, Arguments, Mistake};
@@ -59,6 +59,10 @@ struct Table {
     env: BTreeMap<Spanned<String>, String>,
     stdin: Option<Spanned<String>>,
     dirs: Option<Spanned<Arguments>>,
+    #[serde(alias = "train-args")]
+    train_args: Option<Arguments>,
+    #[serde(alias = "train-stdin")]
+    train_stdin: Option<Spanned<String>>,
     #[serde(alias = "expected-stdout")]
     expected_stdout: Option<Spanned<String>>,
     #[serde(alias = "expected-stderr")]
@@ -95,7 +99,14 @@ pub(crate) fn recipe(file: &Path, name: &str) -> Result<Option<Recipe>> {
         let Some((name, table)) = tables.find(|(key, _)| spelling(key.get_ref()) == spelling(name)) else {
             return Ok(None);
         };
-        let table = Table { dirs: None, stdin: None, expected_stdout: None, expected_stderr: None, ..table };
+        let table = Table {
+            dirs: None,
+            stdin: None,
+            train_stdin: None,
+            expected_stdout: None,
+            expected_stderr: None,
+            ..table
+        };
         Ok(Some(table.check(name, folder)?.recipe))
     })
 }
@@ -186,10 +197,18 @@ impl Table {
         }
         let file = |typed| existing(typed, "file", |path| path.exists() && !path.is_dir());
         let environment = self.env.into_iter().map(|(name, value)| (name.into_inner(), value)).collect();
+        let training =
+            TrainingInputs { arguments: self.train_args.map(|list| list.0), stdin: file(self.train_stdin)? };
         Ok(ProgramSpec {
             name: Some(name.into_inner()),
             recipe,
-            inputs: Inputs { arguments: self.args.0, environment, stdin: file(self.stdin)?, folders },
+            inputs: Inputs {
+                arguments: self.args.0,
+                environment,
+                stdin: file(self.stdin)?,
+                folders,
+                training,
+            },
             expected_stdout: file(self.expected_stdout)?,
             expected_stderr: file(self.expected_stderr)?,
         })

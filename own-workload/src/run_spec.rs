@@ -50,6 +50,8 @@ pub(crate) fn of(spec: &ProgramSpec, buildable: &Buildable, start: &Path) -> Res
         environment: inputs.environment.clone(),
         stdin: inputs.stdin.as_deref().map(|typed| stdin(typed, start)).transpose()?,
         folders,
+        training_arguments: inputs.training.arguments.clone(),
+        training_stdin: inputs.training.stdin.as_deref().map(|typed| stdin(typed, start)).transpose()?,
         expected_stdout: expected(&spec.expected_stdout, "stdout")?,
         expected_stderr: expected(&spec.expected_stderr, "stderr")?,
         timed_region: buildable.times_region,

@@ -27,7 +27,7 @@ pub use metric::Metric;
 pub use record::{Ending, Failure, Record, Round, Sample, Samples, Status};
 pub use request::{
     Calls, CompilerFlags, Inputs, Limits, ProgramSpec, Programs, Recipe, Request, Schedule, Shard,
-    SodiumSuite, WorkloadSpec,
+    SodiumSuite, TrainingInputs, WorkloadSpec,
 };
 pub use row::{Caveat, Compilation, Execution, Parent, Release, Role, Row};
 pub use run::Run;

@@ -69,6 +69,8 @@ pub enum WorkloadSpec {
         source: Option<String>,
     },
     Programs(Programs),
+    /// The built-in suite of real programs.
+    Apps,
     /// What `ffi` measures.
     Boundary {
         /// One for each process, in order.
@@ -170,6 +172,21 @@ pub struct Inputs {
     pub stdin: Option<String>,
     /// Each `FOLDER` or `FOLDER::GUEST`.
     pub folders: Vec<String>,
+    #[serde(default, skip_serializing_if = "TrainingInputs::is_empty")]
+    pub training: TrainingInputs,
+}
+
+/// What takes the place of the program's arguments and standard input in the run that a trained host learns from.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct TrainingInputs {
+    pub arguments: Option<Vec<String>>,
+    pub stdin: Option<String>,
+}
+
+impl TrainingInputs {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 impl Recipe {
@@ -198,7 +215,7 @@ impl WorkloadSpec {
     pub fn has_portable(&self) -> bool {
         let has_flags = |spec: &ProgramSpec| matches!(&spec.recipe, Recipe::Zig { flags, .. } | Recipe::Command { flags, .. } if flags.portable.is_some());
         match self {
-            Self::Libsodium { .. } => true,
+            Self::Libsodium { .. } | Self::Apps => true,
             Self::Programs(own) => own.programs.iter().all(has_flags),
             Self::Boundary { .. } => false,
         }

@@ -30,7 +30,8 @@ impl Key {
         inputs.into_iter().fold(self, Self::with)
     }
 
-    pub(crate) fn hex(&self) -> String {
+    #[doc(hidden)]
+    pub fn hex(&self) -> String {
         hex(&self.0.clone().finalize())
     }
 }

@@ -15,6 +15,7 @@ mod hash;
 mod install;
 mod package;
 pub mod pinned;
+mod profile_tools;
 pub mod progress;
 mod release;
 mod rust;
@@ -31,6 +32,8 @@ pub use hash::{Key, sha256, sha256_of_file, sha256_of_tree};
 pub use install::go::go;
 pub use install::{Client, loader};
 pub use package::{Package, Registry};
+#[doc(hidden)]
+pub use profile_tools::ProfileTools;
 pub use release::ReleaseArchives;
 #[doc(hidden)]
 pub use rust::ProjectRust;

@@ -18,6 +18,15 @@ pub fn simde() -> Package {
     Package::new(Registry::CondaForge, "simde", "0.8.2")
 }
 
+/// `llvm-profdata` and the library that writes profiles. Their major version must be that of Zig's own LLVM.
+pub(crate) fn llvm_profile_tools() -> Package {
+    const VERSION: &str = "22.1.2";
+    Package {
+        with: vec![format!("compiler-rt=={VERSION}")],
+        ..Package::new(Registry::CondaForge, "llvm-tools", VERSION)
+    }
+}
+
 /// Node, for tools that are JavaScript, and for npm where the machine has none.
 pub fn node() -> Package {
     Package::new(Registry::CondaForge, "nodejs", "26.2.0")

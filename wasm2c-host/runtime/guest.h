@@ -19,6 +19,12 @@ typedef simde_v128_t v128;
 /* No symbol is emitted, so every piece of a module may define the helpers. */
 #define HELPER __attribute__((always_inline, gnu_inline)) extern inline
 #define HIDDEN __attribute__((visibility("hidden")))
+/* A copy of another piece's function. It may be inlined, and any other call goes to the original. */
+#define INLINE_COPY HIDDEN __attribute__((gnu_inline)) extern inline
+
+#if !GUEST_IS_LIBRARY
+extern HIDDEN w2c_guest guest;
+#endif
 
 /* The modules from which our rewrites import. The pointer that each helper gets is the guest's instance. */
 struct w2c_memory;

@@ -2,7 +2,7 @@
 #include "process.h"
 
 const char guest_cpu[] = GUEST_CPU;
-static w2c_guest guest;
+w2c_guest guest;
 
 void guest_trapped(wasm_rt_trap_t trap);
 

@@ -7,7 +7,9 @@ extern u8 *const guest_memory __attribute__((visibility("hidden")));
 #define BY_POINTER(type) (*(type *) (guest_memory + address + offset))
 
 #ifdef GUEST_SEGUE
-#define IN_MEMORY(type) (*(type __seg_gs *) (address + offset))
+/* The offset is added to a pointer, not to the integer. Only so can the compiler tell that two accesses from one
+   address do not overlap, and keep a value in a register across a store to its neighbour. */
+#define IN_MEMORY(type) (*(type __seg_gs *) ((u8 __seg_gs *) (u64) address + offset))
 #else
 #define IN_MEMORY BY_POINTER
 #endif

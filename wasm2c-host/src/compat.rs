@@ -97,8 +97,12 @@ impl Standalone<'_> {
     /// Writes `output` whole or not at all, and returns what its user should know about it.
     #[deprecated(note = "wasmgap itself now takes routes from its `catalog` crate")]
     pub fn write(&self, module: &Path, output: &Path, cache: &Cache) -> Result<Vec<String>> {
-        let build =
-            StandaloneBuild { pipeline: self.tuning.into(), cpu: self.cpu, route: self.route.to_catalog() };
+        let build = StandaloneBuild {
+            pipeline: self.tuning.into(),
+            cpu: self.cpu,
+            route: self.route.to_catalog(),
+            training: crate::TrainingPlan::default(),
+        };
         build.write(module, output, cache)
     }
 }

@@ -9,20 +9,22 @@ use std::{
 
 use anyhow::Result;
 use harness::{compilation, format_1::Compilation, steps_in_parallel};
-use toolbox::{Cache, pinned, progress};
+use toolbox::{Cache, Key, ProfileTools, pinned, progress};
 use wasm_artifacts::{Feature, rewrite::repair};
 
 use crate::{
     compiler::Compiler,
     cpu::Cpu,
-    guest::Guest,
+    guest::{Guest, Guidance},
     runtime::{GLUE, SupportCode, object_of, write_files},
+    translation,
     wabt::Wabt,
 };
 
 const OUTPUT: &str = "program";
 /// `runtime/repair/data.c` includes this file.
 const DATA_FILE: &str = "data.bin";
+const PROFILE_FILE: &str = "profile";
 
 /// An executable or a shared library.
 pub(crate) struct Built {
@@ -42,35 +44,52 @@ pub(crate) fn build(guest: &Guest, cpu: &Cpu, wabt: &Wabt, purpose: &str, cache:
         ("instance.c", guest.entry.as_bytes()),
         ("config.h", configuration.as_bytes()),
         (DATA_FILE, guest.data.as_ref().map_or(&[], |data| &data.bytes)),
+        (PROFILE_FILE, if let Guidance::Profile(profile) = &guest.guidance { profile } else { &[] }),
     ];
     let inputs = support
         .inputs()
         .all(own_files.map(|(_, bytes)| bytes))
         .with(guest.pieces.to_string())
+        .all(translation::inputs(guest))
         .all(debug_flag(guest))
+        .all(guidance_flags(guest))
         .all(GLUE.iter().map(|(_, text)| text));
     let folder = cache.build(guest.pipeline.host_name(), purpose, &inputs, |folder| {
         write_files(GLUE, folder)?;
         own_files.iter().try_for_each(|(name, bytes)| fs::write(folder.join(name), bytes))?;
         let shared_objects = support.objects(cache)?;
-        let (sources, translating) = wabt.translate(folder, guest)?;
+        let (mut sources, translating) = wabt.translate(folder, guest)?;
+        if guest.has_tuned_c() {
+            sources = translation::tune(folder, &sources, guest)?;
+        }
         let (objects, compiling) = compile(guest, &sources, &support, folder, cache)?;
-        let linking = support.link(
-            &[objects.as_slice(), &shared_objects].concat(),
-            debug_flag(guest),
-            OUTPUT,
-            folder,
-        )?;
+        let mut linked = [objects.as_slice(), &shared_objects].concat();
+        if let Guidance::Counting(tools) = &guest.guidance {
+            linked.extend(tools.link_arguments().map(PathBuf::from));
+        }
+        let linking = support.link(&linked, debug_flag(guest), OUTPUT, folder)?;
         objects.iter().chain([&folder.join(DATA_FILE)]).try_for_each(fs::remove_file)?;
         let bytes = fs::metadata(folder.join(OUTPUT))?.len();
         compilation::record(folder, translating + compiling + linking, bytes)
     })?;
     Ok(Built {
         path: folder.join(OUTPUT),
-        flags,
+        flags: [flags, guidance_flags(guest)].concat(),
         compilation: compilation::recorded(&folder)?,
         notes: notes(guest, cpu),
     })
+}
+
+/// A hash of what the compiler is given for this module, which is the same on every machine.
+pub(crate) fn portable_hash(guest: &Guest, cpu: &Cpu, wabt: &Wabt) -> String {
+    let inputs = Key::default()
+        .with(&guest.module)
+        .all(translation::inputs(guest))
+        .with(pinned::zig().version)
+        .all(&wabt.identity.version)
+        .all(guest.pipeline.flags(cpu, guest))
+        .all(GLUE.iter().map(|(_, text)| text));
+    inputs.hex()
 }
 
 /// Compiles the translated `sources` and the code that instantiates them.
@@ -90,7 +109,7 @@ fn compile(
             for include in &includes {
                 command.arg("-I").arg(include);
             }
-            command.args(&support.flags).args(debug_flag(guest)).arg(define);
+            command.args(&support.flags).args(debug_flag(guest)).args(guidance_flags(guest)).arg(define);
             command.args(["-c", source, "-o"]).arg(object)
         })
     };
@@ -98,7 +117,7 @@ fn compile(
     let pieces = steps_in_parallel(sources, |source| {
         let object = object_of(Path::new(source), folder);
         let time = compile("guest.c", format!("-DGUEST_SOURCE=\"{source}\""), &object)?;
-        if sources.len() > 1 {
+        if guest.is_large {
             let done = done.fetch_add(1, Ordering::Relaxed) + 1;
             progress::say(&format!("compiled {done} of {} pieces", sources.len()));
         }
@@ -109,6 +128,14 @@ fn compile(
     let time = compile("entry.c", format!("-DGUEST_CPU=\"{}\"", support.cpu.name()), &instance)?;
     objects.push(instance);
     Ok((objects, time + times.iter().sum()))
+}
+
+fn guidance_flags(guest: &Guest) -> Vec<String> {
+    match guest.guidance {
+        Guidance::None => Vec::new(),
+        Guidance::Counting(_) => ProfileTools::INSTRUMENT.map(str::to_owned).into(),
+        Guidance::Profile(_) => vec![format!("-fprofile-use={PROFILE_FILE}")],
+    }
 }
 
 fn debug_flag(guest: &Guest) -> Option<&'static str> {
@@ -128,7 +155,7 @@ fn notes(guest: &Guest, cpu: &Cpu) -> Vec<String> {
                 .to_owned(),
         );
     }
-    if guest.pieces > 1 {
+    if guest.pieces > 1 && !guest.has_tuned_c() {
         notes.push(format!("Compiled in {} pieces, with no inlining from one into another.", guest.pieces));
     }
     notes

@@ -60,7 +60,7 @@ impl Compiler {
         }
         // With any other compiler, WABT's header silently turns Segue off.
         ensure!(build.try_get_compiler()?.is_like_clang(), "zig cc does not answer as clang does");
-        for flag in flags.iter().filter(|flag| flag.starts_with("-m")) {
+        for flag in flags.iter().filter(|flag| flag.starts_with("-m") && *flag != "-mllvm") {
             ensure!(build.is_flag_supported(flag)?, "zig cc does not take {flag} on this machine");
         }
         Ok(())

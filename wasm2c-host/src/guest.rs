@@ -4,10 +4,12 @@ use std::{borrow::Cow, collections::BTreeSet};
 
 use anyhow::{Result, bail};
 use harness::Refusal;
+use toolbox::ProfileTools;
 use wasm_artifacts::{
     Analysis, Feature, FeatureSet, analyze, check_command, imports,
     rewrite::{
         self, Streamlining,
+        constant_table::{ConstantTable, constant_table},
         repair::{self, DataFile, MoveData},
     },
 };
@@ -28,11 +30,14 @@ const TRANSLATED: [Feature; 9] = [
     Feature::WideArithmetic,
 ];
 
-/// Nothing is inlined from one piece into another, so pieces are only for code that would take many minutes.
+/// Nothing is inlined from one of WABT's own pieces into another, so those are only for code that would take many
+/// minutes.
 /// libsodium's modules, on which published figures rest, are smaller than this even with their data.
 const MOST_CODE_IN_ONE_UNIT: usize = 2 << 20;
 /// Fixed, so that the executable does not depend on the number of cores.
 const CODE_PER_PIECE: usize = 512 << 10;
+/// The tuning's pieces cost no speed. Each takes about ten seconds to compile, of which headers take up to one.
+const CODE_PER_TUNED_PIECE: usize = 128 << 10;
 
 const WASI: &str = "wasi_snapshot_preview1";
 /// The modules from which the helpers of `runtime/memory.h` and `runtime/wide.h` are imported.
@@ -48,6 +53,17 @@ pub(crate) enum Product {
     Library,
 }
 
+/// A build's part in profile-guided optimisation.
+#[derive(Default)]
+pub(crate) enum Guidance {
+    #[default]
+    None,
+    /// It counts how often each branch and call is taken.
+    Counting(ProfileTools),
+    /// It is compiled for those counts.
+    Profile(Vec<u8>),
+}
+
 pub(crate) struct Guest {
     pub(crate) module: Vec<u8>,
     pub(crate) pipeline: Pipeline,
@@ -55,12 +71,16 @@ pub(crate) struct Guest {
     pub(crate) features: FeatureSet,
     /// How many translation units it is compiled in.
     pub(crate) pieces: usize,
+    /// Whether compiling it takes minutes.
+    pub(crate) is_large: bool,
+    pub(crate) constant_table: Option<ConstantTable>,
     /// The C that instantiates and runs it.
     pub(crate) entry: Cow<'static, str>,
     pub(crate) rewrites: Vec<String>,
     pub(crate) data: Option<DataFile>,
     /// Whether its C is compiled with debug information, which does not change the machine code.
     pub(crate) has_line_tables: bool,
+    pub(crate) guidance: Guidance,
     /// Whether WABT's runtime keeps one of its memories on the heap, where growing may move it.
     pub(crate) has_moving_memory: bool,
     /// The initial size of its memory, if it was streamlined.
@@ -90,7 +110,6 @@ impl Guest {
     ) -> Result<Self> {
         let mut features = translatable_features(module)?;
         let code = code_size(module)?;
-        let pieces = if code > MOST_CODE_IN_ONE_UNIT { code.div_ceil(CODE_PER_PIECE) } else { 1 };
         let mut module = repair::tidy(module).map_err(unsupported)?;
         let mut rewrites = Vec::new();
         // Raising can take a function beyond the engines' limits, which is no fault of the module's.
@@ -101,6 +120,12 @@ impl Guest {
             (module, features) = (raised.module, features.iter().chain([Feature::WideArithmetic]).collect());
             rewrites.push("raise-wide");
         }
+        if pipeline.takes(TuningStep::Raise)
+            && let Some(raised) = rewrite::raise_carries(&module)?
+        {
+            (module, features) = (raised, features.iter().chain([Feature::WideArithmetic]).collect());
+            rewrites.push("raise-carries");
+        }
         let repaired = repair::repair(module, move_data).map_err(unsupported)?;
         rewrites.extend(repaired.repairs);
         let mut guest = Self {
@@ -109,11 +134,14 @@ impl Guest {
             pipeline,
             product,
             features,
-            pieces,
+            pieces: 1,
+            is_large: code > MOST_CODE_IN_ONE_UNIT,
+            constant_table: None,
             entry: include_str!("../runtime/instance.c").into(),
             rewrites: rewrites.into_iter().map(str::to_owned).collect(),
             data: repaired.data,
             has_line_tables: false,
+            guidance: Guidance::None,
             streamlined_bytes: None,
             payload_bytes: repaired.payload_bytes,
         };
@@ -122,7 +150,18 @@ impl Guest {
             guest.module = rewrite::wide_to_imports(&guest.module, WIDE_HELPERS)?;
             guest.rewrites.push("lower-wide".to_owned());
         }
+        if guest.has_tuned_c() {
+            guest.pieces = code.div_ceil(CODE_PER_TUNED_PIECE).max(1);
+            guest.constant_table = constant_table(&guest.module)?;
+        } else if guest.is_large {
+            guest.pieces = code.div_ceil(CODE_PER_PIECE);
+        }
         Ok(guest)
+    }
+
+    /// Whether we change the C that WABT writes. That relies on there being one instance.
+    pub(crate) fn has_tuned_c(&self) -> bool {
+        self.pipeline != Pipeline::Stock && self.product == Product::Executable
     }
 
     fn rewrite_accesses(&mut self) -> Result<()> {

@@ -5,27 +5,30 @@ mod compile;
 mod compiler;
 mod cpu;
 mod guest;
+mod kept_profile;
 mod library;
 mod runtime;
 #[cfg(test)]
 mod spec;
 mod standalone;
+mod translation;
 mod tuning;
 mod wabt;
 
-use std::{fs, path::PathBuf};
+use std::{fs, path::Path};
 
 use anyhow::Result;
 use catalog::Route;
-use harness::{Host, Identity, Invocation, Launch, Prepared, Program, format_1::Release};
+use harness::{Host, Identity, Invocation, Launch, Prepared, Program, format_1::Release, training::Training};
 use run_format::{Execution, Parent};
-use toolbox::Cache;
+use toolbox::{Cache, ProfileTools};
 
 pub use compat::{Standalone, Step, Tuning};
+use compile::Built;
 use cpu::Cpu;
-use guest::Guest;
+use guest::{Guest, Guidance};
 pub use library::Library;
-pub use standalone::StandaloneBuild;
+pub use standalone::{StandaloneBuild, TrainingPlan};
 pub use tuning::{Pipeline, TuningStep};
 use wabt::Wabt;
 
@@ -48,6 +51,16 @@ impl Wasm2c {
     #[must_use]
     pub fn profiled(self) -> Self {
         Self { is_profiled: true, ..self }
+    }
+
+    fn guest(&self, program: &Program) -> Result<Guest> {
+        let mut guest = Guest::of_command(&fs::read(&program.path)?, self.pipeline)?;
+        guest.has_line_tables = self.is_profiled;
+        Ok(guest)
+    }
+
+    fn build(&self, guest: &Guest, program: &Program, cache: &Cache) -> Result<Built> {
+        compile::build(guest, &Cpu::Native, &Wabt::install(&self.route, cache)?, &program.name, cache)
     }
 }
 
@@ -72,28 +85,49 @@ impl Host for Wasm2c {
     }
 
     fn install(&self, cache: &Cache) -> Result<Identity> {
-        Ok(Wabt::install(&self.route, cache)?.identity)
+        let mut identity = Wabt::install(&self.route, cache)?.identity;
+        identity
+            .tools
+            .extend(self.is_trained().then(|| ("llvm-profdata".to_owned(), ProfileTools::version())));
+        Ok(identity)
     }
 
     fn prepare(&self, program: &Program, cache: &Cache) -> Result<Prepared> {
-        let mut guest = Guest::of_command(&fs::read(&program.path)?, self.pipeline)?;
-        guest.has_line_tables = self.is_profiled;
-        let wabt = Wabt::install(&self.route, cache)?;
-        let built = compile::build(&guest, &Cpu::Native, &wabt, &program.name, cache)?;
-        Ok(Prepared {
-            launch: launch(built.path, &program.invocation),
-            compilation: Some(built.compilation),
-            rewrites: guest.rewrites,
-            flags: vec![format!("zig cc {}", built.flags.join(" "))],
-            notes: built.notes,
-            ..Prepared::default()
-        })
+        let guest = self.guest(program)?;
+        Ok(prepared(self.build(&guest, program, cache)?, guest, program))
+    }
+
+    fn is_trained(&self) -> bool {
+        self.pipeline == Pipeline::Trained
+    }
+
+    fn prepare_trained(&self, training: &Training, cache: &Cache) -> Result<Prepared> {
+        let (program, mut guest) = (training.program, self.guest(training.program)?);
+        guest.guidance = Guidance::Counting(ProfileTools::install(cache)?);
+        let counting = self.build(&guest, program, cache)?;
+        let profile =
+            training.profile(&counting.path, |invocation| launch(&counting.path, invocation), cache)?;
+        guest.guidance = Guidance::Profile(fs::read(profile)?);
+        let mut built = self.build(&guest, program, cache)?;
+        built.compilation.cpu_seconds += counting.compilation.cpu_seconds;
+        Ok(prepared(built, guest, program))
+    }
+}
+
+fn prepared(built: Built, guest: Guest, program: &Program) -> Prepared {
+    Prepared {
+        launch: launch(&built.path, &program.invocation),
+        compilation: Some(built.compilation),
+        rewrites: guest.rewrites,
+        flags: vec![format!("zig cc {}", built.flags.join(" "))],
+        notes: built.notes,
+        ..Prepared::default()
     }
 }
 
 /// Passes the guest's environment and granted folders in variables that `runtime/wasi/grants.c` reads. Each value has
 /// a variable of its own, so none needs quoting.
-fn launch(executable: PathBuf, invocation: &Invocation) -> Launch {
+fn launch(executable: &Path, invocation: &Invocation) -> Launch {
     let number = |index: usize| if index == 0 { String::new() } else { format!("_{}", index + 1) };
     let mut launch = Launch::new(executable).args(&invocation.arguments);
     for (index, variable) in invocation.variables().enumerate() {

@@ -31,6 +31,7 @@ pub(crate) const GLUE: &[(&str, &str)] = files![
     "runtime" / "instantiate.h",
     "runtime" / "memory.h",
     "runtime" / "process.h",
+    "runtime" / "table.h",
     "runtime" / "wide.h",
     "runtime/repair" / "data.c",
     "runtime/repair" / "exceptions.c",

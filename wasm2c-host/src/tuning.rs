@@ -14,9 +14,20 @@ const CONFORMING: [&str; 3] = ["-fno-optimize-sibling-calls", "-frounding-math",
 /// Zig keeps a frame pointer by default. Native is built without one, too.
 const NO_FRAME_POINTER: &str = "-fomit-frame-pointer";
 
-/// The compiler that made the module has already vectorised the loops where that pays. Once streamlining lets the C
-/// compiler optimise loads, it vectorises the rest too, and a loop of strided stores takes 50% longer.
+/// The compiler that made a module with SIMD has already vectorised the loops where that pays.
 const NO_LOOP_VECTORISER: &str = "-fno-vectorize";
+
+/// LLVM copies an indirect jump only into 16 blocks, and only if it has at most 16 targets. These limits let it thread
+/// an interpreter, and still bound the time that copying takes.
+const THREADED_DISPATCH: [&str; 4] =
+    ["-mllvm", "-tail-dup-pred-size=1000", "-mllvm", "-tail-dup-succ-size=1000"];
+
+/// LLVM keeps instructions in the order of the source, which suits code that people write. A module's order was chosen
+/// for a stack machine, and keeps far more values alive. This scheduler orders them by their need for registers.
+const SCHEDULE: [&str; 2] = ["-mllvm", "-pre-RA-sched=list-ilp"];
+
+/// Otherwise each square root is a call of the C library, in case `errno` must be set.
+const NO_ERRNO: &str = "-fno-math-errno";
 
 /// Segue for the accesses that WABT writes.
 const WABT_SEGUE: [&str; 3] = ["-DWASM_RT_ALLOW_SEGUE=1", "-DWASM_RT_SEGUE_FREE_SEGMENT=1", "-mfsgsbase"];
@@ -39,6 +50,8 @@ pub enum Pipeline {
     Stock,
     /// As fast as we can make it with the sandbox intact.
     Tuned,
+    /// Tuned, and compiled with the profile of a training run.
+    Trained,
     /// Tuned but for one step, to measure that step's share.
     Without(TuningStep),
 }
@@ -56,6 +69,10 @@ pub enum TuningStep {
     Proofs,
     Loops,
     HugePages,
+    Schedule,
+    Calls,
+    Dispatch,
+    Floats,
 }
 
 impl TuningStep {
@@ -68,14 +85,29 @@ impl Pipeline {
     pub const WHOLE: [Self; 2] = [Self::Stock, Self::Tuned];
 
     pub fn each_without_a_step() -> impl Iterator<Item = Self> {
-        use TuningStep::{HugePages, Loops, OmitFramePointer, Proofs, Raise, Segue, Streamline};
-        [Raise, Streamline, Segue, Proofs, Loops, HugePages, OmitFramePointer].into_iter().map(Self::Without)
+        use TuningStep::*;
+        [
+            Raise,
+            Streamline,
+            Segue,
+            Proofs,
+            Loops,
+            HugePages,
+            OmitFramePointer,
+            Calls,
+            Dispatch,
+            Floats,
+            Schedule,
+        ]
+        .into_iter()
+        .map(Self::Without)
     }
 
     pub fn host_name(self) -> &'static str {
         match self {
             Self::Stock => "wasm2c",
             Self::Tuned => "wasm2c-tuned",
+            Self::Trained => "wasm2c-trained",
             Self::Without(TuningStep::Raise) => "wasm2c-no-raise",
             Self::Without(TuningStep::Streamline) => "wasm2c-no-streamline",
             Self::Without(TuningStep::Segue) => "wasm2c-no-segue",
@@ -83,6 +115,10 @@ impl Pipeline {
             Self::Without(TuningStep::Proofs) => "wasm2c-no-proofs",
             Self::Without(TuningStep::Loops) => "wasm2c-no-loops",
             Self::Without(TuningStep::HugePages) => "wasm2c-no-huge-pages",
+            Self::Without(TuningStep::Schedule) => "wasm2c-no-schedule",
+            Self::Without(TuningStep::Calls) => "wasm2c-no-calls",
+            Self::Without(TuningStep::Dispatch) => "wasm2c-no-dispatch",
+            Self::Without(TuningStep::Floats) => "wasm2c-no-floats",
         }
     }
 
@@ -100,7 +136,16 @@ impl Pipeline {
         }
         let has_huge_pages = self.takes(TuningStep::HugePages) && guest.is_streamlined();
         flags.extend(has_huge_pages.then_some("-DGUEST_HUGE_PAGES"));
-        flags.extend(guest.is_streamlined().then_some(NO_LOOP_VECTORISER));
+        flags.extend(
+            (guest.is_streamlined() && guest.features.contains(Feature::Simd128))
+                .then_some(NO_LOOP_VECTORISER),
+        );
+        flags.extend(
+            THREADED_DISPATCH.into_iter().filter(|_| guest.has_tuned_c() && self.takes(TuningStep::Dispatch)),
+        );
+        flags.extend(self.takes(TuningStep::Floats).then_some(NO_ERRNO));
+        let is_scheduled = self.takes(TuningStep::Schedule) && cfg!(target_arch = "x86_64");
+        flags.extend(SCHEDULE.into_iter().filter(|_| is_scheduled));
         if guest.has_moving_memory {
             flags.extend(EXPLICIT_CHECKS);
             flags.push(if guest.product == Product::Library { COUNTED_CALLS } else { OWN_STACK_HANDLER });

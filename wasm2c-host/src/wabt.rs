@@ -14,7 +14,7 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use toolbox::{Cache, Registry, pinned};
 use wasm_artifacts::Feature;
 
-use crate::guest::Guest;
+use crate::{guest::Guest, translation};
 
 /// The features that wasm2c translates only with a flag. We lower exceptions ourselves, so all that it sees of them
 /// is the type `exnref`.
@@ -81,9 +81,10 @@ impl Wabt {
         let mut command = self.translator.clone().args(switches).command();
         command.current_dir(folder).args(["module.wasm", "--module-name=guest", "-o", "module.c"]);
         let mut sources = vec!["module.c".to_owned()];
-        if guest.pieces > 1 {
-            command.arg(format!("--num-outputs={}", guest.pieces));
-            sources = (0..guest.pieces).map(|piece| format!("module_{piece}.c")).collect();
+        let outputs = if guest.has_tuned_c() { translation::OUTPUTS } else { guest.pieces };
+        if outputs > 1 {
+            command.arg(format!("--num-outputs={outputs}"));
+            sources = (0..outputs).map(|piece| format!("module_{piece}.c")).collect();
         }
         // SAFETY: the closure makes only system calls, and allocates nothing.
         unsafe {

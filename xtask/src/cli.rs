@@ -66,6 +66,7 @@ pub(crate) enum Verb {
 ///   wasmgap bench --quick
 ///   wasmgap bench --hosts wasmtime --variants all --cases 'aead_*,sign'
 ///   wasmgap bench --hosts native,native       (shows this machine's noise)
+///   wasmgap bench --workload apps             (SQLite, QuickJS, zstd and four more)
 ///   wasmgap bench --workload primitives       (MB/s and operations a second)
 ///   wasmgap bench --source app.c -- 1000
 ///   wasmgap bench --cargo . --bench parse
@@ -162,6 +163,8 @@ pub(crate) enum Workload {
     /// The throughput of single primitives, at a few message sizes.
     #[value(alias = "throughput")]
     Primitives,
+    /// Real programs: SQLite, QuickJS, zstd, libwebp, Opus, meshoptimizer and tree-sitter.
+    Apps,
 }
 
 /// How times are taken.

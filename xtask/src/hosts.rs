@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use catalog::{InAll, Route, Selection, Selector};
 use engine_hosts::{Config, Engine, Kind, OwnHost, kinds};
 use harness::{Host, spelling};
-use native_host::Native;
+use native_host::{Native, Trained};
 use run_format::Protocol;
 use toolbox::Cache;
 use wasm2c_host::{Pipeline, Wasm2c};
@@ -30,6 +30,7 @@ pub(crate) struct Selected {
 #[derive(Debug, Clone)]
 pub(crate) enum Choice {
     Native(Native),
+    TrainedNative(Native),
     Catalogued(Family, Box<Selection>),
     Own(Box<OwnHost>),
 }
@@ -59,6 +60,7 @@ impl Choice {
     pub(crate) fn host_under(&self, protocol: Protocol) -> Box<dyn Host> {
         match self {
             Self::Native(native) => Box::new(*native),
+            Self::TrainedNative(native) => Box::new(Trained(*native)),
             Self::Catalogued(family, selection) => family.host_under(protocol, selection.route.clone()),
             Self::Own(host) => engine_under(protocol, Engine::of_user(host)),
         }
@@ -71,7 +73,11 @@ fn engine_under(protocol: Protocol, engine: Engine) -> Box<dyn Host> {
 
 impl Family {
     pub(crate) fn all() -> impl Iterator<Item = Self> {
-        Pipeline::WHOLE.into_iter().map(Self::Wasm2c).chain(kinds().map(Self::Engine))
+        Pipeline::WHOLE
+            .into_iter()
+            .chain([Pipeline::Trained])
+            .map(Self::Wasm2c)
+            .chain(kinds().map(Self::Engine))
     }
 
     pub(crate) fn name(self) -> String {
@@ -143,7 +149,7 @@ pub(crate) fn select(names: &[String], config: &Config, cache: &Cache) -> Result
             .iter()
             .find(|host| spelling(&host.name) == name)
             .map(|host| Choice::Own(host.clone().into()));
-        let native = Native::ALL.into_iter().find(|native| native.name() == name).map(Choice::Native);
+        let native = natives().find(|native| native.host().name() == name);
         let choices = if let Some(choice) = own.or(native) {
             ensure!(selector.release.is_none(), "{name} has no releases to choose from; write it without @");
             vec![choice]
@@ -161,7 +167,11 @@ pub(crate) fn select(names: &[String], config: &Config, cache: &Cache) -> Result
 }
 
 fn built_in_names() -> Vec<String> {
-    Native::ALL.iter().map(Host::name).chain(Family::all().map(Family::name)).collect()
+    natives().map(|native| native.host().name()).chain(Family::all().map(Family::name)).collect()
+}
+
+fn natives() -> impl Iterator<Item = Choice> {
+    [Choice::Native, Choice::TrainedNative].into_iter().flat_map(|choice| Native::ALL.map(choice))
 }
 
 /// `None` if the selector names no runtime of the catalog.

@@ -55,7 +55,7 @@ fn cause_in(line: &str) -> Option<&str> {
 }
 
 /// Nothing, or a colon and the end of the text.
-pub(super) fn last_output(text: &str) -> String {
+pub(crate) fn last_output(text: &str) -> String {
     let quoted = one_line(&text[text.ceil_char_boundary(text.len().saturating_sub(MOST_QUOTED_BYTES))..]);
     if quoted.is_empty() { quoted } else { format!(": {quoted}") }
 }

@@ -157,7 +157,7 @@ impl Stage {
     }
 
     /// An absolute path leads a native program out of the mirror, so the copy is mounted there.
-    pub(super) fn mounts(&self) -> &[(PathBuf, PathBuf)] {
+    pub(crate) fn mounts(&self) -> &[(PathBuf, PathBuf)] {
         &self.mounts
     }
 
@@ -169,7 +169,7 @@ impl Stage {
     }
 
     /// Undoes whatever the last program did.
-    pub(super) fn restore(&self) -> Result<()> {
+    pub(crate) fn restore(&self) -> Result<()> {
         if !self.was_written() {
             return Ok(());
         }

@@ -3,10 +3,14 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use harness::{Target, steps_in_parallel, workload::Built};
+use harness::{
+    Target, steps_in_parallel,
+    workload::{Built, Recompile},
+};
 use run_format::CompilerFlags;
 use toolbox::{Cache, Zig, progress};
 
@@ -21,6 +25,7 @@ enum Language {
     Assembly,
 }
 
+#[derive(Clone)]
 struct Sources {
     name: String,
     /// Zig runs in the user's folder, so that `__FILE__` does not depend on where that is.
@@ -51,7 +56,10 @@ pub(super) fn open(
     let name = name
         .map_or_else(|| first.file_stem().unwrap_or_default().to_string_lossy().into_owned(), str::to_owned);
     let sources = Sources { name: name.clone(), folder: folder.to_owned(), files, flags: flags.clone() };
-    let build = Box::new(move |target, cache: &Cache| sources.build(target, cache));
+    let build = Box::new(move |target: Target, cache: &Cache| {
+        let recompile = target.is_native().then(|| sources.clone().recompiler(target));
+        Ok(Built { recompile, ..sources.build(target, cache)? })
+    });
     Ok(Buildable { settings: compiled::settings(flags), ..Buildable::new(name, first, hashes, build) })
 }
 
@@ -85,6 +93,14 @@ impl Sources {
         let how =
             format!("zig {} {}", self.driver(&additions), self.flags(target, additions.settings()).join(" "));
         compiled::program(&name, &built, target, how, &additions, &zig, cache)
+    }
+
+    fn recompiler(self, target: Target) -> Recompile {
+        Arc::new(move |more: &[String], cache: &Cache| {
+            let mut sources = self.clone();
+            sources.flags.all.extend_from_slice(more);
+            Ok(sources.build(target, cache)?.program)
+        })
     }
 
     fn is_cpp(&self) -> bool {

@@ -40,6 +40,7 @@ fn entries_become_specs_in_the_files_order() {
     };
     assert_eq!(zip.recipe, Recipe::Zig { sources: strings(&["src/b.c", "src/a.c"]), flags });
     let inputs = Inputs {
+        training: run_format::TrainingInputs::default(),
         arguments: strings(&["-9", "src/a.c"]),
         environment: vec![("LEVEL".into(), "9".into())],
         stdin: Some("in.txt".into()),

@@ -63,7 +63,7 @@ pub fn downgrade_request(request: &Request) -> Value {
         WorkloadSpec::Programs(all) => {
             programs = all.programs.first().map(|first| downgrade_program(first, all))
         }
-        WorkloadSpec::Boundary { .. } => {}
+        WorkloadSpec::Apps | WorkloadSpec::Boundary { .. } => {}
     }
     let mut fields = json!(request);
     fields["processes"] = json!(request.passes);

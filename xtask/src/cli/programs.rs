@@ -74,6 +74,13 @@ pub(crate) struct Programs {
     /// The program's standard input [default: empty].
     #[arg(long, value_name = "FILE", requires = "own")]
     pub(crate) stdin: Option<String>,
+    /// The arguments of the run that trained hosts learn from, split as a shell would [default: the measured ones].
+    #[arg(long, value_name = "ARGS", value_parser = arguments, allow_hyphen_values = true)]
+    #[arg(requires = "own", conflicts_with = "program")]
+    pub(crate) train_args: Option<Arguments>,
+    /// The standard input of that run [default: the measured one].
+    #[arg(long, value_name = "FILE", requires = "own", conflicts_with = "program")]
+    pub(crate) train_stdin: Option<String>,
     /// Do not check outputs and exit statuses, for a program whose output differs from run to run.
     #[arg(long, requires = "own")]
     pub(crate) no_verify: bool,

@@ -1,6 +1,6 @@
 //! The arguments of `wasm2c`.
 
-use std::path::PathBuf;
+use std::{ffi::OsString, path::PathBuf};
 
 use clap::Args;
 
@@ -17,6 +17,7 @@ use clap::Args;
 ///   wasmgap wasm2c app.wasm -o app
 ///   WASMGAP_DIR=. ./app input.txt
 ///   wasmgap wasm2c app.wasm -o app --cpu haswell
+///   WASMGAP_DIR=. wasmgap wasm2c app.wasm -o app --train -- typical.txt
 #[derive(Debug, Args)]
 #[command(verbatim_doc_comment)]
 pub(crate) struct Wasm2c {
@@ -32,4 +33,13 @@ pub(crate) struct Wasm2c {
     /// The CPU to compile for, such as baseline, x86-64-v3 or znver4.
     #[arg(long, default_value = "native")]
     pub(crate) cpu: String,
+    /// Run the module once, on ARGS and with the grants above, and compile it for what it did.
+    #[arg(long, conflicts_with = "stock")]
+    pub(crate) train: bool,
+    /// With --train, keep the profile in this file. Without, compile with the one that was kept.
+    #[arg(long, value_name = "FILE", conflicts_with = "stock")]
+    pub(crate) profile: Option<PathBuf>,
+    /// The module's arguments in the training run.
+    #[arg(last = true, value_name = "ARGS", requires = "train")]
+    pub(crate) arguments: Vec<OsString>,
 }

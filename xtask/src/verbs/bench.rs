@@ -68,8 +68,12 @@ pub(super) fn modules(request: &Request) -> Result<Vec<Target>> {
 pub(super) fn select_hosts(request: &Request, cache: &Cache) -> Result<Vec<Selected>> {
     let config = hosts::read_config(request.config.as_deref().map(Path::new))?;
     let selected = hosts::without_stand_ins(hosts::select(&request.hosts, &config, cache)?);
-    let names =
-        |native| selected.iter().any(|host| matches!(host.choice, Choice::Native(named) if named == native));
+    let names = |native: Native| {
+        selected.iter().any(|host| match host.choice {
+            Choice::Native(named) | Choice::TrainedNative(named) => named == native,
+            _ => false,
+        })
+    };
     ensure!(
         request.workload.has_portable() || !names(Native::Portable),
         "native-portable needs the flags that turn off each program's assembly and intrinsics; give them with \
@@ -97,6 +101,7 @@ pub(super) fn workload(request: &Request, names_functions: bool, cache: &Cache) 
                 .into_workload(self_timed))
         }
         WorkloadSpec::Programs(programs) => own_workload::workload(programs),
+        WorkloadSpec::Apps => apps_bench::workload(request::DEFAULT_LIMITS, cache),
         WorkloadSpec::Boundary { .. } => bail!("this run is of `ffi`; run `ffi` again"),
     }
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use catalog::Route;
 use toolbox::Cache;
-use wasm2c_host::{Pipeline, StandaloneBuild};
+use wasm2c_host::{Pipeline, StandaloneBuild, TrainingPlan};
 
 use crate::{
     cli,
@@ -16,6 +16,10 @@ pub(crate) fn run(args: &cli::Wasm2c) -> Result<Verdict> {
     let standalone = StandaloneBuild {
         pipeline: if args.stock { Pipeline::Stock } else { Pipeline::Tuned },
         cpu: &args.cpu,
+        training: TrainingPlan {
+            arguments: args.train.then_some(&args.arguments),
+            file: args.profile.as_deref(),
+        },
         route: Route::to_default("wasm2c", &cache)?,
     };
     for note in standalone.write(&args.module, &args.output, &cache)? {

@@ -2,13 +2,13 @@
 
 use std::{
     path::{self, Path},
-    time::{Duration, SystemTime},
+    time::SystemTime,
 };
 
 use anyhow::{Context, Result, bail, ensure};
 use run_format::{
     Calls, CompilerFlags, Inputs, Limits, ProgramSpec, Programs, Recipe, Request, Schedule, SodiumSuite,
-    WorkloadSpec,
+    TrainingInputs, WorkloadSpec,
 };
 
 use super::builds;
@@ -20,8 +20,8 @@ const DEFAULT_PASSES: u32 = 6;
 const QUICK_PASSES: u32 = 5;
 /// Speed on a shared machine drifts over seconds, and a run must span several such swings.
 const FILL_SECONDS: f64 = 20.0;
-pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
-pub(crate) const DEFAULT_MEMORY_LIMIT: u64 = 2_000_000_000;
+pub(crate) const DEFAULT_LIMITS: Limits =
+    Limits { verify: true, timeout_seconds: 60.0, memory_limit_bytes: 2_000_000_000 };
 
 pub(crate) fn of(plan: &cli::Plan, own: &cli::Programs, library: &cli::Library) -> Result<Request> {
     let config = hosts::config_file(plan.config.as_deref());
@@ -29,7 +29,7 @@ pub(crate) fn of(plan: &cli::Plan, own: &cli::Programs, library: &cli::Library) 
     let is_primitives = plan.workload == Some(cli::Workload::Primitives);
     if is_article {
         ensure!(
-            !is_primitives,
+            plan.workload.is_none_or(|workload| workload == cli::Workload::Libsodium),
             "the article's protocol is for libsodium's tests; leave out --workload or --protocol"
         );
         ensure!(
@@ -46,6 +46,10 @@ pub(crate) fn of(plan: &cli::Plan, own: &cli::Programs, library: &cli::Library) 
     };
     let workload = match programs(own, config.as_deref())? {
         Some(programs) => WorkloadSpec::Programs(with_calls(programs, library)?),
+        None if plan.workload == Some(cli::Workload::Apps) => {
+            ensure!(plan.sodium_src.is_none(), "--sodium-src is for libsodium; leave out that or --workload");
+            WorkloadSpec::Apps
+        }
         None => {
             WorkloadSpec::Libsodium { suite, source: plan.sodium_src.as_deref().map(absolute).transpose()? }
         }
@@ -140,8 +144,8 @@ fn programs(own: &cli::Programs, config: Option<&Path>) -> Result<Option<Program
     );
     let limits = Limits {
         verify: !own.no_verify,
-        timeout_seconds: own.timeout.unwrap_or(DEFAULT_TIMEOUT).as_secs_f64(),
-        memory_limit_bytes: own.memory_limit.unwrap_or(DEFAULT_MEMORY_LIMIT),
+        timeout_seconds: own.timeout.map_or(DEFAULT_LIMITS.timeout_seconds, |timeout| timeout.as_secs_f64()),
+        memory_limit_bytes: own.memory_limit.unwrap_or(DEFAULT_LIMITS.memory_limit_bytes),
     };
     let working_folder = absolute(&folder)?;
     let builds = builds::of(own, Path::new(&working_folder), config.filter(|_| !own.program.is_empty()))?;
@@ -177,6 +181,10 @@ fn typed_program(own: &cli::Programs) -> ProgramSpec {
         environment: environment.into_iter().collect(),
         stdin: own.stdin.clone(),
         folders: own.dir.clone(),
+        training: TrainingInputs {
+            arguments: own.train_args.clone().map(|arguments| arguments.0),
+            stdin: own.train_stdin.clone(),
+        },
     };
     ProgramSpec { name: None, recipe, inputs, expected_stdout: None, expected_stderr: None }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use harness::{Host, Identity, Prepared, Program, Support, Target};
+use harness::{Host, Identity, Prepared, Program, Support, Target, training::Training};
 use run_format::{Execution, Protocol};
 use toolbox::Cache;
 use wasm_artifacts::Feature;
@@ -17,6 +17,20 @@ pub(super) struct Wrapped {
     /// Set if it runs this, whatever is asked for.
     pub(super) target: Option<Target>,
     pub(super) step: Step,
+}
+
+impl Wrapped {
+    fn with_step(
+        &self,
+        program: &Program,
+        cache: &Cache,
+        prepare: impl FnOnce(&Program) -> Result<Prepared>,
+    ) -> Result<Prepared> {
+        let changed = (self.step)(program, &*self.host, cache)?;
+        let mut prepared = prepare(&changed)?;
+        prepared.rewrites.splice(..0, changed.rewrites);
+        Ok(prepared)
+    }
 }
 
 impl Host for Wrapped {
@@ -42,10 +56,17 @@ impl Host for Wrapped {
     }
 
     fn prepare_under(&self, protocol: Protocol, program: &Program, cache: &Cache) -> Result<Prepared> {
-        let changed = (self.step)(program, &*self.host, cache)?;
-        let mut prepared = self.host.prepare_under(protocol, &changed, cache)?;
-        prepared.rewrites.splice(..0, changed.rewrites);
-        Ok(prepared)
+        self.with_step(program, cache, |program| self.host.prepare_under(protocol, program, cache))
+    }
+
+    fn is_trained(&self) -> bool {
+        self.host.is_trained()
+    }
+
+    fn prepare_trained(&self, training: &Training, cache: &Cache) -> Result<Prepared> {
+        self.with_step(training.program, cache, |program| {
+            self.host.prepare_trained(&training.of(program), cache)
+        })
     }
 
     fn probe(&self, feature: Option<Feature>, cache: &Cache) -> Result<Support> {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use run_format::{Origin, Programs, Recipe, Request, Schedule, SodiumSuite, WorkloadSpec};
 
-use crate::verbs::bench::request::{DEFAULT_MEMORY_LIMIT, DEFAULT_TIMEOUT};
+use crate::verbs::bench::request::DEFAULT_LIMITS;
 
 #[derive(Default)]
 struct CommandLine(Vec<String>);
@@ -46,6 +46,7 @@ pub(crate) fn of_verb(verb: &str, request: &Request) -> String {
             }
             line.programs(programs);
         }
+        WorkloadSpec::Apps => line.option("--workload", ["apps"]),
         WorkloadSpec::Boundary { .. } => {}
     }
     line.after(&format!("wasmgap {verb}"))
@@ -115,10 +116,15 @@ impl CommandLine {
         self.option("--env", inputs.environment.iter().map(|(name, _)| name));
         self.option("--dir", &inputs.folders);
         self.option("--stdin", &inputs.stdin);
+        self.option("--train-args", inputs.training.arguments.as_deref().map(quoted));
+        self.option("--train-stdin", &inputs.training.stdin);
         self.switch("--no-verify", !limits.verify);
         let (timeout, limit) = (limits.timeout_seconds, limits.memory_limit_bytes);
-        self.option("--timeout", (timeout != DEFAULT_TIMEOUT.as_secs_f64()).then(|| milliseconds(timeout)));
-        self.option("--memory-limit", (limit != DEFAULT_MEMORY_LIMIT).then(|| format!("{limit}B")));
+        self.option("--timeout", (timeout != DEFAULT_LIMITS.timeout_seconds).then(|| milliseconds(timeout)));
+        self.option(
+            "--memory-limit",
+            (limit != DEFAULT_LIMITS.memory_limit_bytes).then(|| format!("{limit}B")),
+        );
         self.switch("--", !inputs.arguments.is_empty());
         self.0.extend(inputs.arguments.iter().cloned());
     }
