@@ -17,7 +17,9 @@ mod package;
 pub mod pinned;
 pub mod progress;
 mod release;
+mod requirement;
 mod rust;
+mod version;
 mod watchdog;
 mod zig;
 

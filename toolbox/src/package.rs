@@ -5,7 +5,7 @@ use std::{fmt, path::PathBuf};
 use anyhow::Result;
 use serde::Deserialize;
 
-use crate::{Cache, Client, Key, install};
+use crate::{Cache, Key, install, requirement};
 
 /// Where a package comes from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -63,11 +63,17 @@ impl Package {
         cache.installed_tool(&self.entry_name())
     }
 
-    /// What to do, if this machine has no client that could install the package.
+    /// What to do, if this machine has no client that is new enough to install the package.
     pub fn missing_client(&self) -> Option<String> {
-        let clients = self.registry.clients();
-        let needed = clients.last().filter(|_| clients.iter().all(|client| client.find().is_none()))?;
-        Some(format!("{} is missing; {}", needed.name(), needed.remedy()))
+        match self.registry {
+            Registry::Pypi => requirement::WHEELS.obstacle(),
+            Registry::CondaForge => install::conda::obstacle(),
+            Registry::CrateSource => requirement::CRATE_SOURCES.obstacle(),
+            Registry::CrateBuild => requirement::CRATE_BUILDS.obstacle(),
+            Registry::Npm => requirement::NPM_PACKAGES.obstacle(),
+            Registry::Go => requirement::GO_COMMANDS.obstacle(),
+            Registry::Debian => requirement::DEBIAN_PACKAGES.obstacle(),
+        }
     }
 
     /// The version that is installed, or else the one that would be asked for.
@@ -81,20 +87,6 @@ impl Package {
         let name = format!("{}-{}-{}-{}", self.name, self.version, self.registry, std::env::consts::ARCH);
         let options: Vec<&String> = self.with.iter().chain(&self.cargo_args).chain(&self.suite).collect();
         if options.is_empty() { name } else { format!("{name}-{}", &Key::default().all(options).hex()[..8]) }
-    }
-}
-
-impl Registry {
-    /// The programs that can install from this registry, of which one is enough.
-    fn clients(self) -> &'static [Client] {
-        match self {
-            Self::Pypi => &[Client::Pip],
-            Self::CondaForge => &[Client::Conda, Client::Pip],
-            Self::CrateSource | Self::CrateBuild => &[Client::Cargo],
-            Self::Npm => &[Client::Npm, Client::Conda, Client::Pip],
-            Self::Go => &[Client::Go, Client::Conda, Client::Pip],
-            Self::Debian => &[Client::Apt],
-        }
     }
 }
 

@@ -18,7 +18,7 @@ pub fn simde() -> Package {
     Package::new(Registry::CondaForge, "simde", "0.8.2")
 }
 
-/// Node, for tools that are JavaScript, and for npm where the machine has none.
+/// Node, for tools that are JavaScript, and for npm where the machine's is missing or too old.
 pub fn node() -> Package {
     Package::new(Registry::CondaForge, "nodejs", "26.2.0")
 }
@@ -29,9 +29,19 @@ pub fn binaryen() -> Package {
     Package::new(Registry::Npm, "binaryen", "132.0.0")
 }
 
-/// Go, where the machine has none.
+/// Go, where the machine's is missing or too old.
 pub(crate) fn go() -> Package {
     Package::new(Registry::CondaForge, "go-nocgo", "1.26.3")
+}
+
+/// The conda-forge client for a machine that has none.
+pub(crate) fn rattler() -> Package {
+    Package::new(Registry::Pypi, "py-rattler", "0.30.0")
+}
+
+/// Rust that fetches and builds crates, where the machine's is missing or too old.
+pub(crate) fn rust() -> Package {
+    Package::new(Registry::CondaForge, "rust", "1.95.0")
 }
 
 /// Rust with its library for wasm32, where the user's own lacks that.

@@ -14,7 +14,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{Cache, Client, Watchdog, install::path_with, pinned, progress, run, sha256};
+use crate::{Cache, Client, Watchdog, install::path_with, pinned, progress, run, sha256, version::Version};
 pub use project::ProjectRust;
 
 const WASM32: &str = "wasm32-unknown-unknown";
@@ -137,8 +137,16 @@ impl Rust {
 }
 
 impl Compiler {
+    /// The user's compiler, if it is new enough for the sources that wasmgap carries.
     fn users() -> Result<Self> {
-        Self::users_by(offline)
+        const OLDEST: &str = env!("CARGO_PKG_RUST_VERSION");
+        let compiler = Self::users_by(offline)?;
+        ensure!(
+            Version::first_in(&compiler.version).is_none_or(|found| Some(found) >= Version::first_in(OLDEST)),
+            "{} is too old; install Rust {OLDEST} or later, and put it first on PATH",
+            compiler.version
+        );
+        Ok(compiler)
     }
 
     /// `start` makes the command that asks rustc about itself, and so decides which toolchain rustup picks.

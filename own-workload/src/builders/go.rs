@@ -1,4 +1,4 @@
-//! A Go package, built by the user's own `go` for this machine and for `wasip1`.
+//! A Go package, built by one `go` for this machine and for `wasip1`.
 
 use std::{
     fs,
@@ -107,7 +107,7 @@ impl Package {
     }
 
     fn go(&self, target: Target, cache: &Cache) -> Result<Command> {
-        let mut go = Command::new(toolbox::go(cache)?);
+        let mut go = toolbox::go(cache)?;
         go.current_dir(&self.folder).envs(SETTINGS).env("GOCACHE", cache.scratch("go").join("build"));
         OUTSIDE_SETTINGS.iter().for_each(|name| _ = go.env_remove(name));
         match target.is_native() {

@@ -9,13 +9,13 @@ use std::{
 use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
-use crate::{Client, Package, run};
+use crate::{Package, requirement::DEBIAN_PACKAGES, run};
 
 const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
 const VERSION_FILE: &str = "debian-version";
 
 pub(super) fn install(sh: &Shell, folder: &Path, package: &Package) -> Result<()> {
-    let apt = Client::Apt.require()?;
+    let apt = DEBIAN_PACKAGES.users()?;
     let suite = package.suite.as_deref().context("a Debian package needs a suite")?;
     let state = folder.join("apt");
     for name in ["lists/partial", "archives/partial", "empty"] {

@@ -1,28 +1,39 @@
 //! Go commands.
 
-use std::path::{Path, PathBuf};
+use std::{path::Path, process::Command};
 
 use anyhow::Result;
-use xshell::{Shell, cmd};
 
-use crate::{Cache, Client, Package, pinned, run};
+use crate::{
+    Cache, Package,
+    requirement::{Chosen, GO_COMMANDS, GO_PROGRAMS, Requirement},
+    run,
+};
 
-/// The user's `go`, or else ours, installed now if need be.
-pub fn go(cache: &Cache) -> Result<PathBuf> {
-    match Client::Go.find() {
-        Some(go) => Ok(go),
-        None => Ok(pinned::go().install(cache)?.join("bin/go")),
-    }
+/// The user's `go` if it can build for WASI, or else ours, installed now if need be.
+pub fn go(cache: &Cache) -> Result<Command> {
+    command(GO_PROGRAMS, cache)
 }
 
-pub(super) fn install(sh: &Shell, folder: &Path, package: &Package, cache: &Cache) -> Result<()> {
-    let go = go(cache)?;
-    let spec = format!("{}@v{}", package.name, package.version);
+pub(super) fn install(folder: &Path, package: &Package, cache: &Cache) -> Result<()> {
+    let mut go = command(GO_COMMANDS, cache)?;
     // Without -modcacherw, the cache could not be deleted with a plain `rm -r`.
-    let install = cmd!(sh, "{go} install -modcacherw {spec}")
+    go.args(["install", "-modcacherw", &format!("{}@v{}", package.name, package.version)])
         .env("GOBIN", folder.join("bin"))
         .env("GOMODCACHE", cache.scratch("go").join("modules"))
         .env("GOCACHE", cache.scratch("go").join("build"))
         .env("CGO_ENABLED", "0");
-    run(install).map(drop)
+    run(go).map(drop)
+}
+
+fn command(requirement: Requirement, cache: &Cache) -> Result<Command> {
+    Ok(match requirement.choose(cache)? {
+        Chosen::Users(go) => Command::new(go),
+        Chosen::Ours(programs) => {
+            let mut go = Command::new(programs.join("go"));
+            // It would make our `go` use the compiler and the standard library of the user's old one.
+            go.env_remove("GOROOT");
+            go
+        }
+    })
 }

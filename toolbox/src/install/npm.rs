@@ -6,13 +6,17 @@ use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
 use super::path_with;
-use crate::{Cache, Client, Package, archive, pinned, run};
+use crate::{
+    Cache, Package, archive,
+    requirement::{Chosen, NPM_PACKAGES},
+    run,
+};
 
 /// Leaves the files in `package/`. `npm pack` runs none of the package's scripts.
 pub(super) fn install(sh: &Shell, folder: &Path, package: &Package, cache: &Cache) -> Result<()> {
-    let npm = match Client::Npm.find() {
-        Some(npm) => npm,
-        None => pinned::node().install(cache)?.join("bin/npm"),
+    let npm = match NPM_PACKAGES.choose(cache)? {
+        Chosen::Users(npm) => npm,
+        Chosen::Ours(programs) => programs.join("npm"),
     };
     let download = sh.create_temp_dir()?;
     let (spec, npm_cache) = (format!("{}@{}", package.name, package.version), cache.scratch("npm"));

@@ -10,10 +10,10 @@ use std::{
 use anyhow::{Context, Result, bail};
 
 use super::{Compiler, offline, wasi_library};
-use crate::{Cache, Watchdog, install::path_with, pinned, progress};
+use crate::{Cache, Watchdog, install::path_with, pinned, progress, version::Version};
 
 /// The first release whose LLVM knows the CPU `lime1`.
-const OLDEST_MINOR_VERSION: u32 = 87;
+const OLDEST: Version = Version { major: 1, minor: 87 };
 const LINES_QUOTED: usize = 40;
 
 /// The starts of the names of variables through which the user's shell would change a build and leave no record.
@@ -69,8 +69,7 @@ impl ProjectRust {
     pub fn with_wasi(&self, cache: &Cache) -> Result<Self> {
         let users = &self.compiler;
         let release = users.version.split(' ').nth(1).unwrap_or_default();
-        let minor = release.split('.').nth(1).and_then(|minor| minor.parse::<u32>().ok());
-        let is_recent = minor.is_some_and(|minor| minor >= OLDEST_MINOR_VERSION);
+        let is_recent = Version::first_in(release).is_some_and(|version| version >= OLDEST);
         if is_recent && users.sysroot.join("lib/rustlib").join(Self::WASI).join("lib").is_dir() {
             return Ok(self.clone());
         }

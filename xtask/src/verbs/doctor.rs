@@ -32,14 +32,12 @@ pub(crate) fn run(args: &cli::Doctor) -> Result<Verdict> {
             Err(error) => check("cache", BLOCKED, format!("{error:#}")),
         },
     ];
-    checks.extend(Client::ALL.map(|client| match client.find() {
-        Some(program) => check(client.name(), "present", program.display()),
-        None => check(client.name(), "missing", client.remedy()),
-    }));
+    checks.extend(Client::ALL.map(check_client));
     let runtimes =
         ["wasm2c", "wasmtime"].into_iter().filter_map(|runtime| default_release(runtime)?.package.clone());
     let packages = [pinned::zig(), pinned::libsodium(), pinned::simde()].into_iter().chain(runtimes);
     checks.extend(packages.map(|package| check_package(&package, &cache)));
+    checks.push(check_rust_for_ffi(&cache));
     checks.push(check_rust_for_wasm32(&cache));
     checks.push(check("other runtimes", "optional", "`engines list` shows them"));
 
@@ -47,6 +45,14 @@ pub(crate) fn run(args: &cli::Doctor) -> Result<Verdict> {
     checks.iter().for_each(|check| table.row([&check.item, check.status, &check.detail]));
     output::print_table(args.format, "checks", &checks, table)?;
     Ok(if checks.iter().any(|check| check.status == BLOCKED) { Verdict::No } else { Verdict::Done })
+}
+
+fn check_client(client: Client) -> Check {
+    let Some(program) = client.find() else { return check(client.name(), "missing", client.remedy()) };
+    match client.shortcoming() {
+        Some(shortcoming) => check(client.name(), "unsuitable", shortcoming),
+        None => check(client.name(), "present", program.display()),
+    }
 }
 
 fn check_package(package: &Package, cache: &Cache) -> Check {
@@ -60,6 +66,15 @@ fn check_package(package: &Package, cache: &Cache) -> Check {
             "missing",
             format!("`bench` installs it from {} when it is first needed", package.registry),
         )
+    }
+}
+
+/// `bench` does without it, so its absence blocks nothing.
+fn check_rust_for_ffi(cache: &Cache) -> Check {
+    let item = "Rust for ffi";
+    match ffi_driver::host_compiler(cache) {
+        Ok(rust) => check(item, "present", rust.identity()),
+        Err(error) => check(item, "missing", error.to_string().lines().next().unwrap_or_default()),
     }
 }
 

@@ -1,6 +1,8 @@
 //! Running `wasmgap bench` for real. Tools are installed into the usual cache on first use.
 #![allow(dead_code, reason = "each test program uses its own part")]
 
+pub(crate) mod fake_tools;
+
 use std::{
     fs,
     path::{Path, PathBuf},
