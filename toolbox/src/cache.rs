@@ -14,7 +14,11 @@ use std::{
 
 use anyhow::{Context, Result};
 
-use crate::{Key, progress};
+use crate::{
+    Key,
+    full_disk::{self, Work},
+    progress,
+};
 
 pub(crate) const READY: &str = "ready";
 pub(crate) const LOCK: &str = "lock";
@@ -68,7 +72,7 @@ impl Cache {
     ) -> Result<PathBuf> {
         self.mark_in_use();
         let entry = self.entry("builds", &format!("{what}-{}", &inputs.hex()[..20]));
-        fill(&entry, &format!("building {what} for {purpose}"), make)
+        self.fill(&entry, Work::Build, &format!("building {what} for {purpose}"), make)
     }
 
     pub(crate) fn tool(
@@ -78,7 +82,7 @@ impl Cache {
         make: impl FnOnce(&Path) -> Result<()>,
     ) -> Result<PathBuf> {
         self.mark_in_use();
-        fill(&self.entry("tools", name), doing, make)
+        self.fill(&self.entry("tools", name), Work::Install, doing, make)
     }
 
     pub(crate) fn installed_tool(&self, name: &str) -> Option<PathBuf> {
@@ -119,6 +123,30 @@ impl Cache {
         }
     }
 
+    fn fill(
+        &self,
+        entry: &Path,
+        work: Work,
+        doing: &str,
+        make: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<PathBuf> {
+        if let Some(folder) = finished(entry) {
+            return Ok(folder);
+        }
+        let unwritable = || unwritable(entry);
+        let _lock = lock(entry, doing).with_context(unwritable)?;
+        if let Some(folder) = finished(entry) {
+            return Ok(folder);
+        }
+        remove_leftovers(entry);
+        let attempt = tempfile::Builder::new().prefix(ATTEMPT).tempdir_in(entry).with_context(unwritable)?;
+        progress::step(doing, || make(attempt.path()))
+            .map_err(|error| full_disk::explain(error, work, doing, &self.root))?;
+        let folder = attempt.keep();
+        symlink(folder.strip_prefix(entry)?, entry.join(READY)).with_context(unwritable)?;
+        Ok(folder)
+    }
+
     fn entry(&self, kind: &str, name: &str) -> PathBuf {
         let is_plain = |character: char| character.is_ascii_alphanumeric() || "._".contains(character);
         self.root.join(kind).join(name.replace(|character| !is_plain(character), "-"))
@@ -128,23 +156,6 @@ impl Cache {
 fn finished(entry: &Path) -> Option<PathBuf> {
     let folder = entry.join(fs::read_link(entry.join(READY)).ok()?);
     folder.is_dir().then_some(folder)
-}
-
-fn fill(entry: &Path, doing: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
-    if let Some(folder) = finished(entry) {
-        return Ok(folder);
-    }
-    let unwritable = || unwritable(entry);
-    let _lock = lock(entry, doing).with_context(unwritable)?;
-    if let Some(folder) = finished(entry) {
-        return Ok(folder);
-    }
-    remove_leftovers(entry);
-    let attempt = tempfile::Builder::new().prefix(ATTEMPT).tempdir_in(entry).with_context(unwritable)?;
-    progress::step(doing, || make(attempt.path())).with_context(|| format!("{doing} failed"))?;
-    let folder = attempt.keep();
-    symlink(folder.strip_prefix(entry)?, entry.join(READY)).with_context(unwritable)?;
-    Ok(folder)
 }
 
 fn unwritable(folder: &Path) -> String {

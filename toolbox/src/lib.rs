@@ -11,6 +11,7 @@ mod cache_upkeep;
 mod command;
 #[doc(hidden)]
 pub mod config_file;
+mod full_disk;
 mod hash;
 mod install;
 mod package;

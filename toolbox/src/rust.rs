@@ -14,7 +14,10 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{Cache, Client, Watchdog, install::path_with, pinned, progress, run, sha256, version::Version};
+use crate::{
+    Cache, Client, Watchdog, full_disk::context_unless_full, install::path_with, pinned, progress, run,
+    sha256, version::Version,
+};
 pub use project::ProjectRust;
 
 const WASM32: &str = "wasm32-unknown-unknown";
@@ -70,10 +73,11 @@ impl Rust {
         let compiler = match Compiler::users_for_wasm32() {
             Some(compiler) => compiler,
             None => {
-                let programs = pinned::rust_for_wasm32().install(cache).with_context(|| {
-                    format!(
+                let programs = pinned::rust_for_wasm32().install(cache).map_err(|error| {
+                    let remedy = format!(
                         "Rust for WebAssembly is missing; you can also add the {WASM32} target to your own"
-                    )
+                    );
+                    context_unless_full(error, remedy)
                 })?;
                 Compiler::at(programs.join("bin/cargo"), &programs.join("bin/rustc"))?
             }

@@ -10,7 +10,9 @@ use std::{
 use anyhow::{Context, Result, bail};
 
 use super::{Compiler, offline, wasi_library};
-use crate::{Cache, Watchdog, install::path_with, pinned, progress, version::Version};
+use crate::{
+    Cache, Watchdog, full_disk::context_unless_full, install::path_with, pinned, progress, version::Version,
+};
 
 /// The first release whose LLVM knows the CPU `lime1`.
 const OLDEST: Version = Version { major: 1, minor: 87 };
@@ -87,8 +89,10 @@ impl ProjectRust {
             }
         };
         let mut rust = Self { compiler, wasi_sysroot: None };
-        rust.wasi_sysroot = Some(wasi_library::build(&rust, &source, cache).with_context(|| {
-            format!("Rust for WASI is missing; you can also run `rustup target add {}`", Self::WASI)
+        rust.wasi_sysroot = Some(wasi_library::build(&rust, &source, cache).map_err(|error| {
+            let remedy =
+                format!("Rust for WASI is missing; you can also run `rustup target add {}`", Self::WASI);
+            context_unless_full(error, remedy)
         })?);
         Ok(rust)
     }
