@@ -15,6 +15,8 @@ use crate::FailedTool;
 /// In lower case: the C library's words, then those of Zig, of cargo's SQLite database and of apt.
 const NO_SPACE: [&str; 4] =
     ["no space left on device", "nospaceleft", "database or disk is full", "enough free space in"];
+/// curl, and micromamba through it, do not say why a write failed.
+const FAILED_WRITE: [&str; 2] = ["failure writing output", "write failed"];
 const NO_QUOTA: [&str; 2] = ["disk quota exceeded", "diskquota"];
 
 /// What was being made when the error came.
@@ -71,8 +73,9 @@ fn diagnose(error: &Error, work: Work, doing: &str, places: &[Place]) -> Option<
     // Tools remove their own files when they fail, so the disk that filled up is now only the fullest one.
     let fullest = places.iter().min_by_key(|place| place.free_bytes)?;
     let is_full = is_ours(io::ErrorKind::StorageFull)
-        || says(&NO_SPACE) && (work == Work::Install || fullest.free_bytes < GIB)
-        // Some tools, such as curl, do not say why a write failed, and others say it in the user's language.
+        || says(&NO_SPACE) && work == Work::Install
+        || (says(&NO_SPACE) || says(&FAILED_WRITE)) && fullest.free_bytes < GIB
+        // A tool may be killed before it says anything, or say it in the user's language.
         || places[0].free_bytes < MIB;
     is_full.then(|| {
         format!(
@@ -148,8 +151,15 @@ mod tests {
     }
 
     #[test]
-    fn a_tool_that_names_no_cause_is_explained_only_by_a_cache_without_room() {
+    fn a_failed_write_is_put_down_to_a_disk_only_if_one_is_nearly_full() {
         let error = || anyhow!("curl: (23) Failure writing output to destination");
+        assert!(message(error(), Work::Install, [50 * MIB, 9 * GIB]).unwrap().contains("/cache"));
+        assert_eq!(message(error(), Work::Install, [9 * GIB, 9 * GIB]), None);
+    }
+
+    #[test]
+    fn a_tool_that_names_no_cause_is_explained_only_by_a_cache_without_room() {
+        let error = || anyhow!("it ended with signal 7");
         assert!(message(error(), Work::Install, [0, GIB]).unwrap().contains("/cache"));
         assert_eq!(message(error(), Work::Install, [50 * MIB, 0]), None);
     }

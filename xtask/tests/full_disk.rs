@@ -5,9 +5,11 @@ mod support;
 use support::{expect_status, fake_tools::FakeTools};
 
 /// The lines of standard error from the first error on, when `client` prints `failure` and fails.
+/// Like micromamba, it prints nothing if it is told to be quiet.
 fn errors(client: &str, failure: &str, host: &str) -> Vec<String> {
     let script = format!(
         r#"case "$*" in *version) echo 99.0; exit;; esac
+case "$*" in *--quiet*) exit 1;; esac
 echo 'Traceback (most recent call last):' >&2; echo "{failure}" >&2; exit 1"#
     );
     let tools = FakeTools::new(&[(client, &script)]);
@@ -25,7 +27,7 @@ fn the_cause_and_the_remedy_come_first_and_alone() {
         ("python3", pip, "bun", "py-rattler"),
         ("npm", "npm error nospc ENOSPC: no space left on device, write", "bun", "@oven/bun"),
         ("go", "write /go-build/a.o: no space left on device", "wazero", "github.com/tetratelabs/wazero"),
-        ("micromamba", "critical libmamba Write failed: No space left on device", "node", "nodejs"),
+        ("micromamba", "error libmamba Could not write to file: No space left on device", "node", "nodejs"),
         ("cargo", "Error code 13: database or disk is full", "wasmer@newest", "wasmer-cli"),
     ] {
         let errors = errors(client, failure, host);

@@ -17,10 +17,10 @@ fn python(version: &str) -> String {
 /// Its environments hold one program, which logs its call and fails.
 fn micromamba(program: &str) -> String {
     format!(
-        r#"/bin/mkdir -p "$5/bin"
+        r#"/bin/mkdir -p "$4/bin"
 echo '#!/bin/sh
-echo "our {program} $* GOROOT=$GOROOT" >> "$CALLS"; exit 1' > "$5/bin/{program}"
-/bin/chmod +x "$5/bin/{program}""#
+echo "our {program} $* GOROOT=$GOROOT" >> "$CALLS"; exit 1' > "$4/bin/{program}"
+/bin/chmod +x "$4/bin/{program}""#
     )
 }
 

@@ -26,13 +26,12 @@ pub(super) fn install(sh: &Shell, folder: &Path, package: &Package, cache: &Cach
     };
     // Some clients refuse a folder that exists but is no environment yet.
     fs::remove_dir(folder)?;
-    let create = cmd!(
-        sh,
-        "{conda} create --yes --quiet --prefix {folder} --override-channels -c conda-forge {specs...}"
-    )
-    .env("CONDA_PKGS_DIRS", downloads.join("pkgs"))
-    .env("MAMBA_ROOT_PREFIX", &downloads)
-    .env("CONDA_REGISTER_ENVS", "false")
-    .env("MAMBA_REGISTER_ENVS", "false");
+    // Not --quiet, with which micromamba fails without a word.
+    let create =
+        cmd!(sh, "{conda} create --yes --prefix {folder} --override-channels -c conda-forge {specs...}")
+            .env("CONDA_PKGS_DIRS", downloads.join("pkgs"))
+            .env("MAMBA_ROOT_PREFIX", &downloads)
+            .env("CONDA_REGISTER_ENVS", "false")
+            .env("MAMBA_REGISTER_ENVS", "false");
     run(create).map(drop)
 }
