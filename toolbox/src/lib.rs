@@ -11,6 +11,7 @@ mod cache_upkeep;
 mod command;
 #[doc(hidden)]
 pub mod config_file;
+mod full_disk;
 mod hash;
 mod install;
 mod package;
@@ -18,7 +19,9 @@ pub mod pinned;
 mod profile_tools;
 pub mod progress;
 mod release;
+mod requirement;
 mod rust;
+mod version;
 mod watchdog;
 mod zig;
 

@@ -10,10 +10,12 @@ use std::{
 use anyhow::{Context, Result, bail};
 
 use super::{Compiler, offline, wasi_library};
-use crate::{Cache, Watchdog, install::path_with, pinned, progress};
+use crate::{
+    Cache, Watchdog, full_disk::context_unless_full, install::path_with, pinned, progress, version::Version,
+};
 
 /// The first release whose LLVM knows the CPU `lime1`.
-const OLDEST_MINOR_VERSION: u32 = 87;
+const OLDEST: Version = Version { major: 1, minor: 87 };
 const LINES_QUOTED: usize = 40;
 
 /// The starts of the names of variables through which the user's shell would change a build and leave no record.
@@ -69,8 +71,7 @@ impl ProjectRust {
     pub fn with_wasi(&self, cache: &Cache) -> Result<Self> {
         let users = &self.compiler;
         let release = users.version.split(' ').nth(1).unwrap_or_default();
-        let minor = release.split('.').nth(1).and_then(|minor| minor.parse::<u32>().ok());
-        let is_recent = minor.is_some_and(|minor| minor >= OLDEST_MINOR_VERSION);
+        let is_recent = Version::first_in(release).is_some_and(|version| version >= OLDEST);
         if is_recent && users.sysroot.join("lib/rustlib").join(Self::WASI).join("lib").is_dir() {
             return Ok(self.clone());
         }
@@ -88,8 +89,10 @@ impl ProjectRust {
             }
         };
         let mut rust = Self { compiler, wasi_sysroot: None };
-        rust.wasi_sysroot = Some(wasi_library::build(&rust, &source, cache).with_context(|| {
-            format!("Rust for WASI is missing; you can also run `rustup target add {}`", Self::WASI)
+        rust.wasi_sysroot = Some(wasi_library::build(&rust, &source, cache).map_err(|error| {
+            let remedy =
+                format!("Rust for WASI is missing; you can also run `rustup target add {}`", Self::WASI);
+            context_unless_full(error, remedy)
         })?);
         Ok(rust)
     }
