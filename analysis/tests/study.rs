@@ -228,3 +228,58 @@ fn a_step_s_share_is_the_time_without_it_over_the_time_with_it() {
     let markdown = Report::new(&run).document(false, StudyView::IfSeveralYears).to_markdown();
     assert!(markdown.contains("\n| loops | 1.200 | "), "{markdown}");
 }
+
+/// A run in which each `own-YEAR` host stands for `wamr` in that year.
+fn with_own_builds(plan: Plan, name: &str) -> run_format::Run {
+    let mut run = plan.run(name).upgrade().unwrap();
+    for row in &mut run.manifest.rows {
+        if let Some(year) = row.host.strip_prefix("own-") {
+            row.release = Some(run_format::Release { runtime: "wamr".to_owned(), year: year.parse().ok() });
+            row.stands_for = Some("wamr".to_owned());
+        }
+    }
+    run
+}
+
+#[test]
+fn a_users_build_takes_its_whole_year_from_the_catalogs_release_in_another_run() {
+    let catalogued = sweep(&[("wamr@2026.0/baseline", 2.0), ("wamr@2026.0/simd", 1.1)]);
+    let own =
+        sweep(&[("own-2024@a/baseline", 1.0), ("own-2025@b/baseline", 3.0), ("own-2026@c/baseline", 1.5)]);
+    let plans = [(catalogued, "a"), (own.without(FIRST, Status::Failed), "b")];
+    let report =
+        Report::of_sweep(&plans.map(|(plan, name)| with_own_builds(plan.measured(3), name))).unwrap();
+    let study = &json!(report)["study"];
+    assert_eq!(study["apart"], json!(["wamr@2026.0/baseline", "wamr@2026.0/simd"]));
+    assert_eq!(study["hosts"][0]["trend"]["verdict"], "faster");
+    let markdown = report.document(false, StudyView::Tables).to_markdown();
+    assert!(markdown.contains("| wamr | failed (a) | 3.000 (b) | 1.500 (c) |"), "{markdown}");
+}
+
+#[test]
+fn a_users_build_that_is_missing_leaves_its_year_to_the_catalogs_release() {
+    let plan = sweep(&[("own-2026@c/baseline", 1.5), ("wamr@2026.0/baseline", 2.0)]);
+    let run = with_own_builds(plan.without(FIRST, Status::NotInstalled).measured(3), "run");
+    assert_eq!(best(&json!(Report::of_run(&run))["study"]), json!([["wamr@2026.0/baseline", 1]]));
+}
+
+#[test]
+fn an_empty_cell_says_why() {
+    let mut plan = sweep(&[
+        ("wavm@2026.0/wide", 1.2),
+        ("wavm@2026.0/baseline", 1.5),
+        ("wamr@2026.0/baseline", 2.0),
+        ("node@2025.0/baseline", 3.0),
+        ("node@2026.0/wide", 3.0),
+    ]);
+    plan.manifest.rows[FIRST].rewrites = vec!["lower-wide".to_owned()];
+    let markdown = Report::new(&plan.measured(3).run("run")).document(false, StudyView::Tables).to_markdown();
+    for line in [
+        "| wamr | not run | 2.000 (2026.0) |",
+        "| wavm | - | 1.500 (2026.0) |",
+        "| wamr | 2.000 (2026.0) | not run |",
+        "| wavm | 1.500 (2026.0) | rewritten |",
+    ] {
+        assert!(markdown.contains(line), "{line}\n{markdown}");
+    }
+}

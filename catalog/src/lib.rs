@@ -10,6 +10,6 @@ mod route;
 mod selection;
 
 pub use files::Files;
-pub use release::{Release, default_release, releases, runtimes};
+pub use release::{Release, STUDY_YEARS, default_release, releases, runtimes};
 pub use route::Route;
 pub use selection::{ALL, InAll, Selection, Selector};

@@ -8,6 +8,9 @@ use toolbox::{Package, Registry, ReleaseArchives};
 /// The year whose release a name without `@` selects.
 pub(crate) const DEFAULT_YEAR: &str = "2026";
 
+/// The years of the published study.
+pub const STUDY_YEARS: [u32; 3] = [2024, 2025, 2026];
+
 type UrlsByCpu = BTreeMap<String, Vec<String>>;
 
 static CATALOG: LazyLock<BTreeMap<String, Vec<Release>>> = LazyLock::new(|| {

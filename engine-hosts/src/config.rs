@@ -8,7 +8,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use catalog::STUDY_YEARS;
 use harness::Launch;
 use serde::{Deserialize, de::IgnoredAny};
 use toml::Spanned;
@@ -31,6 +32,10 @@ pub struct OwnHost {
     program: PathBuf,
     compiler: PathBuf,
     pub version: Option<String>,
+    /// The year of the study that it stands for.
+    pub(crate) year: Option<u32>,
+    /// Why there is no program, for a release that could not be built.
+    pub(crate) build_failure: Option<String>,
     pub(crate) compile_flags: Vec<String>,
     pub(crate) run_flags: Vec<String>,
     pub(crate) compile: Vec<String>,
@@ -55,6 +60,9 @@ struct Table {
     program: Option<Spanned<String>>,
     compiler: Option<Spanned<String>>,
     version: Option<Spanned<String>>,
+    year: Option<Spanned<u32>>,
+    #[serde(alias = "build-failure")]
+    build_failure: Option<Spanned<String>>,
     flags: Option<Spanned<Arguments>>,
     #[serde(alias = "compile-flags")]
     compile_flags: Option<Spanned<Arguments>>,
@@ -86,7 +94,16 @@ fn parse(text: &str, folder: &Path, taken: &[String]) -> Result<Config, Mistake>
                 format!("the name {0} is taken; choose another, such as {0}-dev", name.get_ref()),
             ));
         }
-        hosts.push(table.check(&name, folder)?);
+        let host = table.check(&name, folder)?;
+        let has_same_place = |other: &&OwnHost| {
+            host.year.is_some() && (other.year, other.study_line()) == (host.year, host.study_line())
+        };
+        if let Some(other) = hosts.iter().find(has_same_place) {
+            let (other, line) = (&other.name, host.study_line());
+            let message = format!("{other} already stands for {line} in that year; give `year` to only one");
+            return Err((name.span(), message));
+        }
+        hosts.push(host);
     }
     Ok(Config { hosts })
 }
@@ -113,6 +130,8 @@ impl Table {
                 return Err((name.span(), message.to_owned()));
             }
         };
+        self.check_year()?;
+        self.check_build_failure()?;
         let arguments = |arguments: &Option<Spanned<Arguments>>| {
             arguments.as_ref().map(|arguments| arguments.get_ref().0.clone()).unwrap_or_default()
         };
@@ -122,12 +141,38 @@ impl Table {
             program,
             compiler,
             version: self.version.map(Spanned::into_inner),
+            year: self.year.map(Spanned::into_inner),
+            build_failure: self.build_failure.map(Spanned::into_inner),
             compile_flags: [arguments(&self.flags), arguments(&self.compile_flags)].concat(),
             run_flags: [arguments(&self.flags), arguments(&self.run_flags)].concat(),
             compile: arguments(&self.compile),
             run: arguments(&self.run),
             env: self.env,
         })
+    }
+
+    fn check_year(&self) -> Result<(), Mistake> {
+        match &self.year {
+            Some(year) if !STUDY_YEARS.contains(year.get_ref()) => {
+                let years = STUDY_YEARS.map(|year| year.to_string()).join(", ");
+                Err((year.span(), format!("the study's years are {years}; give one, or leave `year` out")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_build_failure(&self) -> Result<(), Mistake> {
+        let Some(reason) = &self.build_failure else { return Ok(()) };
+        let message = if reason.get_ref().trim().is_empty() {
+            "`build_failure` needs the reason, which reports show in place of a figure"
+        } else if self.version.is_none() {
+            "`build_failure` needs `version`, to say which release could not be built"
+        } else if self.program.is_some() || self.compiler.is_some() || self.run.is_some() {
+            "`build_failure` says that there is no program; leave out either it or the program"
+        } else {
+            return Ok(());
+        };
+        Err((reason.span(), message.to_owned()))
     }
 
     fn check_build(
@@ -203,8 +248,16 @@ impl OwnHost {
         self.kind.map(Kind::name)
     }
 
+    /// The host in whose line of the study's tables it stands, if it has a year.
+    pub(crate) fn study_line(&self) -> String {
+        self.adapter_name().unwrap_or_else(|| self.name.clone())
+    }
+
     /// Its programs, flags and variables, in one line.
     pub fn describe(&self) -> String {
+        if let Some(reason) = &self.build_failure {
+            return format!("could not be built: {reason}");
+        }
         let settings = |program: &Path, command: &[String], flags: &[String]| {
             let launch = Launch::new(program).args(command.iter().skip(1)).args(flags);
             self.env.iter().fold(launch, |launch, (name, value)| launch.env(name, value)).to_string()
@@ -216,6 +269,9 @@ impl OwnHost {
     }
 
     pub(crate) fn installation(&self) -> Result<Installation> {
+        if let Some(reason) = &self.build_failure {
+            bail!("it could not be built: {reason}");
+        }
         let remedy = format!("correct [hosts.{}] in wasmgap.toml", self.name);
         let mut installation =
             Installation::of_user(&self.program, &self.compiler, self.version.as_deref(), &remedy)?;

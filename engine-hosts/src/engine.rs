@@ -193,11 +193,24 @@ impl Host for Engine {
     }
 
     fn release(&self) -> Option<format_1::Release> {
-        let Origin::Route(route) = &self.origin else { return None };
-        provenance::place(route.release()?)
+        match &self.origin {
+            Origin::Route(route) => provenance::place(route.release()?),
+            Origin::Own(host) => host.year.map(|year| format_1::Release {
+                runtime: host.kind.map_or(host.name.as_str(), |kind| kind.runtime()).to_owned(),
+                year: Some(year),
+            }),
+        }
+    }
+
+    fn stands_for(&self) -> Option<String> {
+        self.own().filter(|host| host.year.is_some()).map(OwnHost::study_line)
     }
 
     fn install(&self, cache: &Cache) -> Result<Identity> {
+        // Its rows name the release, and get their reason when a module is prepared for it.
+        if let Some(host) = self.own().filter(|host| host.build_failure.is_some()) {
+            return Ok(Identity { version: host.version.clone(), ..Identity::default() });
+        }
         let Installation { version, hashes, .. } = &*self.installation(cache)?;
         let label = |(file, hash)| (format!("{} ({file})", self.name), format!("{version} sha256:{hash}"));
         let notes = match &self.origin {

@@ -21,6 +21,12 @@ pub trait Host: Sync {
         None
     }
 
+    /// For a user's own host that has a year: the host in whose line of the study's tables it stands.
+    #[doc(hidden)]
+    fn stands_for(&self) -> Option<String> {
+        None
+    }
+
     /// How it runs a module, where that does not follow from [`Prepared::warmth`].
     #[doc(hidden)]
     fn execution(&self) -> Option<Execution> {

@@ -187,6 +187,7 @@ fn row(
         parent: host.parent(),
         is_baseline: first.target == Target::Wasm(Variant::Baseline),
         release: host.release().map(|release| Release { runtime: release.runtime, year: release.year }),
+        stands_for: host.stands_for(),
         module_sha256: if why_not_built.is_some() { String::new() } else { combined_hash(programs) },
         flags: first.flags.clone(),
         tools: first.tools.clone(),

@@ -25,8 +25,11 @@ pub struct Row {
     pub parent: Option<Parent>,
     /// Its variant is the compiler's default, which the study's first table shows.
     pub is_baseline: bool,
-    /// Set when the host is a catalogued release, as its makers ship it.
+    /// Set when the host has a place in the study: it is a catalogued release, or the user gave it a year.
     pub release: Option<Release>,
+    /// For a user's own host that has a year: the host in whose line of the study's tables it stands.
+    #[serde(default)]
+    pub stands_for: Option<String>,
     /// Summed over the row's programs.
     pub compilation: Option<Compilation>,
     /// What was done to the module before the host saw it.

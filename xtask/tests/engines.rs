@@ -129,6 +129,36 @@ fn a_users_build_and_a_users_command_run_the_suite() {
 }
 
 #[test]
+fn a_users_build_stands_for_its_year_with_its_figure_or_the_reason_for_none() {
+    let sandbox = Sandbox::new();
+    let [runner, library, ..] = &wasmtime_command_line(&sandbox)[..] else { panic!("no command line") };
+    let runs = format!("exec {} \"$@\"", shlex::try_join([&**runner, library]).unwrap());
+    for (name, script) in [("runs", &*runs), ("refuses", "echo unknown opcode >&2; exit 1")] {
+        fs::write(sandbox.path(name), format!("#!/bin/sh\n{script}\n")).unwrap();
+        fs::set_permissions(sandbox.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    let config = "[hosts]
+        a = { runtime = 'wasmtime', year = 2024, version = '1', build_failure = 'it needs an older LLVM' }
+        b = { runtime = 'wasmtime', year = 2025, version = '2', program = './refuses' }
+        c = { runtime = 'wasmtime', year = 2026, version = '3', program = './runs' }";
+    fs::write(sandbox.path("wasmgap.toml"), config).unwrap();
+    sandbox.run(&format!("{ON_TINY} --hosts a,b,c --out own"), 1);
+    sandbox.run(&format!("{ON_TINY} --hosts wasmtime --out catalogued"), 0);
+    fs::remove_file(sandbox.path("wasmgap.toml")).unwrap();
+
+    let study = &sandbox.json("report catalogued own --study", 1)["study"];
+    assert_eq!(texts(study["hosts"].as_array().unwrap(), "host"), ["wasmtime"]);
+    let years = study["hosts"][0]["baseline"].as_array().unwrap();
+    assert_eq!(
+        [texts(years, "version"), texts(years, "status")],
+        [["1", "2", "3"], ["failed", "failed", "ok"]]
+    );
+    assert_eq!(years[0]["reason"], "it could not be built: it needs an older LLVM");
+    assert!(years[1]["reason"].as_str().unwrap().contains("unknown opcode"), "{}", years[1]);
+    assert_eq!(study["apart"][0], "wasmtime@46.0.1/baseline");
+}
+
+#[test]
 fn wasmedge_is_told_not_to_interpret_wherever_it_knows_the_flag() {
     let sandbox = Sandbox::new();
     fs::write(sandbox.path("wasmgap.toml"), "[hosts.edge]\nruntime = 'wasmedge'\nprogram = './wasmedge'")

@@ -40,7 +40,7 @@ impl Report {
 
     pub(super) fn trend_chart(&self) -> Option<Chart> {
         let rows = self.ranked().filter(|row| self.study.is_baseline_release(row));
-        let mut groups = formatting::grouped(rows.map(|row| (Some(row.host.clone()), row)));
+        let mut groups = formatting::grouped(rows.map(|row| (Some(row.study_line().to_owned()), row)));
         groups.retain(|(_, rows)| rows.len() > 1);
         groups.iter_mut().for_each(|(_, rows)| rows.sort_by_key(|row| Year::of(row)));
         let name = |row: &RowReport| format!("{}: {}", Year::of(row), row.version);

@@ -42,6 +42,8 @@ pub(super) struct RowReport {
     #[serde(skip)]
     pub(super) is_baseline: bool,
     pub(super) release: Option<Release>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) stands_for: Option<String>,
     pub(super) precompiled: bool,
     pub(super) rewrites: Vec<String>,
     pub(super) caveats: Vec<Caveat>,
@@ -174,6 +176,11 @@ impl RowReport {
         self.release.as_ref().map_or(&self.host, |release| &release.runtime)
     }
 
+    /// The host that names its line in the study's tables.
+    pub(super) fn study_line(&self) -> &str {
+        self.stands_for.as_deref().unwrap_or(&self.host)
+    }
+
     pub(super) fn variant_order(&self) -> (usize, &str) {
         variant_order(&self.variant)
     }
@@ -253,6 +260,7 @@ impl RowReport {
             version: row.version.clone(),
             variant: row.variant.clone(),
             release: row.release.clone(),
+            stands_for: row.stands_for.clone(),
             build: row.build.clone(),
             module: row.module.clone(),
             role: row.role,

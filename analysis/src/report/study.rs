@@ -42,6 +42,9 @@ pub(super) struct Study {
     failures: Vec<Figure>,
     /// The ids of the wasm rows that the tables do not hold.
     apart: Vec<String>,
+    /// The line, year and variant of each release that ran a rewritten module, which the tables do not hold.
+    #[serde(skip)]
+    rewritten: HashSet<(String, Year, String)>,
 }
 
 /// One host's line in each table.
@@ -88,7 +91,7 @@ impl Study {
         let held = held_rows(if parts[0].manifest.request.workload.is_the_studys() { rows } else { &[] });
         let years: BTreeSet<Year> = held.iter().map(|row| Year::of(row)).collect();
         let featured_year = years.iter().rfind(|&&year| year != Year::Newest).or(years.last()).copied();
-        let by_host = formatting::grouped(held.iter().map(|&row| (&row.host, row)));
+        let by_host = formatting::grouped(held.iter().map(|&row| (row.study_line(), row)));
         let mut hosts: Vec<Line> =
             by_host.iter().map(|(_, rows)| Line::new(rows, featured_year, parts)).collect();
         for &year in &years {
@@ -96,7 +99,11 @@ impl Study {
         }
         let held_ids: HashSet<&String> = held.iter().map(|row| &row.id).collect();
         let apart = rows.iter().filter(|row| row.is_wasm() && !held_ids.contains(&row.id));
+        let rewritten = rows.iter().filter(|row| row.release.is_some() && !row.rewrites.is_empty());
         Self {
+            rewritten: rewritten
+                .map(|row| (row.study_line().to_owned(), Year::of(row), row.variant.clone()))
+                .collect(),
             years: years.into_iter().collect(),
             featured_year,
             hosts,
@@ -157,7 +164,7 @@ impl Line {
         let releases = rows.chunk_by(|a, b| Year::of(a) == Year::of(b));
         let featured = rows.iter().filter(|row| Some(Year::of(row)) == featured_year);
         Self {
-            host: rows[0].host.clone(),
+            host: rows[0].study_line().to_owned(),
             runtime: rows[0].runtime().to_owned(),
             trend: Trend::of(&baseline, parts),
             baseline: baseline.into_iter().map(Figure::of).collect(),
@@ -206,10 +213,20 @@ fn serialize_newest<S: serde::Serializer>(serializer: S) -> Result<S::Ok, S::Err
 /// The releases as their makers ship them, one row to a cell, in order of host, year and variant.
 fn held_rows(rows: &[RowReport]) -> Vec<&RowReport> {
     fn cell(row: &RowReport) -> (&str, Year, (usize, &str)) {
-        (&row.host, Year::of(row), row.variant_order())
+        (row.study_line(), Year::of(row), row.variant_order())
     }
     let mut held: Vec<&RowReport> =
         rows.iter().filter(|row| row.is_wasm() && row.release.is_some() && row.rewrites.is_empty()).collect();
+    // A build to which the user gave a year takes all of that year, so that no line mixes two releases in one.
+    let claims: Vec<&RowReport> = (held.iter().copied())
+        .filter(|row| row.stands_for.is_some() && row.status != Status::NotInstalled)
+        .collect();
+    held.retain(|row| {
+        let has_same_place =
+            |claim: &&&RowReport| (claim.study_line(), Year::of(claim)) == (row.study_line(), Year::of(row));
+        let first_claim = claims.iter().find(has_same_place);
+        first_claim.is_none_or(|claim| (&claim.host, &claim.version) == (&row.host, &row.version))
+    });
     held.sort_by_key(|row| (cell(row), row.status == Status::NotInstalled));
     held.dedup_by_key(|row| cell(row));
     held

@@ -18,6 +18,9 @@ use crate::{
     report::Report,
 };
 
+const NOT_RUN: &str = "not run";
+const REWRITTEN: &str = "rewritten";
+
 /// The study's tables, with or without a column of the article's after each of ours.
 struct Tables<'a> {
     study: &'a Study,
@@ -42,7 +45,7 @@ impl Report {
         section(
             document,
             "Rows that stand apart",
-            "These are tuned or users' own hosts, rewritten modules, or second copies of a row.",
+            "These are hosts that have no year in the study, rewritten modules, or rows whose cell another row holds.",
             self.apart_table(),
         );
     }
@@ -52,6 +55,11 @@ impl Report {
             "They hold the runtimes as their makers ship them. A cell gives a slowdown and the version that \
              ran. An incomplete row's mean is over its own cases, so do not set it beside the others.",
         );
+        document.note(format!(
+            "A cell without a figure says why. \"{NOT_RUN}\" is a release or variant that these runs do not \
+             hold, \"{REWRITTEN}\" ran only a rewritten module and stands apart, and \"{ABSENT}\" is a release \
+             that the study does not have. Any other status has its reason below the tables."
+        ));
         document.list(caveat::legend(self.rows.iter().flat_map(|row| &row.marks)));
         if !self.subset.is_empty() {
             document.note(format!("They are over a subset of the cases ({}).", self.subset.join("; ")));
@@ -130,6 +138,7 @@ impl Tables<'_> {
         let lines = self.study.hosts.iter().filter(|line| !line.baseline.is_empty()).map(|line| {
             let mut cells = self.cells_by_year(
                 line,
+                Some(article::BASELINE),
                 |year| line.baseline.iter().find(|figure| figure.year == year).map(Figure::cell),
                 |year| {
                     article::figure(&line.runtime, year, article::BASELINE)
@@ -146,6 +155,7 @@ impl Tables<'_> {
         let lines = self.study.hosts.iter().map(|line| {
             self.cells_by_year(
                 line,
+                None,
                 |year| line.best_of(year).map(|best| best.figure.cell_with(&best.variants(last_feature))),
                 |year| article_best(line, year),
             )
@@ -189,10 +199,8 @@ impl Tables<'_> {
         let lines = self.study.hosts.iter().filter(|line| !line.variants.is_empty()).map(|line| {
             let mut cells = vec![line.host.clone()];
             for &(_, variant) in &variants {
-                cells.push(or_absent(
-                    line.variants.iter().find(|figure| figure.variant == variant),
-                    Figure::cell,
-                ));
+                let figure = line.variants.iter().find(|figure| figure.variant == variant);
+                cells.push(figure.map_or_else(|| self.why_empty(line, year, Some(variant)), Figure::cell));
                 let published = article::figure(&line.runtime, year, variant);
                 cells.extend(self.with_article.then(|| or_absent(published, |published| published.cell(""))));
             }
@@ -248,15 +256,30 @@ impl Tables<'_> {
     fn cells_by_year(
         &self,
         line: &Line,
+        variant: Option<&str>,
         ours: impl Fn(Year) -> Option<String>,
         published: impl Fn(Year) -> Option<String>,
     ) -> Vec<String> {
         let mut cells = vec![line.host.clone()];
         for &year in &self.study.years {
-            cells.push(or_absent(ours(year), |cell| cell));
+            cells.push(ours(year).unwrap_or_else(|| self.why_empty(line, year, variant)));
             cells.extend(self.has_article_column(year).then(|| or_absent(published(year), |cell| cell)));
         }
         cells
+    }
+
+    /// What a cell says if no row holds it. A `variant` of `None` is any variant.
+    fn why_empty(&self, line: &Line, year: Year, variant: Option<&str>) -> String {
+        let is_rewritten = self.study.rewritten.iter().any(|(host, its_year, its_variant)| {
+            (host, *its_year) == (&line.host, year) && variant.is_none_or(|variant| variant == its_variant)
+        });
+        let exists = line.best_of(year).is_some() || article::release(&line.runtime, year).next().is_some();
+        match (is_rewritten, exists) {
+            (true, _) => REWRITTEN,
+            (false, true) => NOT_RUN,
+            (false, false) => ABSENT,
+        }
+        .to_owned()
     }
 
     fn has_article_column(&self, year: Year) -> bool {
