@@ -11,6 +11,7 @@ mod parts;
 mod plausibility;
 mod prose;
 mod rank_by;
+mod rankings;
 mod row;
 mod shards;
 mod steps;

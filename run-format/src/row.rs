@@ -32,6 +32,9 @@ pub struct Row {
     pub stands_for: Option<String>,
     /// Summed over the row's programs.
     pub compilation: Option<Compilation>,
+    /// For an interpreter: the code and data of its program and of its own libraries.
+    #[serde(default)]
+    pub runtime_bytes: Option<u64>,
     /// What was done to the module before the host saw it.
     pub rewrites: Vec<String>,
     /// The compiler's and the engine's settings.
@@ -124,6 +127,10 @@ impl Row {
 
     pub fn is_native(&self) -> bool {
         self.execution == Execution::Native
+    }
+
+    pub fn is_interpreter(&self) -> bool {
+        self.execution == Execution::Interpreter
     }
 }
 

@@ -52,8 +52,8 @@ pub(super) fn all(rows: &[RowReport]) -> Vec<BreakEven> {
 }
 
 fn between((row, ours): (&RowReport, &Costs), (engine, theirs): (&RowReport, &Costs)) -> Option<BreakEven> {
-    // An engine that compiles as it runs has that in the time of each run.
-    let engine_compile = if engine.precompiled { theirs.compile_cpu_seconds? } else { 0.0 };
+    // An engine that compiles as it runs has that in the time of each run. An interpreter may compile to bytecode.
+    let engine_compile = theirs.compile_cpu_seconds.or((!engine.precompiled).then_some(0.0))?;
     let extra_compile_seconds = ours.compile_cpu_seconds? - engine_compile;
     let pairs = ours.run_ns_by_pass.as_ref()?.iter().zip(theirs.run_ns_by_pass.as_ref()?);
     let ratio =

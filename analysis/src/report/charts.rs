@@ -19,12 +19,12 @@ impl Report {
         let (best, all) = (self.best_of_each_host(), self.ranked().count());
         let title = format!("Slowdown against {}: each host's best row", self.reference);
         let is_needed = all > MOST_ROWS_AT_A_GLANCE && best.len() < all;
-        self.bars("best", title, vec![(None, best)], |row| row.id.clone()).filter(|_| is_needed)
+        self.bars("best", title, with_interpreters_apart(best), |row| row.id.clone()).filter(|_| is_needed)
     }
 
     pub(super) fn ranking_chart(&self) -> Option<Chart> {
         let title = format!("Slowdown against {}", self.reference);
-        self.bars("ranking", title, vec![(None, self.ranked().collect())], |row| row.id.clone())
+        self.bars("ranking", title, with_interpreters_apart(self.ranked().collect()), |row| row.id.clone())
     }
 
     pub(super) fn variant_chart(&self) -> Option<Chart> {
@@ -159,6 +159,12 @@ impl Report {
             .then(|| format!("† The module was rewritten: {}.", formatting::list(rewrites)));
         rewrites.into_iter().chain([format!("wasmgap: {}.", formatting::list(facts))]).collect()
     }
+}
+
+fn with_interpreters_apart(rows: Vec<&RowReport>) -> Vec<(Option<String>, Vec<&RowReport>)> {
+    formatting::grouped(
+        rows.into_iter().map(|row| (row.is_interpreter().then(|| "Interpreters".to_owned()), row)),
+    )
 }
 
 fn marked(name: String, row: &RowReport, caveats: &[Caveat]) -> String {

@@ -123,7 +123,7 @@ impl<'a> Usage<'a> {
         let execution = sum(cases.iter().map(|&case| times.by_pass(case)))?;
         let stored = &samples.manifest.rows[row];
         // A JIT compiles during its warm-up, which no figure here holds.
-        let is_whole = stored.execution.is_precompiled() || stored.is_native();
+        let is_whole = stored.execution.is_precompiled() || stored.is_native() || stored.is_interpreter();
         Some(Costs {
             startup_ns: mean(Some(&start_up)),
             execution_ns: mean(Some(&execution)),

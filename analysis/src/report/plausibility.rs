@@ -17,7 +17,8 @@ fn warning(row: &RowReport, rows: &[RowReport]) -> Option<Warning> {
         return None;
     }
     let slowdown = row.overall.slowdown.filter(|&slowdown| slowdown > OVER_NATIVE_LIMIT)?;
-    let peers = rows.iter().filter(|peer| peer.is_wasm() && peer.id != row.id);
+    // An interpreter that is as slow would confirm the doubt, so it is no excuse.
+    let peers = rows.iter().filter(|peer| peer.is_wasm() && !peer.is_interpreter() && peer.id != row.id);
     let peers: Vec<(&RowReport, f64)> = peers.filter_map(|peer| Some((peer, ratio(row, peer)?))).collect();
     let fastest = peers.iter().max_by(|(_, a), (_, b)| a.total_cmp(b));
     let outrun_by = fastest.filter(|(_, ratio)| *ratio > OVER_PEER_LIMIT);

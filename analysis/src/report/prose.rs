@@ -155,7 +155,7 @@ impl Report {
         if !self.has_only_times() {
             document.charts(self.best_chart().into_iter().chain(self.ranking_chart()));
         }
-        document.table(if self.relative_to_fastest { self.ranking_with_times() } else { self.ranking() });
+        self.add_rankings(document);
         document.list(caveat::legend(self.rows.iter().flat_map(|row| &row.marks)));
         document.list(self.by_rows(|row| {
             row.reason.iter().map(|reason| format!("{}: {reason}", formatting::name(row.status))).collect()

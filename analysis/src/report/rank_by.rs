@@ -91,7 +91,8 @@ fn startup_note(by_process: &Report, by_execution: &Report) -> Option<String> {
     let rows: Vec<_> = rows.collect();
     let moves = rows.iter().enumerate().filter_map(|(place, &(row, executing))| {
         let overtaken = rows[..place].iter().filter(|&&(ahead, ahead_executing)| {
-            executing.rank < ahead_executing.rank
+            row.is_interpreter() == ahead.is_interpreter()
+                && executing.rank < ahead_executing.rank
                 && (is_clearly_faster(ahead, row) || is_clearly_faster(executing, ahead_executing))
         });
         let overtaken: Vec<&String> = overtaken.map(|(ahead, _)| &ahead.id).collect();

@@ -56,7 +56,7 @@ pub(super) struct RowReport {
     pub(super) status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) reason: Option<String>,
-    /// From 1, among the rows whose means are over the same cases.
+    /// From 1, among the rows whose means are over the same cases. Interpreters are ranked among themselves.
     pub(super) rank: Option<usize>,
     #[serde(flatten)]
     pub(super) overall: Slowdown,
@@ -75,6 +75,9 @@ pub(super) struct RowReport {
     pub(super) slice_spread: Option<Spread>,
     /// Only for a row that has every case, as the others' would be sums over less work.
     pub(super) costs: Option<Costs>,
+    /// An interpreter's own code and data.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) runtime_bytes: Option<u64>,
     pub(super) flags: Vec<String>,
     pub(super) tools: BTreeMap<String, String>,
     pub(super) module_sha256: String,
@@ -169,6 +172,10 @@ impl RowReport {
 
     pub(super) fn is_wasm(&self) -> bool {
         self.execution != Execution::Native
+    }
+
+    pub(super) fn is_interpreter(&self) -> bool {
+        self.execution == Execution::Interpreter
     }
 
     /// The host without its mode, where the catalog knows it.
@@ -282,6 +289,7 @@ impl RowReport {
             families: families.collect(),
             slice_spread: Spread::of(samples, index, averaged),
             costs: None,
+            runtime_bytes: row.runtime_bytes,
             flags: row.flags.clone(),
             tools: row.tools.clone(),
             module_sha256: row.module_sha256.clone(),
@@ -306,7 +314,9 @@ pub(super) fn rank(rows: &mut [RowReport]) {
     let complete = rows.iter_mut().filter(|row| row.can_be_ranked);
     let mut ranked: Vec<_> = complete.filter_map(|row| Some((row.overall.slowdown?, row))).collect();
     ranked.sort_by(|(a, _), (b, _)| a.total_cmp(b));
-    for (place, (_, row)) in (1..).zip(ranked) {
+    let (interpreters, others): (Vec<_>, Vec<_>) =
+        ranked.into_iter().partition(|(_, row)| row.is_interpreter());
+    for (place, (_, row)) in (1..).zip(others).chain((1..).zip(interpreters)) {
         row.rank = Some(place);
     }
 }

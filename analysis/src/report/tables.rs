@@ -16,23 +16,6 @@ use crate::{
 };
 
 impl Report {
-    /// The rows from fastest to slowest, then those that have no rank.
-    pub fn ranking(&self) -> Table {
-        self.ranking_of(&["Slowdown", "95% interval"], |row| self.slowdown_cells(row).to_vec())
-    }
-
-    /// The ranking, with the columns `names`, which `figures` fills for a row.
-    pub(super) fn ranking_of(&self, names: &[&str], figures: impl Fn(&RowReport) -> Vec<String>) -> Table {
-        let mut table = Table::new([&["Rank", "Row"], names, &["Cases", "Rewrites", "Status"]].concat());
-        for row in self.rows_by_rank() {
-            let start = [or_absent(row.rank, |rank| rank.to_string()), row.label()];
-            let end =
-                [row.cases.to_string(), formatting::rewrites(&row.rewrites), formatting::name(row.status)];
-            table.row(start.into_iter().chain(figures(row)).chain(end));
-        }
-        table
-    }
-
     pub(super) fn slowdown_cells(&self, row: &RowReport) -> [String; 2] {
         // A mean over other cases stays out of this column, where it would be read as a place.
         let figure = if row.rank.is_some() { row.overall } else { Slowdown::of(None) };
@@ -49,8 +32,11 @@ impl Report {
                        cases,ns,reason,subset,operations_per_second,bytes_per_second,compile_cpu_seconds,\
                        artifact_bytes,startup_ns,execution_ns,run_ns,peak_memory_bytes";
         let study_columns = Study::csv_header(study);
+        // Interpreters have ranks of their own, so a table that holds any must tell them from the other rows.
+        let has_interpreters = self.rows.iter().any(RowReport::is_interpreter);
+        let interpreter_columns = if has_interpreters { &["execution", "runtime_bytes"][..] } else { &[] };
         let mut table =
-            Table::new(columns.split(',').chain(study_columns.iter().copied()).chain(["caveats"]));
+            Table::new(columns.split(',').chain([study_columns, interpreter_columns, &["caveats"]].concat()));
         for row in self.rows_by_rank() {
             let mut add = |scope: &str, name: &str, line: Line| {
                 let cells = [
@@ -86,7 +72,10 @@ impl Report {
                 let mut of_study =
                     if scope == "overall" { self.study.csv_cells(row, study) } else { Vec::new() };
                 of_study.resize(study_columns.len(), String::new());
-                table.row(cells.chain(of_study).chain([caveat::names(&row.caveats)]));
+                let runtime_bytes = row.runtime_bytes.filter(|_| scope == "overall");
+                let of_interpreters = [formatting::name(row.execution), exact(runtime_bytes)];
+                let of_interpreters = of_interpreters.into_iter().filter(|_| has_interpreters);
+                table.row(cells.chain(of_study).chain(of_interpreters).chain([caveat::names(&row.caveats)]));
             };
             let (status, reason) = (row.status, row.reason.as_deref());
             let overall = Line {
@@ -115,7 +104,7 @@ impl Report {
 
     pub(super) fn rows_by_rank(&self) -> Vec<&RowReport> {
         let mut rows: Vec<&RowReport> = self.rows.iter().collect();
-        rows.sort_by_key(|row| (row.rank.is_none(), row.rank, row.status));
+        rows.sort_by_key(|row| (row.is_interpreter(), row.rank.is_none(), row.rank, row.status));
         rows
     }
 

@@ -15,12 +15,6 @@ impl Report {
         self.relative_to_fastest && self.rows.iter().filter(|row| row.cases > 0).count() == 1
     }
 
-    pub(super) fn ranking_with_times(&self) -> Table {
-        self.ranking_of(self.time_columns(), |row| {
-            self.time_cells(row.time.filter(|_| row.rank.is_some()), self.slowdown_cells(row))
-        })
-    }
-
     pub(super) fn times_by_case(&self) -> Option<Table> {
         let (rows, mut lines) = (self.rows_by_rank(), Vec::new());
         for name in BTreeSet::from_iter(rows.iter().flat_map(|row| row.per_case.keys())) {
@@ -41,11 +35,11 @@ impl Report {
         table_of([&["Case", "Row"], self.time_columns(), &["Rewrites", "Status"]].concat(), lines.into_iter())
     }
 
-    fn time_columns(&self) -> &'static [&'static str] {
+    pub(super) fn time_columns(&self) -> &'static [&'static str] {
         if self.has_only_times() { &["Time", "95% interval"] } else { &["Time", "Slowdown", "95% interval"] }
     }
 
-    fn time_cells(&self, time: Option<Estimate>, slowdown: [String; 2]) -> Vec<String> {
+    pub(super) fn time_cells(&self, time: Option<Estimate>, slowdown: [String; 2]) -> Vec<String> {
         let mut cells = vec![or_absent(time.map(Estimate::value), formatting::time)];
         if self.has_only_times() {
             let interval = time.and_then(|time| time.interval(RISK));
