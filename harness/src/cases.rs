@@ -48,6 +48,16 @@ pub(crate) fn select(cases: &[Case], request: &Request, protocol: Protocol) -> R
     Ok(selected.into_iter().map(describe).collect())
 }
 
+/// Keeps a quick run quick if it has an interpreter. The cases go for every row, so that all means are over the same.
+pub(crate) fn leave_out_for_interpreters(cases: &mut [Case], request: &Request) {
+    const REASON: &str =
+        "too long for a quick run that has an interpreter; `--cases '*'` keeps every quick case";
+    let is_our_choice = request.quick && request.cases.is_empty();
+    for case in cases.iter_mut().filter(|case| is_our_choice && case.is_long_interpreted) {
+        case.excluded.get_or_insert_with(|| REASON.to_owned());
+    }
+}
+
 /// A note for each case that is measured only because it was named, or by the article's rules.
 pub(crate) fn notes(cases: &[Case], selected: &[run::Case]) -> Vec<String> {
     let is_measured =
@@ -120,6 +130,18 @@ mod tests {
         let measured = (None, vec!["box_easy is in these means, though it flatters.".to_owned()]);
         assert_eq!(outcome(request(&["BOX-easy"])), measured);
         assert_eq!(outcome(Request { quick: true, ..request(&["box_easy"]) }), measured);
+    }
+
+    #[test]
+    fn a_long_case_is_left_out_only_of_a_quick_run_whose_cases_were_not_chosen() {
+        let left_out = |quick, patterns: &[&str]| {
+            let mut cases =
+                [true, false].map(|is_long_interpreted| Case { is_long_interpreted, ..Case::default() });
+            leave_out_for_interpreters(&mut cases, &Request { quick, ..request(patterns) });
+            cases.map(|case| case.excluded.is_some())
+        };
+        assert_eq!(left_out(true, &[]), [true, false]);
+        assert_eq!([left_out(true, &["*"]), left_out(false, &[])], [[false; 2]; 2]);
     }
 
     #[test]

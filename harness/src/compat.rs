@@ -143,6 +143,7 @@ fn upgraded(case: Case) -> workload::Case {
         excluded,
         runs_when_named: false,
         quick,
+        is_long_interpreted: false,
         expected_output,
         throughput: convert(&work),
         run,

@@ -33,6 +33,12 @@ pub trait Host: Sync {
         None
     }
 
+    /// The size of an installed interpreter's code and data, if that is known.
+    #[doc(hidden)]
+    fn runtime_bytes(&self, _cache: &Cache) -> Option<u64> {
+        None
+    }
+
     /// Set if it is another host less one step.
     #[doc(hidden)]
     fn parent(&self) -> Option<Parent> {

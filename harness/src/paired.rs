@@ -26,6 +26,9 @@ const MOST_ROUNDS: u32 = 4;
 const ROUNDS_BUDGET_NS: f64 = 20e6;
 /// For estimates only.
 const TYPICAL_SLOWDOWN: f64 = 2.0;
+const TYPICAL_INTERPRETER_SLOWDOWN: f64 = 100.0;
+/// An interpreter's slices can be far longer than the other rows'. It takes part in only the rounds that fit in this.
+const INTERPRETER_ROUNDS_BUDGET_NS: f64 = 100e6;
 
 pub(crate) struct Paired<'a> {
     pool: WorkerPool<'a>,
@@ -64,11 +67,10 @@ impl<'a> Paired<'a> {
         let survey = &self.surveys[&case];
         let mut warmed = Vec::new();
         for row in ledger.live_rows(case) {
-            let warmth = self.warmths[row];
-            if let Some(warm) = self
-                .pool
-                .ask(row, case, ledger, |worker| WarmWorker::warm_up(worker, survey.clone(), warmth))?
-            {
+            let (warmth, interprets) = (self.warmths[row], is_interpreter(row, ledger));
+            if let Some(warm) = self.pool.ask(row, case, ledger, |worker| {
+                WarmWorker::warm_up(worker, survey.clone(), warmth, interprets)
+            })? {
                 if !warm.has_settled() {
                     ledger.append(Record::Unsettled { row, case, pass: ledger.pass() })?;
                 }
@@ -84,9 +86,13 @@ impl<'a> Paired<'a> {
     fn round(
         &mut self,
         case: usize,
+        round: u32,
         warmed: &mut Vec<(usize, WarmWorker)>,
         ledger: &mut Ledger,
     ) -> Result<Vec<Sample>> {
+        warmed.retain(|(row, warm)| {
+            !is_interpreter(*row, ledger) || round < interpreter_rounds(warm.slice_ns())
+        });
         let mut slices = Vec::new();
         for (row, warm) in warmed.iter_mut() {
             if self.warmths[*row] == Warmth::Cold {
@@ -104,14 +110,25 @@ impl<'a> Paired<'a> {
 impl Protocol for Paired<'_> {
     fn seconds_for(&self, case: usize, ledger: &Ledger) -> f64 {
         let survey = &self.surveys[&case];
-        let slice_ns = survey.slice_ns(TYPICAL_SLOWDOWN);
-        let slices = f64::from(rounds_for(slice_ns)) * 1.25 + survey.typical_warm_up_slices();
-        slices * slice_ns * ledger.live_rows(case).len() as f64 / 1e9
+        let row_ns = |row: usize| {
+            if is_interpreter(row, ledger) {
+                let slice_ns = survey.slice_ns(TYPICAL_INTERPRETER_SLOWDOWN);
+                return (f64::from(interpreter_rounds(slice_ns)) + survey.typical_warm_up_slices().min(1.0))
+                    * slice_ns;
+            }
+            let slice_ns = survey.slice_ns(TYPICAL_SLOWDOWN);
+            (f64::from(rounds_for(slice_ns)) * 1.25 + survey.typical_warm_up_slices()) * slice_ns
+        };
+        ledger.live_rows(case).into_iter().map(row_ns).sum::<f64>() / 1e9
     }
 
     fn measure(&mut self, case: usize, ledger: &mut Ledger) -> Result<()> {
         let mut warmed = self.warm_up_rows(case, ledger)?;
-        let mean_slice_ns = warmed.iter().map(|(_, warm)| warm.slice_ns()).sum::<f64>() / warmed.len() as f64;
+        // Interpreters must not cost the other rows their rounds, so they count only if there are no others.
+        let has_others = warmed.iter().any(|(row, _)| !is_interpreter(*row, ledger));
+        let counted = warmed.iter().filter(|(row, _)| !has_others || !is_interpreter(*row, ledger));
+        let slices_ns: Vec<f64> = counted.map(|(_, warm)| warm.slice_ns()).collect();
+        let mean_slice_ns = slices_ns.iter().sum::<f64>() / slices_ns.len() as f64;
         let rounds = ledger.rounds(case).unwrap_or(Rounds { done: 0, planned: rounds_for(mean_slice_ns) });
         for round in rounds.done..rounds.planned {
             if !ledger.is_live(case) {
@@ -119,7 +136,7 @@ impl Protocol for Paired<'_> {
             }
             warmed.sort_by_key(|(row, _)| *row);
             ledger.shuffle(&mut warmed, case, round);
-            let slices = self.round(case, &mut warmed, ledger)?;
+            let slices = self.round(case, round, &mut warmed, ledger)?;
             if let Some((row, difference)) =
                 warmed.iter().find_map(|(row, warm)| Some((*row, warm.different_work()?)))
             {
@@ -150,4 +167,12 @@ impl Protocol for Paired<'_> {
 
 fn rounds_for(slice_ns: f64) -> u32 {
     ((ROUNDS_BUDGET_NS / slice_ns).round() as u32).clamp(1, MOST_ROUNDS)
+}
+
+fn interpreter_rounds(slice_ns: f64) -> u32 {
+    ((INTERPRETER_ROUNDS_BUDGET_NS / slice_ns) as u32).clamp(1, MOST_ROUNDS)
+}
+
+fn is_interpreter(row: usize, ledger: &Ledger) -> bool {
+    ledger.manifest().rows[row].is_interpreter()
 }

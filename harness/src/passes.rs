@@ -142,7 +142,7 @@ impl Progress {
         }
         let mut document = Document::default();
         document.note(format!("Provisional ranking after pass {}:", ledger.pass()));
-        document.table(Report::of_run(ledger.run()).ranking());
+        Report::of_run(ledger.run()).add_rankings(&mut document);
         say(&document.to_text());
         self.ranking_shown = Instant::now();
     }

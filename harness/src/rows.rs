@@ -198,6 +198,7 @@ fn row(
     let prepared = match identity {
         Ok(identity) => {
             stored.version = identity.version.clone().unwrap_or_else(|| first.version.clone());
+            stored.runtime_bytes = host.runtime_bytes(cache);
             stored.tools.extend(identity.tools.clone());
             stored.notes.extend(identity.notes.clone());
             match why_not_built {
@@ -221,6 +222,8 @@ fn row(
     }
     stored.execution = match warmth {
         _ if first.target.is_native() => Execution::Native,
+        // Reports group the interpreters, whether or not they could start.
+        _ if host.execution() == Some(Execution::Interpreter) => Execution::Interpreter,
         _ if working.is_empty() => Execution::Unknown,
         Warmth::Precompiled => host.execution().unwrap_or(Execution::AheadOfTime),
         Warmth::Tiering | Warmth::Cold => host.execution().unwrap_or(Execution::Jit),

@@ -52,6 +52,9 @@ impl Session {
     ) -> Result<Self> {
         let Workload { mut description, mut cases, kind, builder } = workload;
         let protocol = kind.protocol();
+        if hosts.iter().any(|host| host.execution() == Some(run::Execution::Interpreter)) {
+            cases::leave_out_for_interpreters(&mut cases, &request);
+        }
         let selected = cases::select(&cases, &request, protocol)?;
         cases.retain(|case| selected.iter().any(|kept| kept.name == case.name));
         let names: Vec<&str> = selected.iter().map(|case| case.name.as_str()).collect();

@@ -98,6 +98,8 @@ pub struct Case {
     pub runs_when_named: bool,
     /// Whether `--quick` runs it.
     pub quick: bool,
+    /// Whether it would take an interpreter so long that `--quick` leaves it out of a run that has one.
+    pub is_long_interpreted: bool,
     /// From a worker. If there is none, every row must print what the reference does.
     pub expected_output: Option<Vec<u8>>,
     pub throughput: Option<Throughput>,

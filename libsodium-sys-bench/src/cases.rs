@@ -87,6 +87,9 @@ const QUICK: [&str; 20] = [
     "xof_shake128",
 ];
 
+/// These take over nine tenths of the quick set's time, which on an interpreter is minutes.
+const LONG_INTERPRETED: [&str; 2] = ["ed25519_convert", "pwhash_argon2id2"];
+
 /// Every `NAME.c` of the tree's tests that has a `NAME.exp` beside it.
 pub(crate) fn discover(source: &Source) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
@@ -127,6 +130,7 @@ fn describe(name: String, expected_output: Vec<u8>, source: &Source) -> Case {
         family: Some(family.map_or("other", |(family, _)| family).to_owned()),
         excluded: excluded.map(|&(reason, _)| reason).or(flatters).map(str::to_owned),
         quick: QUICK.contains(&name.as_str()),
+        is_long_interpreted: LONG_INTERPRETED.contains(&name.as_str()),
         name,
         expected_output: Some(expected_output),
         ..Case::default()

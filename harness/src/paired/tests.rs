@@ -171,6 +171,33 @@ fn light_slices_are_short_and_a_heavy_case_runs_once_in_each_pass() {
 }
 
 #[test]
+fn an_interpreter_gets_few_long_iterations_and_leaves_the_others_their_rounds() {
+    let (folder, mut manifest) = (tempfile::tempdir().unwrap(), manifest());
+    manifest.rows[2].execution = run::Execution::Interpreter;
+    let writer = Writer::create(folder.path(), manifest).unwrap();
+    let outcome = measure_into(writer, Warmth::Precompiled, |row, case, _| {
+        let extra_ns = match (row, case) {
+            (2, "light") => 200_000_000,
+            (2, "other") => 2_000_000_000,
+            _ => 0,
+        };
+        Ok(Answer { extra_ns, ..Answer::default() })
+    });
+    let slices_in_a_pass = |row, wanted| {
+        let slices =
+            outcome.rounds().filter(|((case, ..), _)| *case == wanted).flat_map(|(_, slices)| slices);
+        slices.filter(|slice| slice.row == row).count() / PASSES as usize
+    };
+    assert_eq!([0, 1].map(|case| [0, 1, 2].map(|row| slices_in_a_pass(row, case))), [[4, 4, 1]; 2]);
+    let requests = |wanted| {
+        let asked = outcome.log.iter().filter(|(row, case, _)| *row == 2 && case == wanted);
+        asked.map(|(.., verb)| *verb).collect::<Vec<_>>()
+    };
+    assert_eq!(requests("light"), ["check", "time"].repeat(PASSES as usize));
+    assert_eq!(requests("other"), ["check"; PASSES as usize]);
+}
+
+#[test]
 fn a_crash_costs_its_own_cell() {
     let outcome = measure(
         |row, case, asked| if (row, case, asked) == (1, "light", 6) { crash() } else { healthy(0, "", 0) },

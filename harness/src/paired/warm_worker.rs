@@ -15,6 +15,12 @@ use crate::{
 const SLICE_NS: f64 = 2e6;
 /// Within an iteration this long, caches and predictors warm up by themselves.
 const HEAVY_NS: f64 = 15e6;
+/// What an interpreter does only once, such as translating a function, is lost in an iteration this long.
+const LONG_INTERPRETED_NS: f64 = 1e9;
+/// Timeouts, in multiples of the reference's time. Each is far beyond the slowest engine of its kind, so that only a
+/// hang runs into it.
+const SLOWDOWN_LIMIT: u32 = 300;
+const INTERPRETER_SLOWDOWN_LIMIT: u32 = 10_000;
 const MOST_ITERATIONS: f64 = 1e6;
 const MOST_WARM_UP_SLICES: u32 = 20;
 /// A JIT can hold one speed for a while before its next tier arrives.
@@ -46,7 +52,7 @@ impl<'a> Survey<'a> {
     pub(super) fn refined(mut self, worker: &mut dyn Worker) -> Result<Self, Failure> {
         let iterations = (SLICE_NS / self.timing.ns.max(1) as f64).min(MOST_ITERATIONS) as u32;
         if iterations > 1 {
-            let total_ns = worker.time(&self.case.name, 0, iterations, self.timeout())?.ns;
+            let total_ns = worker.time(&self.case.name, 0, iterations, self.timeout(SLOWDOWN_LIMIT))?.ns;
             self.timing.ns = total_ns.div_ceil(iterations.into());
         }
         Ok(self)
@@ -70,13 +76,15 @@ impl<'a> Survey<'a> {
     }
 
     fn times_the_verified_iteration(&self) -> bool {
-        let ns = self.timing.ns as f64;
-        ns > HEAVY_NS && self.timing.counts.verifying_ns(self.counters) < ns * 0.005
+        self.timing.ns as f64 > HEAVY_NS && self.is_cheap_to_verify()
     }
 
-    /// Far beyond the slowest interpreter, so that only a hang runs into it.
-    fn timeout(&self) -> Duration {
-        Duration::from_secs(10) + Duration::from_nanos(self.timing.ns) * 300
+    fn is_cheap_to_verify(&self) -> bool {
+        self.timing.counts.verifying_ns(self.counters) < self.timing.ns as f64 * 0.005
+    }
+
+    fn timeout(&self, slowdown_limit: u32) -> Duration {
+        Duration::from_secs(10) + Duration::from_nanos(self.timing.ns) * slowdown_limit
     }
 }
 
@@ -85,7 +93,10 @@ impl<'a> Survey<'a> {
 pub(super) struct WarmWorker<'a> {
     survey: Survey<'a>,
     warmth: Warmth,
+    timeout: Duration,
     iteration_ns: f64,
+    /// A verified iteration that was long enough to serve as the first slice.
+    first_slice: Option<Timing>,
     has_settled: bool,
     /// What the last verified iteration did.
     counts: Counts,
@@ -96,15 +107,30 @@ impl<'a> WarmWorker<'a> {
         worker: &mut dyn Worker,
         survey: Survey<'a>,
         warmth: Warmth,
+        is_interpreter: bool,
     ) -> Result<Self, Failure> {
         let Timing { ns, counts } = survey.timing.clone();
-        let mut warm = Self { survey, warmth, iteration_ns: ns as f64, has_settled: true, counts };
+        let timeout =
+            survey.timeout(if is_interpreter { INTERPRETER_SLOWDOWN_LIMIT } else { SLOWDOWN_LIMIT });
+        let mut warm = Self {
+            survey,
+            warmth,
+            timeout,
+            iteration_ns: ns as f64,
+            first_slice: None,
+            has_settled: true,
+            counts,
+        };
         if warmth == Warmth::Cold
             || warmth == Warmth::Precompiled && warm.survey.times_the_verified_iteration()
         {
             return Ok(warm);
         }
-        warm.iteration_ns = warm.verify(worker)?.ns as f64;
+        let first = warm.verify(worker)?;
+        warm.iteration_ns = first.ns as f64;
+        if is_interpreter && warm.iteration_ns > LONG_INTERPRETED_NS && warm.survey.is_cheap_to_verify() {
+            return Ok(Self { first_slice: Some(first), ..warm });
+        }
         if warm.survey.times_the_verified_iteration() {
             return Ok(warm);
         }
@@ -130,8 +156,10 @@ impl<'a> WarmWorker<'a> {
 
     /// The iterations of one slice, and their time.
     pub(super) fn slice(&mut self, worker: &mut dyn Worker) -> Result<(u32, u64), Failure> {
-        let (iterations, timing) = if self.warmth == Warmth::Cold {
-            let first = worker.time(&self.survey.case.name, 0, 1, self.survey.timeout())?;
+        let (iterations, timing) = if let Some(first) = self.first_slice.take() {
+            (1, first)
+        } else if self.warmth == Warmth::Cold {
+            let first = worker.time(&self.survey.case.name, 0, 1, self.timeout)?;
             self.verify(worker)?;
             (1, self.same_work(first)?)
         } else if self.survey.times_the_verified_iteration() {
@@ -174,14 +202,14 @@ impl<'a> WarmWorker<'a> {
     }
 
     fn verify(&mut self, worker: &mut dyn Worker) -> Result<Timing, Failure> {
-        let (timing, output) = worker.check(&self.survey.case.name, self.survey.timeout())?;
+        let (timing, output) = worker.check(&self.survey.case.name, self.timeout)?;
         check_output(&output, &self.survey.output)?;
         self.counts = timing.counts.clone();
         Ok(timing)
     }
 
     fn time(&self, worker: &mut dyn Worker, lead_in: u32, iterations: u32) -> Result<Timing, Failure> {
-        self.same_work(worker.time(&self.survey.case.name, lead_in, iterations, self.survey.timeout())?)
+        self.same_work(worker.time(&self.survey.case.name, lead_in, iterations, self.timeout)?)
     }
 
     /// Timed iterations format no output, but one that prints a complaint still shows in the counts.

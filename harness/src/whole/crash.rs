@@ -8,17 +8,20 @@ use run_format::{Failure, Status};
 use crate::{host::one_line, os::child::failed};
 
 /// The words with which engines begin a trap's cause. Some print it before the backtrace, and some after.
-const CAUSES: [&str; 7] = [
+const CAUSES: [&str; 9] = [
     "wasm trap: ",
     "wasm error: ",
     "RuntimeError: ",
     "RangeError: ",
     "execution failed: ",
     "Exception: ",
+    "InternalError: ",
+    "failed during execution of _start: ",
     "function[_start] failed: stack overflow",
 ];
 /// How those causes name a full stack, in lower case.
-const FULL_STACK: [&str; 3] = ["call stack exhausted", "call stack size exceeded", "stack overflow"];
+const FULL_STACK: [&str; 4] =
+    ["call stack exhausted", "call stack size exceeded", "stack overflow", "too much recursion"];
 /// These mark the other lines of an engine's report.
 const BACKTRACE: [&str; 5] =
     ["wasm backtrace:", "wasm stack trace:", "Caused by:", "] [error] ", "memory fault at"];
