@@ -13,16 +13,15 @@ pub const STUDY_YEARS: [u32; 3] = [2024, 2025, 2026];
 
 type UrlsByCpu = BTreeMap<String, Vec<String>>;
 
-static CATALOG: LazyLock<BTreeMap<String, Vec<Release>>> = LazyLock::new(|| {
-    let runtimes: BTreeMap<String, RuntimeTable> =
-        toml::from_str(include_str!("../catalog.toml")).expect("a test reads it");
-    runtimes.into_iter().map(|(name, table)| (name.clone(), table.into_releases(&name))).collect()
-});
+static CATALOG: LazyLock<BTreeMap<String, Vec<Release>>> = LazyLock::new(|| catalog_for(env::consts::ARCH));
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct RuntimeTable {
+    #[serde(default)]
     archives: UrlsByCpu,
+    #[serde(default)]
+    package_names: BTreeMap<String, String>,
     #[serde(default)]
     cargo_args: Vec<String>,
     releases: Vec<Release>,
@@ -44,6 +43,13 @@ pub struct Release {
     pub minutes: Option<u32>,
     modes: Option<Vec<String>>,
     archives: Option<UrlsByCpu>,
+    source: Option<String>,
+}
+
+fn catalog_for(cpu: &str) -> BTreeMap<String, Vec<Release>> {
+    let runtimes: BTreeMap<String, RuntimeTable> =
+        toml::from_str(include_str!("../catalog.toml")).expect("a test reads it");
+    runtimes.into_iter().map(|(name, table)| (name.clone(), table.into_releases(&name, cpu))).collect()
 }
 
 /// The name of every runtime in the catalog.
@@ -62,11 +68,14 @@ pub fn default_release(runtime: &str) -> Option<&'static Release> {
 }
 
 impl RuntimeTable {
-    fn into_releases(self, name: &str) -> Vec<Release> {
+    fn into_releases(self, name: &str, cpu: &str) -> Vec<Release> {
         let complete = |mut release: Release| {
             release.runtime = name.to_owned();
             release.archives.get_or_insert_with(|| self.archives.clone());
-            release.package.iter_mut().for_each(|package| package.cargo_args.extend(self.cargo_args.clone()));
+            if let Some(package) = &mut release.package {
+                package.cargo_args.extend(self.cargo_args.clone());
+                package.name = self.package_names.get(cpu).unwrap_or(&package.name).clone();
+            }
             release
         };
         self.releases.into_iter().map(complete).collect()
@@ -111,8 +120,11 @@ impl Release {
     /// The makers' archives for this machine, if they publish any.
     pub fn archives(&self) -> Option<ReleaseArchives> {
         let urls = self.archives.as_ref()?.get(env::consts::ARCH)?;
-        let urls = urls.iter().map(|url| url.replace("{version}", &self.version)).collect();
-        Some(ReleaseArchives { name: format!("{} {}", self.runtime, self.version), urls })
+        let urls =
+            urls.iter().chain(&self.source).map(|url| url.replace("{version}", &self.version)).collect();
+        // The name is also that of the cache's entry, so an earlier install without the source is not taken for this.
+        let with_source = if self.source.is_some() { " with its source" } else { "" };
+        Some(ReleaseArchives { name: format!("{} {}{with_source}", self.runtime, self.version), urls })
     }
 }
 
@@ -122,12 +134,24 @@ mod tests {
 
     #[test]
     fn every_runtime_has_a_2026_release_and_its_years_in_order() {
-        assert_eq!(CATALOG.len(), 9);
+        assert_eq!(CATALOG.len(), 11);
         for runtime in runtimes() {
             let years: Vec<u32> =
                 releases(runtime).iter().map(|release| release.year.unwrap_or(u32::MAX)).collect();
             assert!(years.contains(&2026) && years.is_sorted_by(|a, b| a < b), "{runtime}");
         }
+    }
+
+    #[test]
+    fn no_package_or_archive_for_arm_is_named_for_x86() {
+        let on_arm = catalog_for("aarch64");
+        for release in on_arm.values().flatten() {
+            let urls = release.archives.iter().filter_map(|by_cpu| by_cpu.get("aarch64")).flatten();
+            for name in urls.chain(release.package.iter().map(|package| &package.name)) {
+                assert!(!["x64", "x86", "amd64"].iter().any(|cpu| name.contains(cpu)), "{name}");
+            }
+        }
+        assert!(on_arm["wavm"][0].archives.as_ref().unwrap().contains_key("aarch64"));
     }
 
     #[test]

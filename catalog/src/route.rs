@@ -8,6 +8,9 @@ use toolbox::{Cache, Package, Registry};
 
 use crate::{Files, Release, default_release, releases};
 
+const NO_ARCHIVE: &str =
+    "the catalog has no archive of it for this CPU; build it, and name it in wasmgap.toml";
+
 /// A way to get one release.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Route {
@@ -78,7 +81,14 @@ impl Route {
         let release = self.release().filter(|_| !self.is_installed(cache))?;
         let install = format!("engines install {}@{}", release.runtime, release.selector());
         match (self, release.minutes) {
-            (Self::Registry(_), None) => None,
+            (Self::Registry(_), None) => {
+                let mut packages = release.package.iter().chain(&release.helper);
+                let lack = packages.find_map(Package::missing_debian)?;
+                Some(format!(
+                    "{lack}: run `{install} --from-release`, or use your own as {}@path",
+                    release.runtime
+                ))
+            }
             (Self::Registry(_), Some(minutes)) => Some(format!(
                 "run `{install}`, which builds it from source in {minutes} minutes or more, or use your own as {}@path",
                 release.runtime
@@ -93,10 +103,11 @@ impl Route {
     pub fn reason_to_skip(&self, may_download: bool, cache: &Cache) -> Option<String> {
         match self {
             _ if self.is_installed(cache) => None,
-            Self::Archive(release) if release.archives().is_none() => {
-                Some("its makers publish no archive for this CPU".to_owned())
-            }
+            Self::Archive(release) if release.archives().is_none() => Some(NO_ARCHIVE.to_owned()),
             Self::Archive(_) if !may_download => self.obstacle(cache),
+            Self::Registry(Release { minutes: None, .. }) if let Some(remedy) = self.obstacle(cache) => {
+                Some(remedy)
+            }
             Self::Registry(release) => {
                 release.package.iter().chain(&release.helper).find_map(Package::missing_client)
             }
@@ -112,10 +123,7 @@ impl Route {
                     |helper: &Package| anyhow::Ok((helper.install(cache)?, helper.true_version(cache)));
                 (package(release).install(cache)?, release.helper.as_ref().map(helper).transpose()?)
             }
-            Self::Archive(release) => (
-                release.archives().context("its makers publish no archive for this CPU")?.install(cache)?,
-                None,
-            ),
+            Self::Archive(release) => (release.archives().context(NO_ARCHIVE)?.install(cache)?, None),
             Self::Path => return Err(anyhow!("a build on PATH is not ours to install")),
         };
         Ok(Files { folder, version: self.version(cache).unwrap_or_default(), helper })

@@ -20,7 +20,7 @@ pub struct Selector {
     pub release: Option<String>,
 }
 
-/// Which releases of a host the name `all` includes.
+/// Which releases of a host the name `all`, or that of another group of hosts, includes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum InAll {
     EveryRelease,
@@ -60,12 +60,14 @@ impl Selector {
         Ok(selected)
     }
 
-    /// The releases of one runtime that `all@...` selects. There is none if the runtime has no release of that year.
+    /// The releases of one runtime that a group, such as `all@2025`, selects. There is none if the runtime has no
+    /// release of that year.
     pub fn select_for_all(&self, runtime: &str, in_all: InAll, cache: &Cache) -> Result<Vec<Selection>> {
         let release = self.release_or_default();
         ensure!(
             ["2024", "2025", "2026", "newest", ALL].contains(&release),
-            "after all@ give 2024, 2025, 2026, newest or all, not {release:?}"
+            "after {}@ give 2024, 2025, 2026, newest or all, not {release:?}",
+            self.name
         );
         let mut selected = matching(runtime, release, cache);
         selected.retain(|Selection { route, .. }| match in_all {

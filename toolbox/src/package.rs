@@ -70,6 +70,14 @@ impl Package {
         Some(format!("{} is missing; {}", needed.name(), needed.remedy()))
     }
 
+    /// Why the package cannot be had, if it is Debian's and this machine is not set up as Debian.
+    #[doc(hidden)]
+    pub fn missing_debian(&self) -> Option<&'static str> {
+        (self.registry == Registry::Debian && !install::debian::has_mirror()).then_some(
+            "it needs a package of Debian's, and this machine has no Debian mirror among apt's sources",
+        )
+    }
+
     /// The version that is installed, or else the one that would be asked for.
     pub fn true_version(&self, cache: &Cache) -> String {
         let found = self.installed(cache).and_then(|folder| install::debian::unpacked_version(&folder));

@@ -52,8 +52,9 @@ impl Wabt {
             runtime.find("include/wasm-rt.h").context("this WABT lacks the sources of wasm2c's runtime")?;
         let prefix = header.ancestors().nth(2).unwrap_or(&runtime.folder).to_owned();
 
-        // Debian's copy in the usual place lacks some files.
-        let sources = if prefix.join("src/wasm2c").is_dir() { "src/wasm2c" } else { "share/wabt/wasm2c" };
+        // Up to 1.0.36, the copy in the usual place lacks some files. WABT's source and Debian each have a whole one.
+        let whole = ["wasm2c", "src/wasm2c"].into_iter().find(|place| prefix.join(place).is_dir());
+        let sources = whole.unwrap_or("share/wabt/wasm2c");
         let runtime_hash = toolbox::sha256_of_tree(&prefix, &["include/wasm-rt.h", sources], |_| true)?;
         let tools = BTreeMap::from([
             ("wasm2c".to_owned(), format!("{} sha256:{}", files.version, toolbox::sha256_of_file(&program)?)),

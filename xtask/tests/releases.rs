@@ -6,6 +6,7 @@ use std::{
     fs,
     io::{BufRead, BufReader, Write},
     net::TcpListener,
+    os::unix::fs::PermissionsExt,
     path::PathBuf,
     sync::{Arc, Mutex},
     thread,
@@ -98,6 +99,45 @@ fn a_release_is_downloaded_once_and_only_when_asked_for() {
     assert!(makers.run("engines install wavm", 0).contains("nightly-2026-04-05  installed"));
     let path = "github.com/WAVM/WAVM/releases/download/nightly%2F2026-04-05/wavm-nightly-2026-04-05-linux-x64.tar.gz";
     assert_eq!(*makers.requests.lock().unwrap(), [format!("GET /{path} HTTP/1.1")]);
+}
+
+#[test]
+fn wasm2cs_archive_of_2024_is_completed_from_its_source() {
+    let installed = ["bin/wasm2c", "include/wasm-rt.h", "share/wabt/wasm2c/wasm-rt-impl.c"];
+    let source = ["wasm2c/wasm-rt-impl.c", "wasm2c/wasm-rt-impl-tableops.inc"];
+    let makers = Makers::serving(Vec::new());
+    // The tool's hash covers the runtime that modules are linked with, so it shows which copy was chosen.
+    let hash_with = |include: &str| {
+        let names = Vec::from_iter(installed.iter().chain(&source).map(|name| format!("wabt-1.0.35/{name}")));
+        let entries = names.iter().map(|name| (&**name, if name.ends_with(".inc") { include } else { "" }));
+        *makers.body.lock().unwrap() = tar_gz(&Vec::from_iter(entries));
+        let _ = fs::remove_dir_all(makers.sandbox.path("cache"));
+        makers.run("engines install wasm2c@2024 --from-release", 0);
+        let cache = toolbox::Cache::at(&makers.sandbox.path("cache")).unwrap();
+        let route = catalog::Route::to(&catalog::releases("wasm2c")[0], &cache);
+        let host = wasm2c_host::Wasm2c::with_pipeline(wasm2c_host::Pipeline::Stock, route);
+        harness::Host::install(&host, &cache).unwrap().tools["wasm2c's runtime"].clone()
+    };
+    assert_ne!(hash_with("one"), hash_with("another"));
+    assert!(makers.requests.lock().unwrap()[1].contains("/wabt/archive/refs/tags/1.0.35.tar.gz"));
+}
+
+#[test]
+fn without_debian_its_packages_are_skipped_with_the_way_round() {
+    let sandbox = Sandbox::new();
+    fs::write(sandbox.path("apt-get"), "#!/bin/sh\necho http://127.0.0.1/ubuntu/\n").unwrap();
+    fs::set_permissions(sandbox.path("apt-get"), fs::Permissions::from_mode(0o755)).unwrap();
+    // As with `all`, a host that was not named by itself may be absent.
+    for (hosts, status) in [("wasmedge@all", 0), ("wasmedge", 1)] {
+        let mut install = sandbox.command(&format!("engines install {hosts}"));
+        let output =
+            expect_status(install.env("WASMGAP_CACHE", "cache").env("PATH", sandbox.path("")), status);
+        let said = String::from_utf8(output.stdout).unwrap();
+        assert!(
+            said.contains("skipped") && said.contains("engines install wasmedge@2026 --from-release"),
+            "{said}"
+        );
+    }
 }
 
 #[test]

@@ -76,6 +76,10 @@ pub(crate) fn loader(folder: &Path) -> Option<Vec<OsString>> {
     Some(vec![loader.into(), "--library-path".into(), libraries.into()])
 }
 
+pub(crate) fn has_mirror() -> bool {
+    Client::Apt.find().zip(Shell::new().ok()).is_some_and(|(apt, sh)| mirror(&sh, &apt).is_ok())
+}
+
 /// The Debian mirror that this machine is set up to use.
 fn mirror(sh: &Shell, apt: &Path) -> Result<String> {
     let format = "$(REPO_URI)";
