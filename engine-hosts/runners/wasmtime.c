@@ -1,8 +1,10 @@
 /* The part of Wasmtime's command line that we use, on any release of its C API library:
  *
- *     runner LIBRARY compile [-WFEATURE..] -o OUTPUT MODULE
- *     runner LIBRARY run --allow-precompiled [-WFEATURE | -Wmax-wasm-stack=BYTES]..
+ *     runner LIBRARY compile [SETTING..] -o OUTPUT MODULE
+ *     runner LIBRARY run --allow-precompiled [SETTING..]
  *         [--env=NAME=VALUE | --dir=HOST::GUEST].. COMPILED [ARGUMENT..]
+ *
+ * A SETTING is -WFEATURE, -Wmax-wasm-stack=BYTES, -Ccompiler=winch or --target=TARGET.
  *
  * The library comes without headers, so each call states its own type. The build defines its
  * MAJOR_VERSION. */
@@ -17,6 +19,7 @@
 
 #define TRAP_STATUS 134
 #define EXTERN_FUNC 0
+#define STRATEGY_WINCH 2
 #define READ_AND_WRITE 3
 #define FIRST_WITH_ONE_PERMISSION 48
 
@@ -215,6 +218,25 @@ static void limit_stack(void *config, size_t bytes)
     }
 }
 
+/* Returns false if the argument is not a setting. */
+static bool configure(void *config, const char *argument)
+{
+    size_t stack_bytes;
+
+    if (sscanf(argument, "-Wmax-wasm-stack=%zu", &stack_bytes) == 1) {
+        limit_stack(config, stack_bytes);
+    } else if (strncmp(argument, "-W", 2) == 0) {
+        switch_on(config, argument + 2);
+    } else if (strcmp(argument, "-Ccompiler=winch") == 0) {
+        API(void, wasmtime_config_strategy_set, void *, uint8_t)(config, STRATEGY_WINCH);
+    } else if (strncmp(argument, "--target=", strlen("--target=")) == 0) {
+        check(API(void *, wasmtime_config_target_set, void *, const char *)(config, argument + strlen("--target=")), 1);
+    } else {
+        return false;
+    }
+    return true;
+}
+
 int main(int argc, char **argv)
 {
     const char *usage = "runner LIBRARY (compile -o OUTPUT MODULE | run --allow-precompiled COMPILED)";
@@ -228,14 +250,8 @@ int main(int argc, char **argv)
     void *config = API(void *, wasm_config_new, void)();
     bool is_run = strcmp(argv[2], "run") == 0 && strcmp(argv[3], "--allow-precompiled") == 0;
     int next = is_run ? 4 : 3;
-    for (; next < argc && strncmp(argv[next], "-W", 2) == 0; next++) {
-        size_t stack_bytes;
-
-        if (sscanf(argv[next], "-Wmax-wasm-stack=%zu", &stack_bytes) == 1) {
-            limit_stack(config, stack_bytes);
-        } else {
-            switch_on(config, argv[next] + 2);
-        }
+    while (next < argc && configure(config, argv[next])) {
+        next++;
     }
     void *engine = API(void *, wasm_engine_new_with_config, void *)(config);
     if (is_run && next < argc) {

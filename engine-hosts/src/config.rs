@@ -34,6 +34,8 @@ pub struct OwnHost {
     pub version: Option<String>,
     /// The year of the study that it stands for.
     pub(crate) year: Option<u32>,
+    /// The user says that the runtime of `run` is an interpreter.
+    pub(crate) is_interpreter: bool,
     /// Why there is no program, for a release that could not be built.
     pub(crate) build_failure: Option<String>,
     pub(crate) compile_flags: Vec<String>,
@@ -61,6 +63,7 @@ struct Table {
     compiler: Option<Spanned<String>>,
     version: Option<Spanned<String>>,
     year: Option<Spanned<u32>>,
+    interpreter: Option<Spanned<bool>>,
     #[serde(alias = "build-failure")]
     build_failure: Option<Spanned<String>>,
     flags: Option<Spanned<Arguments>>,
@@ -130,7 +133,7 @@ impl Table {
                 return Err((name.span(), message.to_owned()));
             }
         };
-        self.check_year()?;
+        self.check_year(kind)?;
         self.check_build_failure()?;
         let arguments = |arguments: &Option<Spanned<Arguments>>| {
             arguments.as_ref().map(|arguments| arguments.get_ref().0.clone()).unwrap_or_default()
@@ -140,6 +143,7 @@ impl Table {
             kind,
             program,
             compiler,
+            is_interpreter: self.is_interpreter(),
             version: self.version.map(Spanned::into_inner),
             year: self.year.map(Spanned::into_inner),
             build_failure: self.build_failure.map(Spanned::into_inner),
@@ -151,8 +155,16 @@ impl Table {
         })
     }
 
-    fn check_year(&self) -> Result<(), Mistake> {
+    fn is_interpreter(&self) -> bool {
+        self.interpreter.as_ref().is_some_and(|is_so| *is_so.get_ref())
+    }
+
+    fn check_year(&self, kind: Option<Kind>) -> Result<(), Mistake> {
         match &self.year {
+            Some(year) if self.is_interpreter() || kind.is_some_and(|kind| !kind.is_in_study()) => Err((
+                year.span(),
+                "the study's tables do not hold this kind of runtime; leave `year` out".to_owned(),
+            )),
             Some(year) if !STUDY_YEARS.contains(year.get_ref()) => {
                 let years = STUDY_YEARS.map(|year| year.to_string()).join(", ");
                 Err((year.span(), format!("the study's years are {years}; give one, or leave `year` out")))
@@ -192,6 +204,11 @@ impl Table {
                 compile.span(),
                 "`compile` goes with `run`; with `runtime`, give `compile_flags`".to_owned(),
             ));
+        }
+        if let Some(interpreter) = &self.interpreter {
+            let message =
+                "`interpreter` goes with `run`; with `runtime`, name a mode such as wamr-interpreter";
+            return Err((interpreter.span(), message.to_owned()));
         }
         let adapter = kind.adapter();
         if let Some(flags) = &self.compile_flags

@@ -13,7 +13,7 @@ use harness::format_1;
 use harness::{
     Host, Identity, Invocation, Prepared, Program, Refusal, Support, Warmth, compilation, machine, probe,
 };
-use run_format::Protocol;
+use run_format::{Execution, Protocol};
 use toolbox::{Cache, progress};
 use walkdir::WalkDir;
 use wasm_artifacts::{Feature, required_features};
@@ -108,6 +108,10 @@ impl Engine {
         }
     }
 
+    fn interprets(&self) -> bool {
+        self.runtime.interprets(self.mode) || self.own().is_some_and(|host| host.is_interpreter)
+    }
+
     fn prepare_with(
         &self,
         protocol: Protocol,
@@ -160,7 +164,7 @@ impl Engine {
         let notes = Vec::from_iter(self.runtime.note(&job)?.map(str::to_owned));
         let warmth = match self.runtime.warmth(self.mode) {
             // A runtime with no separate compile step may compile in tiers, so it is warmed as a JIT is.
-            Warmth::Precompiled if compilation.is_none() => Warmth::Tiering,
+            Warmth::Precompiled if compilation.is_none() && !self.interprets() => Warmth::Tiering,
             warmth => warmth,
         };
         Ok(Prepared { launch, compilation, flags, warmth, notes, ..Prepared::default() })
@@ -168,9 +172,9 @@ impl Engine {
 
     /// Probes the feature with the runtime's default settings, then with each set of flags that may switch it on.
     fn try_switches(&self, feature: Option<Feature>, cache: &Cache) -> Result<Support> {
-        // Fail here if the runtime is not installed. Otherwise the failed probe would be reported as a missing
-        // feature.
-        self.installation(cache)?;
+        // Fail here if the runtime is not installed, or lacks the mode. Otherwise the failed probe would be reported
+        // as a missing feature.
+        self.runtime.check_mode(self.mode, &*self.installation(cache)?)?;
         let program = probe::program(feature, cache)?;
         let attempt =
             |switches: &[String]| probe::run(self.prepare_with(Protocol::Paired, &program, switches, cache));
@@ -194,12 +198,21 @@ impl Host for Engine {
 
     fn release(&self) -> Option<format_1::Release> {
         match &self.origin {
+            Origin::Route(_) if !self.runtime.is_in_study(self.mode) => None,
             Origin::Route(route) => provenance::place(route.release()?),
             Origin::Own(host) => host.year.map(|year| format_1::Release {
                 runtime: host.kind.map_or(host.name.as_str(), |kind| kind.runtime()).to_owned(),
                 year: Some(year),
             }),
         }
+    }
+
+    fn execution(&self) -> Option<Execution> {
+        self.interprets().then_some(Execution::Interpreter)
+    }
+
+    fn runtime_bytes(&self, cache: &Cache) -> Option<u64> {
+        self.interprets().then(|| self.installation(cache).ok()?.loaded_bytes())?
     }
 
     fn stands_for(&self) -> Option<String> {
@@ -215,7 +228,8 @@ impl Host for Engine {
         let label = |(file, hash)| (format!("{} ({file})", self.name), format!("{version} sha256:{hash}"));
         let notes = match &self.origin {
             Origin::Route(Route::Path) => Some("The build that was on PATH."),
-            Origin::Route(route) => provenance::note(route),
+            Origin::Route(Route::Archive(_)) => None,
+            Origin::Route(Route::Registry(_)) => self.runtime.note_on_package(),
             Origin::Own(_) => Some("A build that wasmgap.toml names."),
         };
         let notes = notes.into_iter().chain(self.runtime.caveat(version)).map(str::to_owned).collect();

@@ -1,8 +1,8 @@
 //! The programs of one build of a runtime.
 
 use std::{
-    collections::BTreeMap,
-    fs::File,
+    collections::{BTreeMap, BTreeSet},
+    fs::{self, File},
     io::Read,
     path::{Path, PathBuf},
     time::{Duration, SystemTime},
@@ -11,6 +11,7 @@ use std::{
 use anyhow::{Context, Result};
 use catalog::Files;
 use harness::{Launch, Refusal};
+use object::{Object, ObjectSegment};
 use toolbox::Key;
 
 #[derive(Debug, Clone)]
@@ -20,6 +21,8 @@ pub(crate) struct Installation {
     pub(crate) compiler: Launch,
     /// The hash of each file that does the work, by its name.
     pub(crate) hashes: BTreeMap<String, String>,
+    /// Those files.
+    parts: BTreeSet<PathBuf>,
     /// Set when the runtime could change without changing `hashes`. It makes the cache key unique, so that no module
     /// that was compiled earlier is reused.
     nonce: Option<SystemTime>,
@@ -39,7 +42,8 @@ impl Installation {
                 entry.insert(toolbox::sha256_of_file(part)?);
             }
         }
-        Ok(Self { version: version.to_owned(), runner, compiler, hashes, nonce: None })
+        let parts = parts.iter().cloned().collect();
+        Ok(Self { version: version.to_owned(), runner, compiler, hashes, parts, nonce: None })
     }
 
     /// The user's own programs, which they may rebuild between any two runs.
@@ -71,6 +75,26 @@ impl Installation {
         self.nonce = Some(SystemTime::now());
     }
 
+    /// The code and data that its files load into memory. Unlike their size on disk, that does not depend on whether
+    /// their symbols were stripped. `None` if the files may be only a wrapper around the runtime.
+    pub(crate) fn loaded_bytes(&self) -> Option<u64> {
+        let of_file = |path: &PathBuf| {
+            let bytes = fs::read(path).ok()?;
+            let segments = object::File::parse(&*bytes)
+                .ok()?
+                .segments()
+                .map(|segment| segment.file_range().1)
+                .sum::<u64>();
+            Some(segments)
+        };
+        self.nonce.is_none().then(|| self.parts.iter().map(of_file).sum())?
+    }
+
+    /// The major number of its version, if that starts with one.
+    pub(crate) fn major_version(&self) -> Option<u32> {
+        self.version.split('.').next()?.parse().ok()
+    }
+
     /// The part of a compiled module's cache key that identifies this installation.
     pub(crate) fn key(&self) -> Key {
         Key::default()
@@ -86,8 +110,12 @@ pub(crate) fn printed(launch: &Launch, arguments: &[&str]) -> String {
 }
 
 fn printed_version(program: &Path) -> String {
+    // SpiderMonkey prints `JavaScript-C140.17.0`.
+    fn without_prefix(word: &str) -> &str {
+        word.trim_start_matches("JavaScript-C").trim_start_matches('v')
+    }
     let version_in = |text: String| {
-        let mut words = text.lines().next()?.split_whitespace().map(|word| word.trim_start_matches('v'));
+        let mut words = text.lines().next()?.split_whitespace().map(without_prefix);
         let is_plain = |word: &&str| word.chars().all(|c| c.is_ascii_alphanumeric() || ".-+".contains(c));
         words
             .find(|word| word.starts_with(|c: char| c.is_ascii_digit()) && word.contains('.'))

@@ -13,6 +13,8 @@ use crate::installation::Installation;
 
 /// The mode in which a JIT is measured without warming up. Only an engine that compiles in tiers has it.
 pub(crate) const COLD: &str = "cold";
+/// The mode in which a runtime that can also compile interprets.
+pub(crate) const INTERPRETER: &str = "interpreter";
 
 pub(crate) trait Runtime: Sync {
     fn name(&self) -> &'static str;
@@ -20,6 +22,26 @@ pub(crate) trait Runtime: Sync {
     /// The runtime's modes, the default first. A mode that is the empty string adds nothing to the host's name.
     fn modes(&self) -> &'static [&'static str] {
         &[""]
+    }
+
+    /// Whether the mode interprets a module, and generates no machine code for it.
+    fn interprets(&self, mode: &str) -> bool {
+        mode == INTERPRETER
+    }
+
+    /// Whether the mode belongs with the published study's runtimes, in its tables and in `all`.
+    fn is_in_study(&self, mode: &str) -> bool {
+        !self.interprets(mode)
+    }
+
+    /// Whether it is the engine of a web browser.
+    fn is_a_browsers(&self) -> bool {
+        false
+    }
+
+    /// How our build from a registry's package differs from its makers' own program, if it does.
+    fn note_on_package(&self) -> Option<&'static str> {
+        None
     }
 
     /// The file name of the program that runs modules.
@@ -35,6 +57,11 @@ pub(crate) trait Runtime: Sync {
     /// Finds the programs among a release's files, building what they lack.
     fn set_up(&self, files: &Files, _: &Cache) -> Result<Installation> {
         Installation::among(files, self.runner(), self.compiler())
+    }
+
+    /// Refuses a mode that this installation is too old for.
+    fn check_mode(&self, _mode: &str, _: &Installation) -> Result<()> {
+        Ok(())
     }
 
     /// Each set of flags, separated by spaces, with which some release switches the feature on.
@@ -134,6 +161,17 @@ impl Job<'_> {
             ensure!(!guest.split('/').any(|part| part == ".."), Refusal::Unsupported(reason()));
         }
         self.grants_without_colons()
+    }
+
+    /// The granted folders, for a runtime that opens each by the name that the guest knows it by. Only a relative
+    /// name leads to the folder's copy.
+    pub(crate) fn grants_by_relative_name(&self) -> Result<&[Grant]> {
+        for Grant { guest, .. } in &self.invocation.grants {
+            let reason =
+                || format!("it can grant a folder only by a relative name, and this program needs {guest:?}");
+            ensure!(!guest.starts_with('/'), Refusal::Unsupported(reason()));
+        }
+        Ok(&self.invocation.grants)
     }
 
     /// The switches, then the user's flags, which may override them.

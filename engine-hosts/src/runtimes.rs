@@ -3,10 +3,12 @@
 mod bun;
 mod javascript;
 mod node;
+mod spidermonkey;
 mod template;
 mod wamr;
 mod wasmedge;
 mod wasmer;
+mod wasmi;
 mod wasmtime;
 mod wavm;
 mod wazero;
@@ -18,18 +20,21 @@ use std::{
 
 use crate::runtime::Runtime;
 pub(crate) use template::Template;
-pub(crate) use wamr::FRONT_END_NOTE as WAMR_FRONT_END_NOTE;
 
-static RUNTIMES: LazyLock<[Arc<dyn Runtime + Send>; 8]> = LazyLock::new(|| {
+static RUNTIMES: LazyLock<[Arc<dyn Runtime + Send>; 12]> = LazyLock::new(|| {
     [
         Arc::new(wasmtime::Wasmtime),
         Arc::new(wasmer::Wasmer),
         Arc::new(wamr::Wamr),
+        Arc::new(wamr::WamrInterpreter),
         Arc::new(wasmedge::WasmEdge),
         Arc::new(wavm::Wavm),
         Arc::new(wazero::Wazero),
+        Arc::new(wazero::WazeroInterpreter),
         Arc::new(node::Node),
         Arc::new(bun::Bun),
+        Arc::new(spidermonkey::SpiderMonkey),
+        Arc::new(wasmi::Wasmi),
     ]
 });
 
@@ -69,6 +74,23 @@ impl Kind {
     /// Whether this mode measures a JIT without warming it up, as a short-lived process finds it.
     pub fn is_cold(self) -> bool {
         self.adapter().warmth(self.mode) == harness::Warmth::Cold
+    }
+
+    #[doc(hidden)]
+    pub fn is_interpreter(self) -> bool {
+        self.adapter().interprets(self.mode)
+    }
+
+    /// Whether it belongs with the published study's runtimes, in its tables and in `all`.
+    #[doc(hidden)]
+    pub fn is_in_study(self) -> bool {
+        self.adapter().is_in_study(self.mode)
+    }
+
+    /// Whether it is the engine of a web browser.
+    #[doc(hidden)]
+    pub fn is_a_browsers(self) -> bool {
+        self.adapter().is_a_browsers()
     }
 
     pub(crate) fn adapter(self) -> Arc<dyn Runtime + Send> {

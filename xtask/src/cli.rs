@@ -106,8 +106,8 @@ pub(crate) struct Plan {
     /// The built-in workload [default: libsodium].
     #[arg(long, value_enum, ignore_case = true)]
     pub(crate) workload: Option<Workload>,
-    /// The hosts to run, each name[-mode][@year, version, newest, all or path], or all[@year].
-    /// `engines list` shows them. The native reference runs unasked
+    /// The hosts to run, each name[-mode][@year, version, newest, all or path], or a group:
+    /// all, interpreters or browsers, with an optional @year. `engines list` shows them. The native reference runs unasked
     /// [default: native,native-portable,wasmtime,wasm2c,wasm2c-tuned].
     #[arg(long, value_name = "H,..", value_delimiter = ',')]
     pub(crate) hosts: Vec<String>,
@@ -197,6 +197,7 @@ pub(crate) enum EnginesAction {
     List,
     /// Install runtimes now, long builds included.
     Install {
+        /// Hosts or groups, as for `bench --hosts`.
         #[arg(required = true, value_name = "H", value_delimiter = ',')]
         hosts: Vec<String>,
         /// Download the makers' own release archive. From then on, it serves that year.

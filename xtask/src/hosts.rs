@@ -1,12 +1,14 @@
 //! From the names in `--hosts` to hosts. The `catalog` crate decides which releases a name selects.
 
+mod groups;
 #[cfg(test)]
 mod tests;
+mod unknown;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use catalog::{InAll, Route, Selection, Selector};
+use catalog::{Route, Selection, Selector};
 use engine_hosts::{Config, Engine, Kind, OwnHost, kinds};
 use harness::{Host, spelling};
 use native_host::Native;
@@ -15,11 +17,12 @@ use toolbox::Cache;
 use wasm2c_host::{Pipeline, Wasm2c};
 
 use crate::output;
+use groups::Group;
 
 pub(crate) const DEFAULT: [&str; 5] = ["native", "native-portable", "wasmtime", "wasm2c", "wasm2c-tuned"];
 const DEFAULT_CONFIG: &str = "wasmgap.toml";
 
-/// A host that the user named, or that `all` stood for.
+/// A host that the user named, or that a group such as `all` stood for.
 #[derive(Debug, Clone)]
 pub(crate) struct Selected {
     pub(crate) choice: Choice,
@@ -99,14 +102,11 @@ impl Family {
         }
     }
 
-    /// `all` shows each runtime at its best, so it leaves out the cold modes. It has the tuned wasm2c only once,
-    /// because our tuning is made for the default release of WABT.
-    fn in_all(self) -> InAll {
+    /// What `engines install` installs it under. The study's modes of one runtime share an installation.
+    pub(crate) fn installed_as(self) -> String {
         match self {
-            Self::Wasm2c(Pipeline::Tuned) => InAll::DefaultRelease,
-            Self::Wasm2c(Pipeline::Stock) => InAll::EveryRelease,
-            Self::Engine(kind) if !kind.is_cold() => InAll::EveryRelease,
-            _ => InAll::Never,
+            Self::Engine(kind) if !kind.is_in_study() => kind.name(),
+            _ => self.runtime().to_owned(),
         }
     }
 }
@@ -117,7 +117,9 @@ pub(crate) fn config_file(named: Option<&Path>) -> Option<PathBuf> {
 }
 
 pub(crate) fn read_config(file: Option<&Path>) -> Result<Config> {
+    // A file may give its own runtime any other name, so that a new built-in host breaks no existing file.
     let mut taken = built_in_names();
+    taken.retain(|name| Kind::named(name).is_none_or(Kind::is_in_study));
     let stepless = Pipeline::each_without_a_step().map(Pipeline::host_name);
     taken.extend([catalog::ALL, "wasmer"].into_iter().chain(stepless).map(str::to_owned));
     file.map_or_else(|| Ok(Config::default()), |file| Config::read(file, &taken))
@@ -144,6 +146,7 @@ pub(crate) fn select(names: &[String], config: &Config, cache: &Cache) -> Result
             .find(|host| spelling(&host.name) == name)
             .map(|host| Choice::Own(host.clone().into()));
         let native = Native::ALL.into_iter().find(|native| native.name() == name).map(Choice::Native);
+        let is_from_all = own.is_none() && (selector.has_all() || Group::named(name).is_some());
         let choices = if let Some(choice) = own.or(native) {
             ensure!(selector.release.is_none(), "{name} has no releases to choose from; write it without @");
             vec![choice]
@@ -151,10 +154,9 @@ pub(crate) fn select(names: &[String], config: &Config, cache: &Cache) -> Result
             catalogued(&selector, cache)?.with_context(|| {
                 let mut names = built_in_names();
                 names.extend(config.hosts.iter().map(|host| host.name.clone()));
-                format!("unknown host {typed:?}; the hosts are {}, and all", names.join(", "))
+                unknown::message(name, &names)
             })?
         };
-        let is_from_all = selector.has_all();
         selected.extend(choices.into_iter().map(|choice| Selected { choice, is_from_all }));
     }
     Ok(selected)
@@ -171,9 +173,9 @@ fn catalogued(selector: &Selector, cache: &Cache) -> Result<Option<Vec<Choice>>>
     let mut add = |family, selections: Vec<Selection>| {
         choices.extend(selections.into_iter().map(|selection| Choice::Catalogued(family, selection.into())));
     };
-    if name == catalog::ALL {
+    if let Some(group) = Group::named(name) {
         for family in Family::all() {
-            add(family, selector.select_for_all(family.runtime(), family.in_all(), cache)?);
+            add(family, selector.select_for_all(family.runtime(), group.releases_of(family), cache)?);
         }
     } else {
         let mut families = Family::all().chain(Pipeline::each_without_a_step().map(Family::Wasm2c));

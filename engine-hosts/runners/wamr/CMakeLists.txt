@@ -1,4 +1,5 @@
 # Builds PROGRAM (wamrc or iwasm) from our front end and the cores in WAMR_ROOT_DIR.
+# With INTERPRET, iwasm interprets modules. Without it, iwasm runs what wamrc compiled.
 cmake_minimum_required(VERSION 3.20)
 project(front_end C CXX ASM)
 
@@ -7,7 +8,7 @@ set(CMAKE_CXX_STANDARD 17)
 set(WAMR_BUILD_PLATFORM linux)
 string(TOUPPER ${CMAKE_SYSTEM_PROCESSOR} WAMR_BUILD_TARGET)
 
-# The fast interpreter would clone SIMDe, and compiled code has no use for it.
+# Compiled code has no use for the fast interpreter.
 set(WAMR_BUILD_FAST_INTERP 0)
 foreach(feature AOT BULK_MEMORY REF_TYPES TAIL_CALL EXTENDED_CONST_EXPR)
   set(WAMR_BUILD_${feature} 1)
@@ -29,6 +30,12 @@ if(PROGRAM STREQUAL "wamrc")
     set(WAMR_BUILD_${feature} 1)
   endforeach()
   set(libraries LLVM)
+elseif(INTERPRET)
+  set(WAMR_BUILD_AOT 0)
+  foreach(feature INTERP FAST_INTERP LIBC_WASI SIMD)
+    set(WAMR_BUILD_${feature} 1)
+  endforeach()
+  set(FETCHCONTENT_FULLY_DISCONNECTED ON CACHE BOOL "" FORCE)
 else()
   # Without an interpreter, a module that was not compiled is an error, never a slow row.
   set(WAMR_BUILD_INTERP 0)

@@ -1,7 +1,10 @@
 /* A stand-in for WAMR's iwasm, which no registry has:
  *
- *     iwasm [--env=NAME=VALUE | --map-dir=GUEST::HOST].. COMPILED [ARGUMENT..] */
+ *     iwasm [--interp | --stack-size=BYTES | --env=NAME=VALUE | --map-dir=GUEST::HOST].. MODULE [ARGUMENT..]
+ *
+ * One build runs compiled modules, and another interprets. Only the second takes --interp. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "bh_read_file.h"
@@ -21,19 +24,21 @@ int main(int argc, char **argv)
 {
     char error[256] = "";
     const char *variables[argc], *grants[argc];
-    uint32_t size, variable_count = 0, grant_count = 0;
+    uint32_t size, stack_size = STACK_SIZE, variable_count = 0, grant_count = 0;
 
     for (; argc > 1; argc--, argv++) {
         if (strncmp(argv[1], "--env=", strlen("--env=")) == 0) {
             variables[variable_count++] = argv[1] + strlen("--env=");
         } else if (strncmp(argv[1], "--map-dir=", strlen("--map-dir=")) == 0) {
             grants[grant_count++] = argv[1] + strlen("--map-dir=");
-        } else {
+        } else if (strncmp(argv[1], "--stack-size=", strlen("--stack-size=")) == 0) {
+            stack_size = (uint32_t) atoi(argv[1] + strlen("--stack-size="));
+        } else if (strcmp(argv[1], "--interp") != 0 || !WASM_ENABLE_INTERP) {
             break;
         }
     }
     if (argc < 2 || !wasm_runtime_init()) {
-        return complain("usage: iwasm COMPILED [ARGUMENT..]");
+        return complain("usage: iwasm MODULE [ARGUMENT..]");
     }
     uint8_t *bytes = (uint8_t *) bh_read_file_to_buffer(argv[1], &size);
     wasm_module_t module = bytes == NULL ? NULL : wasm_runtime_load(bytes, size, error, sizeof error);
@@ -41,7 +46,7 @@ int main(int argc, char **argv)
         return complain(bytes == NULL ? "cannot read the module" : error);
     }
     wasm_runtime_set_wasi_args(module, NULL, 0, grants, grant_count, variables, variable_count, argv + 1, argc - 1);
-    wasm_module_inst_t instance = wasm_runtime_instantiate(module, STACK_SIZE, HEAP_SIZE, error, sizeof error);
+    wasm_module_inst_t instance = wasm_runtime_instantiate(module, stack_size, HEAP_SIZE, error, sizeof error);
     if (instance == NULL) {
         return complain(error);
     }

@@ -41,6 +41,8 @@ fn a_mistake_is_named_with_its_line() {
         ("[hosts.a]\nruntime = 'wavm'\nbuild_failure = 'no LLVM'", 3, "needs `version`"),
         ("[hosts.a]\nruntime = 'wavm'\nbuild_failure = ' '", 3, "needs the reason"),
         ("[hosts.a]\nruntime = 'wavm'\nbuild_failure = 'x'\nversion = '1'\nprogram = 'y'", 3, "no program"),
+        ("[hosts.a]\nruntime = 'wasmi'\nyear = 2026", 3, "leave `year` out"),
+        ("[hosts.a]\nruntime = 'wamr'\ninterpreter = true", 3, "wamr-interpreter"),
         ("[hosts.a]\nrun = []", 2, "{module}"),
         ("[hosts.a]\nrun = 'x {modul}'", 2, "{module}"),
         ("[hosts.a]\nrun = 'x {compiled}'", 2, "`compile` command"),

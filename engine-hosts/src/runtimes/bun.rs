@@ -28,6 +28,10 @@ impl Runtime for Bun {
         javascript::MODES
     }
 
+    fn is_a_browsers(&self) -> bool {
+        true
+    }
+
     fn switches(&self, feature: Feature) -> &'static [&'static str] {
         match feature {
             Feature::WideArithmetic => &["BUN_JSC_useWasmWideArithmetic=1"],

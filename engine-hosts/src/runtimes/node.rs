@@ -46,6 +46,10 @@ impl Runtime for Node {
         javascript::MODES
     }
 
+    fn is_a_browsers(&self) -> bool {
+        true
+    }
+
     fn switches(&self, feature: Feature) -> &'static [&'static str] {
         match feature {
             Feature::WideArithmetic => &["--experimental-wasm-wide-arithmetic"],

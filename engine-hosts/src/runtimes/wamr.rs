@@ -1,20 +1,17 @@
-//! WAMR, compiled ahead of time: the makers' `wamrc` and `iwasm`, or our front ends for their cores.
+//! WAMR, compiled ahead of time or interpreting: the makers' `wamrc` and `iwasm`, or our front ends for their cores.
 
 use std::{env, fs, path::Path, process::Command};
 
 use anyhow::{Context, Result};
 use catalog::Files;
 use harness::{Launch, machine::has_cpu_feature};
-use toolbox::{Cache, Key};
+use toolbox::{Cache, Key, pinned};
 use wasm_artifacts::Feature;
 
 use crate::{
     installation::Installation,
-    runtime::{Job, Runtime},
+    runtime::{INTERPRETER, Job, Runtime},
 };
-
-pub(crate) const FRONT_END_NOTE: &str =
-    "WAMR's own compiler and runtime, behind our stand-ins for wamrc and iwasm.";
 
 const FRONT_ENDS: [(&str, &str); 3] = [
     ("CMakeLists.txt", include_str!("../../runners/wamr/CMakeLists.txt")),
@@ -48,15 +45,12 @@ impl Runtime for Wamr {
         "wamrc"
     }
 
+    fn note_on_package(&self) -> Option<&'static str> {
+        Some("WAMR's own compiler and runtime, behind our stand-ins for wamrc and iwasm.")
+    }
+
     fn set_up(&self, files: &Files, cache: &Cache) -> Result<Installation> {
-        let mut files = files.clone();
-        if let Some((toolchain, _)) = &files.helper {
-            let cores = files.folder.join("wasm-micro-runtime");
-            let inputs =
-                Key::default().all(FRONT_ENDS.map(|(_, text)| text)).with(format!("{cores:?} {toolchain:?}"));
-            files.folder =
-                cache.build("wamrc and iwasm", "WAMR", &inputs, |folder| build(&cores, toolchain, folder))?;
-        }
+        let files = with_programs(files, &["iwasm", "wamrc"], &[], cache)?;
         Installation::among(&files, self.runner(), self.compiler())
     }
 
@@ -81,13 +75,78 @@ impl Runtime for Wamr {
     }
 
     fn run(&self, job: &Job) -> Result<Launch> {
-        let grants = job
-            .grants_without_colons()?
-            .iter()
-            .map(|grant| format!("--map-dir={}::{}", grant.guest, grant.host));
-        let iwasm = job.runner().args(job.flags).args(job.variables("--env=")).args(grants);
-        Ok(iwasm.arg(job.folder.join("module.aot")).args(&job.invocation.arguments))
+        run(job.runner(), &job.folder.join("module.aot"), job)
     }
+}
+
+/// WAMR's "fast" interpreter, which is the one that its makers build by default.
+pub(super) struct WamrInterpreter;
+
+impl Runtime for WamrInterpreter {
+    fn name(&self) -> &'static str {
+        Wamr.name()
+    }
+
+    fn modes(&self) -> &'static [&'static str] {
+        &[INTERPRETER]
+    }
+
+    fn runner(&self) -> &'static str {
+        Wamr.runner()
+    }
+
+    fn note_on_package(&self) -> Option<&'static str> {
+        Some("WAMR's own fast interpreter, behind our stand-in for iwasm.")
+    }
+
+    fn set_up(&self, files: &Files, cache: &Cache) -> Result<Installation> {
+        let mut options = vec!["-DINTERPRET=ON".to_owned()];
+        if files.helper.is_some() {
+            // WAMR's scripts would otherwise clone SIMDe, of this same version.
+            let simde = pinned::simde().install(cache)?.join("include");
+            options.push(format!("-DFETCHCONTENT_SOURCE_DIR_SIMDE={}", simde.display()));
+        }
+        Installation::among(&with_programs(files, &["iwasm"], &options, cache)?, self.runner(), self.runner())
+    }
+
+    /// Its features are chosen when it is built.
+    fn switches(&self, _: Feature) -> &'static [&'static str] {
+        &[]
+    }
+
+    fn has_compile_step(&self) -> bool {
+        false
+    }
+
+    fn compile(&self, _: &Job) -> Result<Option<Launch>> {
+        Ok(None)
+    }
+
+    /// Without `--interp`, an `iwasm` that was built with a JIT would use that.
+    fn run(&self, job: &Job) -> Result<Launch> {
+        let stack = job.stack_bytes().map(|bytes| format!("--stack-size={}", bytes.min(i32::MAX as u64)));
+        run(job.runner().arg("--interp").args(stack), job.module, job)
+    }
+}
+
+fn run(iwasm: Launch, module: &Path, job: &Job) -> Result<Launch> {
+    let grants =
+        job.grants_without_colons()?.iter().map(|grant| format!("--map-dir={}::{}", grant.guest, grant.host));
+    let iwasm = iwasm.args(job.flags).args(job.variables("--env=")).args(grants);
+    Ok(iwasm.arg(module).args(&job.invocation.arguments))
+}
+
+/// The makers' archives hold the programs. The crate holds only sources, so from that we build them, with CMake's
+/// `options`.
+fn with_programs(files: &Files, programs: &[&str], options: &[String], cache: &Cache) -> Result<Files> {
+    let Some((toolchain, _)) = &files.helper else { return Ok(files.clone()) };
+    let cores = files.folder.join("wasm-micro-runtime");
+    let inputs = Key::default()
+        .all(FRONT_ENDS.map(|(_, text)| text))
+        .all(options)
+        .with(format!("{cores:?} {toolchain:?}"));
+    let build = |folder: &Path| build(programs, options, &cores, toolchain, folder);
+    Ok(Files { folder: cache.build(&programs.join(" and "), "WAMR", &inputs, build)?, ..files.clone() })
 }
 
 fn cpu_level(has: impl Fn(&str) -> bool) -> &'static str {
@@ -96,7 +155,7 @@ fn cpu_level(has: impl Fn(&str) -> bool) -> &'static str {
 }
 
 /// `iwasm` and `wamrc` need WAMR's libraries configured differently, so each has a CMake build of its own.
-fn build(cores: &Path, toolchain: &Path, folder: &Path) -> Result<()> {
+fn build(programs: &[&str], options: &[String], cores: &Path, toolchain: &Path, folder: &Path) -> Result<()> {
     for (name, text) in FRONT_ENDS {
         fs::write(folder.join(name), text)?;
     }
@@ -108,7 +167,7 @@ fn build(cores: &Path, toolchain: &Path, folder: &Path) -> Result<()> {
         cmake.current_dir(folder);
         cmake
     };
-    for program in ["iwasm", "wamrc"] {
+    for program in programs {
         let mut configure = cmake();
         configure.args([
             "-G",
@@ -119,7 +178,7 @@ fn build(cores: &Path, toolchain: &Path, folder: &Path) -> Result<()> {
             "-DCMAKE_CXX_COMPILER=g++",
         ]);
         configure.arg(format!("-DPROGRAM={program}")).arg(format!("-DWAMR_ROOT_DIR={}", cores.display()));
-        configure.arg(format!("-DCMAKE_PREFIX_PATH={}", toolchain.display()));
+        configure.arg(format!("-DCMAKE_PREFIX_PATH={}", toolchain.display())).args(options);
         toolbox::run(configure)?;
         let mut compile = cmake();
         compile.args(["--build", "objects"]);

@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, fs, path::Path};
 
 use anyhow::{Result, ensure};
 use harness::{Grant, Launch, Refusal};
+use run_format::Caveat;
 use wasm_artifacts::Feature;
 
 use crate::{
@@ -23,6 +24,10 @@ impl Runtime for Wasmer {
 
     fn modes(&self) -> &'static [&'static str] {
         &["cranelift", "llvm"]
+    }
+
+    fn note_on_package(&self) -> Option<&'static str> {
+        Some(Caveat::LightlyOptimisedBuild.note())
     }
 
     /// Never `--enable-all`: it rules out every back end that lacks any one feature.

@@ -2,9 +2,9 @@
 
 use std::{env, fs, path::PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use catalog::Files;
-use harness::{Launch, machine};
+use harness::{Launch, Refusal, machine};
 use run_format::{Caveat, Protocol};
 use toolbox::{Cache, Key, Zig};
 use wasm_artifacts::Feature;
@@ -16,12 +16,43 @@ use crate::{
 
 const RUNNER: &str = include_str!("../../runners/wasmtime.c");
 const LIBRARY: &str = "_libwasmtime.so";
+/// Its baseline compiler, and its interpreter.
+const WINCH: &str = "winch";
+const PULLEY: &str = "pulley";
+/// An older library does not know Winch's number, and might take it for Cranelift's.
+const FIRST_LIBRARY_WITH_WINCH: u32 = 45;
+const FIRST_LIBRARY_WITH_PULLEY: u32 = 37;
 
 pub(super) struct Wasmtime;
 
 impl Runtime for Wasmtime {
     fn name(&self) -> &'static str {
         "wasmtime"
+    }
+
+    fn modes(&self) -> &'static [&'static str] {
+        &["", WINCH, PULLEY]
+    }
+
+    fn interprets(&self, mode: &str) -> bool {
+        mode == PULLEY
+    }
+
+    fn is_in_study(&self, mode: &str) -> bool {
+        mode.is_empty()
+    }
+
+    fn check_mode(&self, mode: &str, installation: &Installation) -> Result<()> {
+        let first = match mode {
+            WINCH => FIRST_LIBRARY_WITH_WINCH,
+            PULLEY => FIRST_LIBRARY_WITH_PULLEY,
+            _ => return Ok(()),
+        };
+        let is_too_old =
+            installation.hashes.contains_key(LIBRARY) && installation.major_version() < Some(first);
+        let reason = format!("its C API has {mode} only from release {first}; choose a later release");
+        ensure!(!is_too_old, Refusal::Unsupported(reason));
+        Ok(())
     }
 
     fn set_up(&self, files: &Files, cache: &Cache) -> Result<Installation> {
@@ -61,7 +92,7 @@ impl Runtime for Wasmtime {
     }
 
     fn compile(&self, job: &Job) -> Result<Option<Launch>> {
-        let compile = job.compiler().arg("compile").args(job.options());
+        let compile = job.compiler().arg("compile").args(back_end(job)).args(job.options());
         Ok(Some(compile.arg("-o").arg(job.folder.join("module.cwasm")).arg(job.module)))
     }
 
@@ -69,9 +100,23 @@ impl Runtime for Wasmtime {
         let grants =
             job.invocation.grants.iter().map(|grant| format!("--dir={}::{}", grant.host, grant.guest));
         let stack = job.stack_bytes().map(|bytes| format!("-Wmax-wasm-stack={bytes}"));
-        let run = job.runner().args(["run", "--allow-precompiled"]).args(stack).args(job.options());
+        let run = job
+            .runner()
+            .args(["run", "--allow-precompiled"])
+            .args(back_end(job))
+            .args(stack)
+            .args(job.options());
         let run = run.args(job.variables("--env=")).args(grants);
         Ok(run.arg(job.folder.join("module.cwasm")).args(&job.invocation.arguments))
+    }
+}
+
+/// Both steps need it: Wasmtime refuses to load a module that was compiled for another back end.
+fn back_end(job: &Job) -> Option<&'static str> {
+    match job.mode {
+        WINCH => Some("-Ccompiler=winch"),
+        PULLEY => Some("--target=pulley64"),
+        _ => None,
     }
 }
 

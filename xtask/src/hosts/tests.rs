@@ -43,12 +43,56 @@ fn the_nearest_release_stands_in_under_its_true_version() {
 #[test]
 fn all_is_every_runtime_at_its_best() {
     let hosts = selection("all@2026").unwrap();
-    assert!(Family::all().all(|family| hosts.iter().any(|host| host.starts_with(family.runtime()))));
-    assert!(hosts.iter().all(|host| !host.contains("cold")));
+    let names: Vec<&str> = hosts.iter().filter_map(|host| host.split('@').next()).collect();
+    assert_eq!(
+        names.join(" ").replace(" wamr-segue", ""),
+        "wasm2c wasm2c-tuned wasmtime wasmer-cranelift wasmer-llvm wamr wasmedge wavm wazero node bun"
+    );
     assert_eq!(
         selection("all@all").unwrap().iter().filter(|host| host.starts_with("wasm2c-tuned")).count(),
         1
     );
+}
+
+#[test]
+fn a_group_selects_its_hosts_of_that_year() {
+    assert_eq!(
+        selection("Interpreters").unwrap(),
+        [
+            "wasmtime-pulley@46.0.1",
+            "wamr-interpreter@main-2026-06-30",
+            "wazero-interpreter@1.12.0",
+            "wasmi@2.0.0"
+        ]
+    );
+    assert_eq!(selection("browsers").unwrap(), ["node@26.2.0", "bun@1.3.14", "spidermonkey@140.17.0"]);
+    assert_eq!(selection("browsers@2024").unwrap(), ["node@22.3.0", "bun@1.1.16"]);
+}
+
+#[test]
+fn a_users_own_host_keeps_a_name_that_was_built_in_later() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("wasmgap.toml");
+    std::fs::write(&file, "[hosts.wasmi]\nrun = 'wasmi {module}'").unwrap();
+    let (config, cache) = (read_config(Some(&file)).unwrap(), Cache::at(folder.path()).unwrap());
+    assert!(matches!(select(&["wasmi".to_owned()], &config, &cache).unwrap()[0].choice, Choice::Own(_)));
+}
+
+#[test]
+fn an_unknown_host_gets_the_nearest_name_if_one_is_near() {
+    for (typed, nearest) in [
+        ("wasmtiem@2024", Some("wasmtime")),
+        ("Pulley", Some("wasmtime-pulley")),
+        ("firefox", Some("spidermonkey")),
+        ("browser", Some("browsers")),
+        ("chicory", None),
+        ("", None),
+    ] {
+        let message = selection(typed).unwrap_err().to_string();
+        let suggested = message.split_once("did you mean ").and_then(|(_, rest)| rest.split('?').next());
+        assert_eq!(suggested, nearest, "{message}");
+        assert!(message.contains("wasmgap.toml"), "{message}");
+    }
 }
 
 #[test]

@@ -37,7 +37,10 @@ pub(super) fn run(
         } else {
             bail!("{} is not ours to install; `engines list` shows what is", choice.host().name());
         };
-        if !jobs.iter().any(|(other, known, _)| other.runtime() == family.runtime() && *known == route) {
+        if !jobs
+            .iter()
+            .any(|(other, known, _)| other.installed_as() == family.installed_as() && *known == route)
+        {
             jobs.push((family, route, is_from_all));
         }
     }
@@ -75,7 +78,7 @@ pub(super) fn run(
 
 fn install(family: Family, route: &Route, from_release: bool, cache: &Cache) -> Outcome {
     let selector = route.release().map_or("path".to_owned(), |release| release.selector());
-    let host = format!("{}@{selector}", family.runtime());
+    let host = format!("{}@{selector}", family.installed_as());
     if let Some(reason) = route.reason_to_skip(from_release, cache) {
         return Outcome { host, version: None, status: "skipped", reason: Some(reason) };
     }
