@@ -117,6 +117,7 @@ fn a_users_build_and_a_users_command_run_the_suite() {
 
         [hosts.other]
         version = "1.0"
+        interpreter = true
         compile = ["./my wasmtime", "compile", "-o", "{compiled}", "{module}"]
         run = "'./my wasmtime' run --allow-precompiled {compiled}"
     "#;
@@ -124,6 +125,9 @@ fn a_users_build_and_a_users_command_run_the_suite() {
     let report = sandbox.json(&format!("{ON_TINY} --hosts dev,other --max-memory 1024 --out run"), 0);
     assert_eq!(texts(rows(&report), "id"), ["native", "dev@main/baseline", "other@1.0/baseline"]);
     assert_eq!(texts(rows(&report), "status"), ["ok"; 3]);
+    assert_eq!(texts(rows(&report), "execution"), ["native", "ahead-of-time", "interpreter"]);
+    // A command may be only a wrapper, so its size says nothing about the runtime's.
+    assert!(report["rows"][2].get("runtime_bytes").is_none());
     assert_eq!(report["rows"][1]["rewrites"][0], "max-memory=1024");
     assert!(fs::read_to_string(sandbox.path("run/run.json")).unwrap().contains("compile -Wtail-call"));
 }
