@@ -21,9 +21,21 @@ pub trait Host: Sync {
         None
     }
 
+    /// For a user's own host that has a year: the host in whose line of the study's tables it stands.
+    #[doc(hidden)]
+    fn stands_for(&self) -> Option<String> {
+        None
+    }
+
     /// How it runs a module, where that does not follow from [`Prepared::warmth`].
     #[doc(hidden)]
     fn execution(&self) -> Option<Execution> {
+        None
+    }
+
+    /// The size of an installed interpreter's code and data, if that is known.
+    #[doc(hidden)]
+    fn runtime_bytes(&self, _cache: &Cache) -> Option<u64> {
         None
     }
 

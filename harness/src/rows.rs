@@ -190,6 +190,7 @@ fn row(
         parent: host.parent(),
         is_baseline: first.target == Target::Wasm(Variant::Baseline),
         release: host.release().map(|release| Release { runtime: release.runtime, year: release.year }),
+        stands_for: host.stands_for(),
         module_sha256: if why_not_built.is_some() { String::new() } else { combined_hash(programs) },
         flags: first.flags.clone(),
         tools: first.tools.clone(),
@@ -200,6 +201,7 @@ fn row(
     let prepared = match identity {
         Ok(identity) => {
             stored.version = identity.version.clone().unwrap_or_else(|| first.version.clone());
+            stored.runtime_bytes = host.runtime_bytes(preparer.cache);
             stored.tools.extend(identity.tools.clone());
             stored.notes.extend(identity.notes.clone());
             match why_not_built {
@@ -223,6 +225,8 @@ fn row(
     }
     stored.execution = match warmth {
         _ if first.target.is_native() => Execution::Native,
+        // Reports group the interpreters, whether or not they could start.
+        _ if host.execution() == Some(Execution::Interpreter) => Execution::Interpreter,
         _ if working.is_empty() => Execution::Unknown,
         Warmth::Precompiled => host.execution().unwrap_or(Execution::AheadOfTime),
         Warmth::Tiering | Warmth::Cold => host.execution().unwrap_or(Execution::Jit),

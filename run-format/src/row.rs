@@ -25,10 +25,16 @@ pub struct Row {
     pub parent: Option<Parent>,
     /// Its variant is the compiler's default, which the study's first table shows.
     pub is_baseline: bool,
-    /// Set when the host is a catalogued release, as its makers ship it.
+    /// Set when the host has a place in the study: it is a catalogued release, or the user gave it a year.
     pub release: Option<Release>,
+    /// For a user's own host that has a year: the host in whose line of the study's tables it stands.
+    #[serde(default)]
+    pub stands_for: Option<String>,
     /// Summed over the row's programs.
     pub compilation: Option<Compilation>,
+    /// For an interpreter: the code and data of its program and of its own libraries.
+    #[serde(default)]
+    pub runtime_bytes: Option<u64>,
     /// What was done to the module before the host saw it.
     pub rewrites: Vec<String>,
     /// The compiler's and the engine's settings.
@@ -121,6 +127,10 @@ impl Row {
 
     pub fn is_native(&self) -> bool {
         self.execution == Execution::Native
+    }
+
+    pub fn is_interpreter(&self) -> bool {
+        self.execution == Execution::Interpreter
     }
 }
 

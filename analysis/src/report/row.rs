@@ -42,6 +42,8 @@ pub(super) struct RowReport {
     #[serde(skip)]
     pub(super) is_baseline: bool,
     pub(super) release: Option<Release>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) stands_for: Option<String>,
     pub(super) precompiled: bool,
     pub(super) rewrites: Vec<String>,
     pub(super) caveats: Vec<Caveat>,
@@ -54,7 +56,7 @@ pub(super) struct RowReport {
     pub(super) status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) reason: Option<String>,
-    /// From 1, among the rows whose means are over the same cases.
+    /// From 1, among the rows whose means are over the same cases. Interpreters are ranked among themselves.
     pub(super) rank: Option<usize>,
     #[serde(flatten)]
     pub(super) overall: Slowdown,
@@ -73,6 +75,9 @@ pub(super) struct RowReport {
     pub(super) slice_spread: Option<Spread>,
     /// Only for a row that has every case, as the others' would be sums over less work.
     pub(super) costs: Option<Costs>,
+    /// An interpreter's own code and data.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) runtime_bytes: Option<u64>,
     pub(super) flags: Vec<String>,
     pub(super) tools: BTreeMap<String, String>,
     pub(super) module_sha256: String,
@@ -169,9 +174,18 @@ impl RowReport {
         self.execution != Execution::Native
     }
 
+    pub(super) fn is_interpreter(&self) -> bool {
+        self.execution == Execution::Interpreter
+    }
+
     /// The host without its mode, where the catalog knows it.
     pub(super) fn runtime(&self) -> &str {
         self.release.as_ref().map_or(&self.host, |release| &release.runtime)
+    }
+
+    /// The host that names its line in the study's tables.
+    pub(super) fn study_line(&self) -> &str {
+        self.stands_for.as_deref().unwrap_or(&self.host)
     }
 
     pub(super) fn variant_order(&self) -> (usize, &str) {
@@ -253,6 +267,7 @@ impl RowReport {
             version: row.version.clone(),
             variant: row.variant.clone(),
             release: row.release.clone(),
+            stands_for: row.stands_for.clone(),
             build: row.build.clone(),
             module: row.module.clone(),
             role: row.role,
@@ -274,6 +289,7 @@ impl RowReport {
             families: families.collect(),
             slice_spread: Spread::of(samples, index, averaged),
             costs: None,
+            runtime_bytes: row.runtime_bytes,
             flags: row.flags.clone(),
             tools: row.tools.clone(),
             module_sha256: row.module_sha256.clone(),
@@ -298,7 +314,9 @@ pub(super) fn rank(rows: &mut [RowReport]) {
     let complete = rows.iter_mut().filter(|row| row.can_be_ranked);
     let mut ranked: Vec<_> = complete.filter_map(|row| Some((row.overall.slowdown?, row))).collect();
     ranked.sort_by(|(a, _), (b, _)| a.total_cmp(b));
-    for (place, (_, row)) in (1..).zip(ranked) {
+    let (interpreters, others): (Vec<_>, Vec<_>) =
+        ranked.into_iter().partition(|(_, row)| row.is_interpreter());
+    for (place, (_, row)) in (1..).zip(others).chain((1..).zip(interpreters)) {
         row.rank = Some(place);
     }
 }

@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
-use crate::{Package, requirement::DEBIAN_PACKAGES, run};
+use crate::{Client, Package, requirement::DEBIAN_PACKAGES, run};
 
 const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
 const VERSION_FILE: &str = "debian-version";
@@ -74,6 +74,10 @@ pub(crate) fn loader(folder: &Path) -> Option<Vec<OsString>> {
         |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("ld-linux"));
     let loader = fs::read_dir(&libraries).ok()?.flatten().map(|entry| entry.path()).find(is_loader)?;
     Some(vec![loader.into(), "--library-path".into(), libraries.into()])
+}
+
+pub(crate) fn has_mirror() -> bool {
+    Client::Apt.find().zip(Shell::new().ok()).is_some_and(|(apt, sh)| mirror(&sh, &apt).is_ok())
 }
 
 /// The Debian mirror that this machine is set up to use.
