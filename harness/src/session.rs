@@ -85,15 +85,15 @@ impl Session {
                 });
             programs.collect()
         };
-        let stopwatch = Stopwatch::build(cache)?;
         let trainer = match (&kind, &stages) {
             (&Kind::Programs { limits, .. }, Some(stages)) => {
-                Some(Trainer { cases: &cases, stages, stopwatch: &stopwatch, limits, turn: Mutex::default() })
+                Some(Trainer { cases: &cases, stages, limits, turn: Mutex::default() })
             }
             _ => None,
         };
         let preparer = Preparer { protocol, trainer: trainer.as_ref(), cache };
         let mut rows = rows::prepare(preparer, &build, hosts, modules, &request)?;
+        let stopwatch = Stopwatch::build(cache)?;
         interrupt::give_way();
         for row in &mut rows {
             row.stored.notes.extend(row.warmth.note(protocol).map(str::to_owned));

@@ -24,7 +24,6 @@ const PROFILE: &str = "profile";
 pub(crate) struct Trainer<'a> {
     pub(crate) cases: &'a [Case],
     pub(crate) stages: &'a Stages,
-    pub(crate) stopwatch: &'a Stopwatch,
     pub(crate) limits: Limits,
     /// Rows are prepared side by side, but their programs share the granted folders.
     pub(crate) turn: Mutex<()>,
@@ -59,10 +58,10 @@ impl<'a> Training<'a> {
             .with(toolbox::sha256_of_file(self.stdin())?)
             .with(self.trainer.stages.sha256()?)
             .with(format!("{:?}", (&invocation.arguments, &invocation.environment)));
-        let tools = ProfileTools::install(cache)?;
+        let (tools, stopwatch) = (ProfileTools::install(cache)?, Stopwatch::build(cache)?);
         let folder = cache.build("a profile", &self.program.name, &inputs, |folder| {
-            let profile =
-                tools.record(|name, value| self.run(&launch(&invocation).env(name, value), folder))?;
+            let profile = tools
+                .record(|name, value| self.run(&launch(&invocation).env(name, value), &stopwatch, folder))?;
             Ok(fs::write(folder.join(PROFILE), profile)?)
         })?;
         Ok(folder.join(PROFILE))
@@ -100,8 +99,8 @@ impl<'a> Training<'a> {
         self.arguments() == self.trainer.cases[self.case].run.arguments && trained == measured
     }
 
-    fn run(&self, launch: &Launch, folder: &Path) -> Result<()> {
-        let Trainer { stages, stopwatch, limits, turn, .. } = self.trainer;
+    fn run(&self, launch: &Launch, stopwatch: &Stopwatch, folder: &Path) -> Result<()> {
+        let Trainer { stages, limits, turn, .. } = self.trainer;
         let _turn = turn.lock().unwrap_or_else(PoisonError::into_inner);
         let (stage, stderr) = (stages.of(self.case), tempfile::NamedTempFile::new_in(folder)?);
         stage.restore()?;

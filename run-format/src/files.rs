@@ -4,8 +4,8 @@ mod log;
 
 use std::{
     fs::{self, File},
-    io::{BufRead, BufReader, ErrorKind, Read},
-    path::Path,
+    io::{self, BufRead, BufReader, ErrorKind, Read},
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, bail, ensure};
@@ -18,8 +18,6 @@ use crate::FORMAT_VERSION;
 
 pub(crate) const MANIFEST_FILE: &str = "run.json";
 const SAMPLES_FILE: &str = "samples.jsonl";
-/// Read where the plain file is absent.
-const PACKED_SAMPLES_FILE: &str = "samples.jsonl.gz";
 
 /// The part of the samples file that holds whole records.
 #[derive(Debug, Clone, Copy)]
@@ -72,7 +70,19 @@ pub fn damaged_manifest(folder: &Path) -> String {
 }
 
 fn is_packed(folder: &Path) -> bool {
-    !folder.join(SAMPLES_FILE).exists() && folder.join(PACKED_SAMPLES_FILE).exists()
+    plain_or_packed(folder, SAMPLES_FILE) != folder.join(SAMPLES_FILE)
+}
+
+/// The file of that name, or where only that exists, the same after `gzip`.
+pub(crate) fn plain_or_packed(folder: &Path, name: &str) -> PathBuf {
+    let [plain, packed] = [folder.join(name), folder.join(format!("{name}.gz"))];
+    if !plain.exists() && packed.exists() { packed } else { plain }
+}
+
+/// Reads what [`plain_or_packed`] chose.
+pub(crate) fn open(path: &Path) -> io::Result<BufReader<Box<dyn Read>>> {
+    let (file, is_packed) = (File::open(path)?, path.extension() == Some("gz".as_ref()));
+    Ok(BufReader::new(if is_packed { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) }))
 }
 
 pub fn lines<R: DeserializeOwned>(folder: &Path, check: impl Fn(&R) -> Result<()>) -> Result<Lines<R>> {
@@ -87,12 +97,9 @@ pub(crate) fn for_each_line<R: DeserializeOwned>(
     folder: &Path,
     mut take: impl FnMut(R) -> Result<()>,
 ) -> Result<Lines<()>> {
-    let is_packed = is_packed(folder);
-    let path = folder.join(if is_packed { PACKED_SAMPLES_FILE } else { SAMPLES_FILE });
+    let path = plain_or_packed(folder, SAMPLES_FILE);
     let unreadable = || format!("cannot read {}", path.display());
-    let file = File::open(&path).with_context(unreadable)?;
-    let source: Box<dyn Read> = if is_packed { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
-    let mut reader = BufReader::new(source);
+    let mut reader = open(&path).with_context(unreadable)?;
     let mut torn_line = None;
     let mut intact = Intact { bytes: 0, lacks_newline: false };
     let mut line = Vec::new();

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, fs, io::ErrorKind, path::Path};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::Manifest;
+use crate::{Manifest, files};
 
 const FILE: &str = "profiles.json";
 
@@ -175,12 +175,12 @@ impl SampledRun {
 impl Profiles {
     /// `None` for a run that `explain` did not make.
     pub fn read(folder: &Path, manifest: &Manifest) -> Result<Option<Self>> {
-        let path = folder.join(FILE);
-        let bytes = match fs::read(&path) {
+        let path = files::plain_or_packed(folder, FILE);
+        let source = match files::open(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             result => result.with_context(|| format!("cannot read {}", path.display()))?,
         };
-        let read = || serde_json::from_slice::<Self>(&bytes)?.checked(manifest);
+        let read = || serde_json::from_reader::<_, Self>(source)?.checked(manifest);
         let damaged =
             || format!("{} is damaged; restore it from a copy, or run `explain` again", path.display());
         read().map(Some).with_context(damaged)

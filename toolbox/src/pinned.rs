@@ -20,11 +20,8 @@ pub fn simde() -> Package {
 
 /// `llvm-profdata` and the library that writes profiles. Their major version must be that of Zig's own LLVM.
 pub(crate) fn llvm_profile_tools() -> Package {
-    const VERSION: &str = "22.1.2";
-    Package {
-        with: vec![format!("compiler-rt=={VERSION}")],
-        ..Package::new(Registry::CondaForge, "llvm-tools", VERSION)
-    }
+    let with = vec!["compiler-rt==22.1.5".to_owned()];
+    Package { with, ..Package::new(Registry::CondaForge, "llvm-tools", "22.1.2") }
 }
 
 /// Node, for tools that are JavaScript, and for npm where the machine's is missing or too old.

@@ -26,6 +26,9 @@ const THREADED_DISPATCH: [&str; 4] =
 /// for a stack machine, and keeps far more values alive. This scheduler orders them by their need for registers.
 const SCHEDULE: [&str; 2] = ["-mllvm", "-pre-RA-sched=list-ilp"];
 
+/// A short loop that happens to lie across two cache lines can take a fifth longer.
+const ALIGN_LOOPS: &str = "-falign-loops=64";
+
 /// Otherwise each square root is a call of the C library, in case `errno` must be set.
 const NO_ERRNO: &str = "-fno-math-errno";
 
@@ -70,6 +73,7 @@ pub enum TuningStep {
     Loops,
     HugePages,
     Schedule,
+    AlignLoops,
     Calls,
     Dispatch,
     Floats,
@@ -98,6 +102,7 @@ impl Pipeline {
             Dispatch,
             Floats,
             Schedule,
+            AlignLoops,
         ]
         .into_iter()
         .map(Self::Without)
@@ -116,6 +121,7 @@ impl Pipeline {
             Self::Without(TuningStep::Loops) => "wasm2c-no-loops",
             Self::Without(TuningStep::HugePages) => "wasm2c-no-huge-pages",
             Self::Without(TuningStep::Schedule) => "wasm2c-no-schedule",
+            Self::Without(TuningStep::AlignLoops) => "wasm2c-no-align-loops",
             Self::Without(TuningStep::Calls) => "wasm2c-no-calls",
             Self::Without(TuningStep::Dispatch) => "wasm2c-no-dispatch",
             Self::Without(TuningStep::Floats) => "wasm2c-no-floats",
@@ -144,6 +150,7 @@ impl Pipeline {
             THREADED_DISPATCH.into_iter().filter(|_| guest.has_tuned_c() && self.takes(TuningStep::Dispatch)),
         );
         flags.extend(self.takes(TuningStep::Floats).then_some(NO_ERRNO));
+        flags.extend(self.takes(TuningStep::AlignLoops).then_some(ALIGN_LOOPS));
         let is_scheduled = self.takes(TuningStep::Schedule) && cfg!(target_arch = "x86_64");
         flags.extend(SCHEDULE.into_iter().filter(|_| is_scheduled));
         if guest.has_moving_memory {

@@ -11,7 +11,7 @@ use wasm2c_host::{Pipeline, Wasm2c};
 const OUT_OF_BOUNDS: &str = "Out-of-bounds";
 
 /// Code that traps, and a phrase of the trap's message. `$end` holds the memory's size, which no compiler can know.
-const TRAPS: [(&str, &str); 19] = [
+const TRAPS: [(&str, &str); 22] = [
     ("(drop (i32.load (i32.const 65533)))", OUT_OF_BOUNDS),
     ("(drop (i32.load (i32.sub (local.get $end) (i32.const 3))))", OUT_OF_BOUNDS),
     // Only bytes within the memory are used.
@@ -59,6 +59,13 @@ const TRAPS: [(&str, &str); 19] = [
     ("(call $forever)", "exhausted"),
     ("(drop (i32.div_u (i32.const 1) (i32.load (i32.const 8))))", "divide by zero"),
     ("(call_indirect (i32.const 0))", "call_indirect"),
+    // A function of another type, a null after the last function, and an index far beyond the table.
+    (
+        "(call_indirect (param i32) (i32.const 7) (i32.shr_u (local.get $end) (i32.const 16)))",
+        "call_indirect",
+    ),
+    ("(call_indirect (i32.shr_u (local.get $end) (i32.const 15)))", "call_indirect"),
+    ("(call_indirect (i32.sub (i32.const 65535) (local.get $end)))", "call_indirect"),
 ];
 
 const BAD_POINTERS: [&str; 2] = [
@@ -83,7 +90,8 @@ fn module() -> String {
           (import "wasi_snapshot_preview1" "random_get" (func $random (param i32 i32) (result i32)))
           (import "wasi_snapshot_preview1" "proc_exit" (func $exit (param i32)))
           (memory (export "memory") 1)
-          (table 1 funcref)
+          (table 3 funcref)
+          (elem (i32.const 1) $forever)
           (global $stack (mut i32) (i32.const 4096))
           (data (i32.const 16) "\ff\ff\00\00\02\00\00\00\00\00\01\00")
           (func $forever (call $forever))

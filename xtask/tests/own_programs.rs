@@ -129,7 +129,7 @@ fn the_example_verifies_once_its_multiplies_are_raised() {
             r#""native" []"#,
             r#""wasmtime" ["timer","raise-wide"]"#,
             r#""wasm2c" ["timer"]"#,
-            r#""wasm2c-tuned" ["timer","raise-wide","streamline","lower-wide"]"#
+            r#""wasm2c-tuned" ["timer","raise-wide","raise-carries","streamline","lower-wide"]"#
         ]
     );
 }

@@ -37,9 +37,47 @@ fn a_large_module_is_compiled_in_pieces() {
            (func (export "_start") (call $exit (i32.wrap_i64 (call $f0 (call $f1 (call $f2 (call $f3 (i64.const 1))))))))"#,
         steps.collect::<String>()
     ));
-    let said = build(&sandbox, "");
+    let said = build(&sandbox, " --stock");
     assert!(said.contains("note: Compiled in 5 pieces"), "{said}");
     run_app(&sandbox, 81);
+}
+
+#[test]
+fn tuned_pieces_reach_each_other_in_every_way() {
+    // The padding makes room for several pieces, and the filler puts `$short` into another than its caller.
+    let (padding, filler) = ("f64.const 0 drop ".repeat(15_000), "(drop (i32.const 0)) ".repeat(300));
+    let fields = format!(
+        r#"{EXIT} (memory (export "memory") 1) (table 2 funcref) (elem (i32.const 0) $long) (elem declare func $short)
+           (data $bytes "\05")
+           (func (export "_start") (call $exit (call $short (call $long (call $keep (i32.const 1))))) {filler})
+           (func $long (param i32) (result i32) {filler} (return (i32.mul (local.get 0) (i32.const 3))) {padding})
+           (func $keep (param i32) (result i32)
+             (memory.init $bytes (i32.const 0) (i32.const 0) (i32.const 1))
+             (return (i32.add (ref.is_null (ref.func $short)) (i32.load (i32.const 0)))) {padding})
+           (func $short (param i32) (result i32) (call_indirect (param i32) (result i32) (local.get 0) (i32.const 0)))"#
+    );
+    let sandbox = with_module(&fields);
+    build(&sandbox, "");
+    run_app(&sandbox, 45);
+}
+
+#[test]
+fn an_interpreters_loop_takes_every_case_and_the_default() {
+    let (blocks, targets) =
+        ("(block ".repeat(41), (0..40).map(|case| format!("{case} ")).collect::<String>());
+    let cases = (0..40)
+        .map(|case| format!(") (local.set $sum (i32.add (local.get $sum) (i32.const {case}))) (br $next)"));
+    let sandbox = with_module(&format!(
+        r#"{EXIT} (memory (export "memory") 1)
+           (func (export "_start") (local $at i32) (local $sum i32)
+             (loop $next {blocks}
+               (br_table {targets} 40 (i32.sub (i32.const 40) (local.tee $at (i32.add (local.get $at) (i32.const 1)))))
+               {})
+             (call $exit (i32.sub (local.get $sum) (i32.const 700)))))"#,
+        cases.collect::<String>()
+    ));
+    build(&sandbox, "");
+    run_app(&sandbox, (0..40).sum::<i32>() - 700);
 }
 
 #[test]

@@ -19,16 +19,19 @@ pub(super) fn threaded(body: &str) -> String {
     text
 }
 
-/// `text` starts at the index. WABT writes a case for each index from 0, and then the default.
+/// `text` starts at the index.
 fn clamped(text: &str) -> Option<String> {
     let (index, rest) = text.split_once(") {\n")?;
     let (cases, rest) = rest.split_once("default: ")?;
-    let targets =
-        Vec::from_iter(cases.split("goto ").skip(1).filter_map(|case| Some(case.split_once(';')?.0)));
-    let last = cases.matches("case ").count();
-    (HashSet::<&str>::from_iter(targets).len() >= FEWEST_TARGETS).then(|| {
-        format!("{index} < {last}u ? {index} : {last}u) {{\n{cases}default: __builtin_unreachable(); case {last}: {rest}")
-    })
+    let (mut targets, mut count) = (HashSet::new(), 0);
+    for case in cases.split("case ").skip(1) {
+        // The clamped index must have a case whatever its value, so a `switch` with a gap stays as it is.
+        targets.insert(case.strip_prefix(&format!("{count}:"))?.split_once("goto ")?.1.trim());
+        count += 1;
+    }
+    let end = format!("default: __builtin_unreachable(); case {count}: {rest}");
+    (targets.len() >= FEWEST_TARGETS)
+        .then(|| format!("{index} < {count}u ? {index} : {count}u) {{\n{cases}{end}"))
 }
 
 #[cfg(test)]
@@ -42,6 +45,8 @@ mod tests {
                 (0..count).map(|case| format!("case {case}: x = y; goto B{case};\n")).collect();
             format!("switch (i) {{\n{cases}default: goto out;\n}}\n")
         };
+        let with_gap = switch(40).replace("case 7: x = y; goto B7;\n", "");
+        assert_eq!(threaded(&with_gap), with_gap);
         let text = threaded(&(switch(31) + &switch(40)));
         let large = text.strip_prefix(&switch(31)).unwrap();
         assert!(large.starts_with("switch (i < 40u ? i : 40u) {\ncase 0:"), "{large}");

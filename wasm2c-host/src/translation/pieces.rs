@@ -42,9 +42,12 @@ pub(super) fn of(Translation { glue, functions, .. }: &Translation, count: usize
     }
 
     let shared = BTreeSet::from_iter(pieces.iter().flat_map(|piece| piece.foreign.iter().copied()));
-    let mut texts = vec![pieces[0].text(functions, &shared) + glue];
+    let mut texts = vec![pieces[0].text(functions, &shared, glue)];
     texts.extend(
-        pieces[1..].iter().filter(|piece| !piece.own.is_empty()).map(|piece| piece.text(functions, &shared)),
+        pieces[1..]
+            .iter()
+            .filter(|piece| !piece.own.is_empty())
+            .map(|piece| piece.text(functions, &shared, "")),
     );
     texts.sort_by_key(|text| usize::MAX - text.len());
     texts
@@ -62,7 +65,7 @@ struct Piece {
 
 impl Piece {
     /// A function that no other piece names stays static, so the compiler knows all of its callers.
-    fn text(&self, functions: &[Function], shared: &BTreeSet<usize>) -> String {
+    fn text(&self, functions: &[Function], shared: &BTreeSet<usize>, glue: &str) -> String {
         let head = |index: &usize| {
             let linkage = match (self.copied.contains(index), shared.contains(index)) {
                 (true, _) => "INLINE_COPY",
@@ -74,6 +77,6 @@ impl Piece {
         let prototypes = self.own.iter().chain(&self.foreign).map(|index| head(index) + ";\n");
         let definitions =
             self.own.iter().chain(&self.copied).map(|index| head(index) + &functions[*index].body + "\n");
-        prototypes.chain(definitions).collect()
+        prototypes.chain([glue.to_owned()]).chain(definitions).collect()
     }
 }
