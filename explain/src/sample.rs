@@ -7,6 +7,9 @@ use crate::{breakdown::Account, matching::ROW, routines};
 /// Parts of the names of the engines' compilers.
 const COMPILERS: [&str; 5] = ["::compiler::", "Liftoff", "CompileLazy", "CompilationUnit", "cranelift"];
 
+/// Part of the name of V8's code that calls an import. The function that calls that may have been inlined.
+const IMPORT_WRAPPER: &str = "wasm-to-js";
+
 fn is_compiling(frames: &[&Frame]) -> bool {
     frames
         .iter()
@@ -42,13 +45,16 @@ pub(crate) fn helper(frames: &[&Frame], depth: usize) -> Option<(Cause, String)>
         .iter()
         .filter(|frame| frame.owner != Owner::Engine)
         .find_map(|frame| Some((routines::cause_of(&frame.name)?, routines::c_name(&frame.name).to_owned())));
+    let is_in_import = beyond.iter().any(|frame| frame.name.contains(IMPORT_WRAPPER));
     let library = beyond.iter().find(|frame| frame.owner == Owner::Library);
     let (cause, name) = match (routine, library) {
         (Some(routine), _) => return Some(routine),
         (_, Some(_)) if leaf.owner == Owner::Kernel => (Cause::WasiCalls, "system calls"),
         (_, Some(library)) => (Cause::LibraryCall, library.name.as_str()),
         _ if is_compiling(beyond) => (Cause::StartUp, "[compilation]"),
-        _ if has(Owner::Engine) && does(Operation::CallImport) => (Cause::WasiCalls, "WASI calls"),
+        _ if has(Owner::Engine) && (does(Operation::CallImport) || is_in_import) => {
+            (Cause::WasiCalls, "WASI calls")
+        }
         _ if has(Owner::Engine) && does(Operation::GrowMemory) => (Cause::Allocator, "memory.grow"),
         _ if has(Owner::Engine) && does(Operation::BulkMemory) => {
             (Cause::LibraryCall, "memory.copy and memory.fill")

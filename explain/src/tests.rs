@@ -72,7 +72,7 @@ fn milliseconds(summary: &Summary, name: &str) -> [f64; 2] {
 
 #[test]
 fn each_cause_needs_its_evidence_on_both_sides() {
-    let cases: [(Cause, Line, &[Line]); 13] = [
+    let cases: [(Cause, Line, &[Line]); 14] = [
         (
             Cause::WideArithmetic,
             ("main>f", 1000, &[WideMultiply]),
@@ -105,6 +105,11 @@ fn each_cause_needs_its_evidence_on_both_sides() {
             Cause::WasiCalls,
             ("main>f>@write>@kernel", 1000, &[]),
             &[("main>f>write>@fd_write", 4000, &[CallImport])],
+        ),
+        (
+            Cause::WasiCalls,
+            ("main>f>@write>@kernel", 1000, &[]),
+            &[("main>f>@JS:wasm-to-js>@fd_write", 4000, &[])],
         ),
     ];
     for (cause, native, wasm) in cases {
