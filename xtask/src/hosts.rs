@@ -124,8 +124,9 @@ pub(crate) fn config_file(named: Option<&Path>) -> Option<PathBuf> {
 
 pub(crate) fn read_config(file: Option<&Path>) -> Result<Config> {
     // A file may give its own runtime any other name, so that a new built-in host breaks no existing file.
-    let mut taken = built_in_names();
-    taken.retain(|name| Kind::named(name).is_none_or(Kind::is_in_study));
+    let engines = kinds().filter(|&kind| kind.is_in_study()).map(Kind::name);
+    let mut taken = Vec::from_iter(Native::ALL.iter().map(Host::name).chain(engines));
+    taken.extend(Pipeline::WHOLE.map(|pipeline| pipeline.host_name().to_owned()));
     let stepless = Pipeline::each_without_a_step().map(Pipeline::host_name);
     taken.extend([catalog::ALL, "wasmer"].into_iter().chain(stepless).map(str::to_owned));
     file.map_or_else(|| Ok(Config::default()), |file| Config::read(file, &taken))
