@@ -38,7 +38,7 @@ fn help(
         let is_inside = start.checked_add(length).is_some_and(|end| end <= size);
         is_inside.then(|| start as usize..(start + length) as usize).ok_or(TrapCode::MemoryOutOfBounds.into())
     };
-    let (kind, bits) = name.rsplit_once("_u").unwrap_or((name, "0"));
+    let (kind, access_type) = name.rsplit_once('_').unwrap_or((name, ""));
     *host.uses.entry(kind.to_owned()).or_default() += 1;
     match (kind, &numbers[..]) {
         ("bytes", _) => results[0] = Val::I64(host.bytes as i64),
@@ -47,7 +47,7 @@ fn help(
         ("fill", &[to, byte, length]) => data[span(to, length)?].fill(byte as u8),
         ("copy", &[to, from, length]) => data.copy_within(span(from, length)?, span(to, length)?.start),
         (_, &[address, .., offset]) => {
-            let length = bits.parse::<usize>().unwrap() / 8;
+            let length = access_type[1..].parse::<usize>().unwrap() / 8;
             let place = span(address.wrapping_add(offset), length as u64);
             assert!(place.is_ok() || !kind.starts_with("counted"), "a counted loop left the memory");
             let mut bytes = [0; 8];
@@ -57,7 +57,8 @@ fn help(
                     if place.is_ok() || kind != "covered_load" {
                         bytes[..length].copy_from_slice(&data[place?]);
                     }
-                    let value = i64::from_le_bytes(bytes);
+                    let spare_bits = if access_type.starts_with('s') { 64 - 8 * length } else { 0 };
+                    let value = i64::from_le_bytes(bytes) << spare_bits >> spare_bits;
                     *result =
                         if result.ty() == ValType::I64 { Val::I64(value) } else { Val::I32(value as i32) };
                 }

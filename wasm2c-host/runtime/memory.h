@@ -29,7 +29,9 @@ extern u8 *const guest_memory __attribute__((visibility("hidden")));
     STORE(counted_store_##access_type, type) { BY_POINTER(access_type##_anywhere) = value; }
 
 ACCESSES(u8, u32)
+ACCESSES(s8, u32)
 ACCESSES(u16, u32)
+ACCESSES(s16, u32)
 ACCESSES(u32, u32)
 ACCESSES(u64, u64)
 ACCESSES(f32, f32)

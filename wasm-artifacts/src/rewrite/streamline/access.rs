@@ -7,11 +7,16 @@ use wasmparser::{
 
 use crate::rewrite::writer::Helper;
 
-/// The type of the value that a helper loads or stores. A narrow integer is zero-extended.
+/// The type of the value that a helper loads or stores. A narrow integer is extended to 32 bits.
+///
+/// Signed loads have helpers of their own. After an unsigned load and a separate extension, the C compiler keeps both
+/// values, and no longer sees that expressions which use them are alike.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum AccessType {
     U8,
+    S8,
     U16,
+    S16,
     U32,
     U64,
     F32,
@@ -60,14 +65,16 @@ macro_rules! helpers {
 }
 
 impl AccessType {
-    pub(super) const ALL: [Self; 7] =
-        [Self::U8, Self::U16, Self::U32, Self::U64, Self::F32, Self::F64, Self::V128];
+    pub(super) const ALL: [Self; 9] =
+        [Self::U8, Self::S8, Self::U16, Self::S16, Self::U32, Self::U64, Self::F32, Self::F64, Self::V128];
 
     /// Each takes an address first and an offset last.
     pub(super) fn helpers(self) -> [Helper; 5] {
         match self {
             Self::U8 => helpers!("_u8", I32),
+            Self::S8 => helpers!("_s8", I32),
             Self::U16 => helpers!("_u16", I32),
+            Self::S16 => helpers!("_s16", I32),
             Self::U32 => helpers!("_u32", I32),
             Self::U64 => helpers!("_u64", I64),
             Self::F32 => helpers!("_f32", F32),
@@ -82,8 +89,8 @@ impl AccessType {
 
     fn bytes(self) -> u64 {
         match self {
-            Self::U8 => 1,
-            Self::U16 => 2,
+            Self::U8 | Self::S8 => 1,
+            Self::U16 | Self::S16 => 2,
             Self::U32 | Self::F32 => 4,
             Self::U64 | Self::F64 => 8,
             Self::V128 => 16,
@@ -93,7 +100,7 @@ impl AccessType {
 
 impl Access {
     pub(in crate::rewrite) fn of(operator: &Operator<'_>) -> Option<Self> {
-        use AccessType::{U8, U16, U32, U64};
+        use AccessType::{S8, S16, U8, U16, U32, U64};
         use Operator::*;
         let new = |access_type, memarg: MemArg, kind| Self { access_type, memarg, kind };
         let load = |access_type, memarg, after: &[Operator<'static>]| {
@@ -110,13 +117,13 @@ impl Access {
             F64Load { memarg } => load(AccessType::F64, memarg, &[]),
             V128Load { memarg } => load(AccessType::V128, memarg, &[]),
             I32Load8U { memarg } => load(U8, memarg, &[]),
-            I32Load8S { memarg } => load(U8, memarg, &[I32Extend8S]),
+            I32Load8S { memarg } => load(S8, memarg, &[]),
             I32Load16U { memarg } => load(U16, memarg, &[]),
-            I32Load16S { memarg } => load(U16, memarg, &[I32Extend16S]),
+            I32Load16S { memarg } => load(S16, memarg, &[]),
             I64Load8U { memarg } => load(U8, memarg, &[I64ExtendI32U]),
-            I64Load8S { memarg } => load(U8, memarg, &[I32Extend8S, I64ExtendI32S]),
+            I64Load8S { memarg } => load(S8, memarg, &[I64ExtendI32S]),
             I64Load16U { memarg } => load(U16, memarg, &[I64ExtendI32U]),
-            I64Load16S { memarg } => load(U16, memarg, &[I32Extend16S, I64ExtendI32S]),
+            I64Load16S { memarg } => load(S16, memarg, &[I64ExtendI32S]),
             I64Load32U { memarg } => load(U32, memarg, &[I64ExtendI32U]),
             I64Load32S { memarg } => load(U32, memarg, &[I64ExtendI32S]),
             V128Load8Splat { memarg } => load(U8, memarg, &[I8x16Splat]),
