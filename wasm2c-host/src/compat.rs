@@ -99,7 +99,8 @@ impl Standalone<'_> {
     pub fn write(&self, module: &Path, output: &Path, cache: &Cache) -> Result<Vec<String>> {
         let build = StandaloneBuild {
             pipeline: self.tuning.into(),
-            cpu: self.cpu,
+            cpu: Some(self.cpu),
+            arch: None,
             route: self.route.to_catalog(),
             training: crate::TrainingPlan::default(),
         };

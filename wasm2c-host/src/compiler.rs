@@ -60,7 +60,10 @@ impl Compiler {
         }
         // With any other compiler, WABT's header silently turns Segue off.
         ensure!(build.try_get_compiler()?.is_like_clang(), "zig cc does not answer as clang does");
-        for flag in flags.iter().filter(|flag| flag.starts_with("-m") && *flag != "-mllvm") {
+        // A named CPU was checked when it was chosen, and may be of another architecture than these trials.
+        let is_machine_flag =
+            |flag: &&String| flag.starts_with("-m") && !flag.starts_with("-mcpu=") && *flag != "-mllvm";
+        for flag in flags.iter().filter(is_machine_flag) {
             ensure!(build.is_flag_supported(flag)?, "zig cc does not take {flag} on this machine");
         }
         Ok(())

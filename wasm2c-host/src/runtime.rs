@@ -130,7 +130,7 @@ impl<'a> SupportCode<'a> {
     fn wasi_inputs(&self) -> Key {
         Key::default()
             .with(self.compiler.version())
-            .with(std::env::consts::ARCH)
+            .with(self.cpu.arch())
             .all(self.cpu.system_flags())
             .all(WASI_FLAGS.iter().chain(&QUIET))
             .all(WASI.iter().map(|(_, text)| text))

@@ -30,6 +30,8 @@ use script::{Script, Session};
 const CHOICE: &str = "WASMGAP_SPEC_TESTS";
 /// The CPU to build for, as `--cpu` takes it.
 const CPU: &str = "WASMGAP_SPEC_CPU";
+/// The architecture to build for, as `--arch` takes it. Another than this machine's needs [`instance::emulator`].
+const ARCH: &str = "WASMGAP_SPEC_ARCH";
 /// The scripts that run by default. They have few modules, so they build quickly, and they test most of what the
 /// tuning and the repairs change.
 const QUICK: [&str; 10] = [
@@ -73,7 +75,9 @@ impl Tally {
     /// Runs each script, given as its name and its text.
     fn run(&mut self, scripts: &[(String, String)], pipeline: Pipeline) -> Result<()> {
         let cache = Cache::from_env()?;
-        let (wabt, cpu) = (wabt(&cache)?, cpu(&env::var(CPU).unwrap_or("native".to_owned()), &cache)?);
+        let [name, arch] = [CPU, ARCH].map(|variable| env::var(variable).ok());
+        let (wabt, cpu) =
+            (wabt(&cache)?, Cpu::chosen(name.as_deref(), arch.as_deref(), &Zig::install(&cache)?)?);
         let mut sessions = Vec::new();
         for (name, text) in scripts {
             let script = Script::parse(text).with_context(|| name.clone())?;
@@ -92,7 +96,7 @@ fn wabt(cache: &Cache) -> Result<Wabt> {
 }
 
 fn cpu(name: &str, cache: &Cache) -> Result<Cpu> {
-    Cpu::named(name, &Zig::install(cache)?)
+    Cpu::chosen(Some(name), None, &Zig::install(cache)?)
 }
 
 /// Writes straight to standard error, because `cargo test` hides what a passing test prints with `eprintln!`.

@@ -27,7 +27,9 @@ use crate::{
 pub struct StandaloneBuild<'a> {
     pub pipeline: Pipeline,
     /// A CPU's name, or `native`.
-    pub cpu: &'a str,
+    pub cpu: Option<&'a str>,
+    /// `x86_64` or `aarch64`.
+    pub arch: Option<&'a str>,
     pub route: Route,
     pub training: TrainingPlan<'a>,
 }
@@ -58,7 +60,12 @@ impl StandaloneBuild<'_> {
             file.filter(|_| arguments.is_some()).map(|file| Destination::checked(file, "--profile", module));
         let kept = kept.transpose()?;
 
-        let cpu = Cpu::named(self.cpu, &Zig::install(cache)?)?;
+        let cpu = Cpu::chosen(self.cpu, self.arch, &Zig::install(cache)?)?;
+        ensure!(
+            arguments.is_none() || !cpu.is_foreign(),
+            "--train runs the executable, which this machine cannot; train on an {} machine, or leave out --train",
+            cpu.arch()
+        );
         let wabt = Wabt::install(&self.route, cache)?;
         let subject = Subject {
             module: toolbox::sha256(&bytes),

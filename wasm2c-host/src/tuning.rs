@@ -151,7 +151,7 @@ impl Pipeline {
         );
         flags.extend(self.takes(TuningStep::Floats).then_some(NO_ERRNO));
         flags.extend(self.takes(TuningStep::AlignLoops).then_some(ALIGN_LOOPS));
-        let is_scheduled = self.takes(TuningStep::Schedule) && cfg!(target_arch = "x86_64");
+        let is_scheduled = self.takes(TuningStep::Schedule) && cpu.is_x86_64();
         flags.extend(SCHEDULE.into_iter().filter(|_| is_scheduled));
         if guest.has_moving_memory {
             flags.extend(EXPLICIT_CHECKS);
@@ -165,7 +165,7 @@ impl Pipeline {
         if self == Self::Stock {
             None
         } else if guest.is_streamlined() {
-            (!cfg!(target_arch = "x86_64")).then_some("Segue is off: it needs an x86-64 CPU.")
+            (!cpu.is_x86_64()).then_some("Segue is off: it needs an x86-64 CPU.")
         } else if guest.has_moving_memory || guest.features.contains(Feature::Multimemory) {
             Some("Segue is off, as is streamlining: they need one 32-bit memory with pages of 64 KiB.")
         } else {

@@ -2,7 +2,11 @@
 
 mod support;
 
-use std::{fs, process::Command};
+use std::{
+    fs,
+    io::{self, Write},
+    process::Command,
+};
 
 use support::{Sandbox, expect_status};
 
@@ -20,6 +24,38 @@ fn build(sandbox: &Sandbox, options: &str) -> String {
 
 fn run_app(sandbox: &Sandbox, status: i32) -> String {
     String::from_utf8(expect_status(&mut Command::new(sandbox.path("app")), status).stderr).unwrap()
+}
+
+#[test]
+fn an_executable_for_arm_runs_and_traps_under_an_emulator() {
+    let Ok(qemu) = which::which("qemu-aarch64") else {
+        return writeln!(io::stderr(), "skipped the Arm test: there is no qemu-aarch64 on PATH").unwrap();
+    };
+    for (address, status) in [(65_535, 254), (65_536, 134)] {
+        let sandbox = with_module(&format!(
+            r#"{EXIT} (memory (export "memory") 1) (data (i32.const 65535) "\ff")
+               (func (export "_start") (call $exit (i32.add (i32.const 255) (i32.load8_s (i32.const {address})))))"#
+        ));
+        assert!(build(&sandbox, " --arch arm64").contains("Segue is off"));
+        expect_status(
+            Command::new(&qemu).args(["-L", "/usr/aarch64-linux-gnu"]).arg(sandbox.path("app")),
+            status,
+        );
+    }
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn another_architecture_has_no_native_cpu_and_no_training() {
+    let sandbox = with_module(r#"(memory (export "memory") 1) (func (export "_start"))"#);
+    for (flags, cause) in [
+        ("--cpu native", "not an aarch64 one"),
+        ("--cpu haswell", "unknown aarch64 CPU"),
+        ("--train", "leave out --train"),
+    ] {
+        let said = sandbox.error(&format!("wasm2c app.wasm -o app --arch aarch64 {flags}"));
+        assert!(said.contains(cause), "{said}");
+    }
 }
 
 #[test]

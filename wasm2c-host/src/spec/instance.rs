@@ -51,9 +51,16 @@ pub(super) fn answers(
     guest.entry =
         format!("{ENTRY}\nstatic void call(size_t export) {{ switch (export) {{\n{thunks}}} }}\n").into();
     let built = compile::build(&guest, cpu, wabt, "a spec test", cache)?;
-    let output = Launch::new(built.path).command().stdin(requests).output()?;
+    let launch =
+        if cpu.is_foreign() { emulator(cpu.arch()).arg(built.path) } else { Launch::new(built.path) };
+    let output = launch.command().stdin(requests).output()?;
     ensure!(output.status.success(), "{}: {}", output.status, String::from_utf8_lossy(&output.stderr));
     Ok(String::from_utf8(output.stdout)?.lines().map(str::to_owned).collect())
+}
+
+/// qemu-user, with the C library where Debian's packages such as `libc6-arm64-cross` put it.
+pub(super) fn emulator(arch: &str) -> Launch {
+    Launch::new(format!("qemu-{arch}")).arg("-L").arg(format!("/usr/{arch}-linux-gnu"))
 }
 
 fn thunk(index: usize, (kind, item): (ExternalKind, u32), types: &Types) -> String {

@@ -2,7 +2,7 @@
 
 use std::{ffi::OsString, path::PathBuf};
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 
 /// Turn a WASI preview 1 command module into a standalone, sandboxed executable.
 ///
@@ -17,6 +17,7 @@ use clap::Args;
 ///   wasmgap wasm2c app.wasm -o app
 ///   WASMGAP_DIR=. ./app input.txt
 ///   wasmgap wasm2c app.wasm -o app --cpu haswell
+///   wasmgap wasm2c app.wasm -o app --arch aarch64
 ///   WASMGAP_DIR=. wasmgap wasm2c app.wasm -o app --train -- typical.txt
 #[derive(Debug, Args)]
 #[command(verbatim_doc_comment)]
@@ -30,9 +31,13 @@ pub(crate) struct Wasm2c {
     /// Compile as WABT's manual says, without our tuning.
     #[arg(long)]
     pub(crate) stock: bool,
-    /// The CPU to compile for, such as baseline, x86-64-v3 or znver4.
-    #[arg(long, default_value = "native")]
-    pub(crate) cpu: String,
+    /// The CPU to compile for, such as baseline, x86-64-v3, znver4 or neoverse-n1
+    /// [default: native, or baseline for another architecture].
+    #[arg(long)]
+    pub(crate) cpu: Option<String>,
+    /// The architecture of the Linux that will run it [default: this machine's].
+    #[arg(long, value_enum, ignore_case = true)]
+    pub(crate) arch: Option<Arch>,
     /// Run the module once, on ARGS and with the grants above, and compile it for what it did.
     #[arg(long, conflicts_with = "stock")]
     pub(crate) train: bool,
@@ -42,4 +47,21 @@ pub(crate) struct Wasm2c {
     /// The module's arguments in the training run.
     #[arg(last = true, value_name = "ARGS", requires = "train")]
     pub(crate) arguments: Vec<OsString>,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub(crate) enum Arch {
+    #[value(name = "x86_64", aliases = ["x86-64", "amd64", "x64"])]
+    X86_64,
+    #[value(alias = "arm64")]
+    Aarch64,
+}
+
+impl Arch {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::X86_64 => "x86_64",
+            Self::Aarch64 => "aarch64",
+        }
+    }
 }

@@ -15,7 +15,8 @@ pub(crate) fn run(args: &cli::Wasm2c) -> Result<Verdict> {
     let cache = Cache::from_env()?;
     let standalone = StandaloneBuild {
         pipeline: if args.stock { Pipeline::Stock } else { Pipeline::Tuned },
-        cpu: &args.cpu,
+        cpu: args.cpu.as_deref(),
+        arch: args.arch.map(|arch| arch.name()),
         training: TrainingPlan {
             arguments: args.train.then_some(&args.arguments),
             file: args.profile.as_deref(),
