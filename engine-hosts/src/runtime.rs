@@ -65,8 +65,10 @@ pub(crate) trait Runtime: Sync {
     }
 
     /// Each set of flags, separated by spaces, with which some release switches the feature on.
-    /// Probes find out which one a build needs, if any.
-    fn switches(&self, feature: Feature) -> &'static [&'static str];
+    /// Probes find out which one a build needs, if any. A runtime whose features are chosen when it is built has none.
+    fn switches(&self, _: Feature) -> &'static [&'static str] {
+        &[]
+    }
 
     fn warmth(&self, mode: &str) -> Warmth {
         match mode {
@@ -92,7 +94,9 @@ pub(crate) trait Runtime: Sync {
     }
 
     /// The command that fills `job.folder`, if the runtime can compile ahead of time.
-    fn compile(&self, job: &Job) -> Result<Option<Launch>>;
+    fn compile(&self, _: &Job) -> Result<Option<Launch>> {
+        Ok(None)
+    }
 
     fn run(&self, job: &Job) -> Result<Launch>;
 }

@@ -80,11 +80,28 @@ pub fn run(prepared: Result<Prepared>) -> Result<(), String> {
     }
 }
 
-/// Without this machine's folders, which would only bury the message.
+/// Without what would only bury the message: a banner before it, a logger's times, and this machine's folders.
 fn quote(words: &str) -> String {
+    let logged = words.split_once("[error] ").and_then(|(_, rest)| rest.lines().next());
+    let words = logged.unwrap_or(&words[words.find("\nError:").unwrap_or(0)..]);
     let shorten = |word| match str::rsplit_once(word, '/') {
         Some((folder, file)) if folder.trim_start_matches(['"', '\'', '`', '(']).starts_with('/') => file,
         _ => word,
     };
     one_line(&words.split_whitespace().map(shorten).collect::<Vec<_>>().join(" "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::quote;
+
+    #[test]
+    fn a_quote_is_the_message_alone() {
+        assert_eq!(quote("Create a compiler with:\n  opt level: 3\nError: bad type.\n"), "Error: bad type.");
+        assert_eq!(
+            quote("[12:01] [error] illegal opcode\n[12:01] [error]   At offset 7\n"),
+            "illegal opcode"
+        );
+        assert_eq!(quote("Error: in /a/b.wasm\nCaused by: x"), "Error: in b.wasm Caused by: x");
+    }
 }

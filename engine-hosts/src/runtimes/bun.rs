@@ -49,10 +49,6 @@ impl Runtime for Bun {
         false
     }
 
-    fn compile(&self, _: &Job) -> Result<Option<Launch>> {
-        Ok(None)
-    }
-
     fn run(&self, job: &Job) -> Result<Launch> {
         let tier = TOP_TIER.into_iter().filter(|_| self.warmth(job.mode) == Warmth::Tiering);
         let stack = job.stack_bytes().map(|bytes| format!("BUN_JSC_maxPerThreadStackUsage={bytes}"));

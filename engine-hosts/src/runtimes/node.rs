@@ -80,10 +80,6 @@ impl Runtime for Node {
         false
     }
 
-    fn compile(&self, _: &Job) -> Result<Option<Launch>> {
-        Ok(None)
-    }
-
     fn run(&self, job: &Job) -> Result<Launch> {
         let stack = job.stack_bytes().map(|bytes| format!("--stack-size={}", bytes >> 10));
         let node =

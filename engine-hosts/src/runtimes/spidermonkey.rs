@@ -76,10 +76,6 @@ impl Runtime for SpiderMonkey {
         false
     }
 
-    fn compile(&self, _: &Job) -> Result<Option<Launch>> {
-        Ok(None)
-    }
-
     /// Only a worker lives long enough to be warmed. Any other process runs as its user would run it.
     fn run(&self, job: &Job) -> Result<Launch> {
         let is_warmed = job.protocol == Protocol::Paired && self.warmth(job.mode) == Warmth::Tiering;

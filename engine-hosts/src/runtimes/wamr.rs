@@ -109,17 +109,8 @@ impl Runtime for WamrInterpreter {
         Installation::among(&with_programs(files, &["iwasm"], &options, cache)?, self.runner(), self.runner())
     }
 
-    /// Its features are chosen when it is built.
-    fn switches(&self, _: Feature) -> &'static [&'static str] {
-        &[]
-    }
-
     fn has_compile_step(&self) -> bool {
         false
-    }
-
-    fn compile(&self, _: &Job) -> Result<Option<Launch>> {
-        Ok(None)
     }
 
     /// Without `--interp`, an `iwasm` that was built with a JIT would use that.

@@ -2,7 +2,6 @@
 
 use anyhow::{Result, ensure};
 use harness::{Launch, Refusal};
-use wasm_artifacts::Feature;
 
 use crate::runtime::{Job, Runtime};
 
@@ -17,17 +16,8 @@ impl Runtime for Wasmi {
         true
     }
 
-    /// Its features are chosen when it is built.
-    fn switches(&self, _: Feature) -> &'static [&'static str] {
-        &[]
-    }
-
     fn has_compile_step(&self) -> bool {
         false
-    }
-
-    fn compile(&self, _: &Job) -> Result<Option<Launch>> {
-        Ok(None)
     }
 
     fn run(&self, job: &Job) -> Result<Launch> {

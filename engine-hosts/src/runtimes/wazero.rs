@@ -51,10 +51,6 @@ impl Runtime for WazeroInterpreter {
         false
     }
 
-    fn compile(&self, _: &Job) -> Result<Option<Launch>> {
-        Ok(None)
-    }
-
     fn run(&self, job: &Job) -> Result<Launch> {
         run(job, ["-interpreter".as_ref()])
     }
