@@ -9,7 +9,10 @@ mod shares;
 
 use maud::{Markup, PreEscaped, html};
 
-use crate::document::printable;
+use crate::{
+    document::printable,
+    formatting::{shortened, wrapped},
+};
 pub(crate) use axis::Axis;
 pub(crate) use bars::{Bar, Group};
 pub(crate) use plot::{Plot, Series};
@@ -62,7 +65,7 @@ impl Chart {
 
     pub(crate) fn as_file(&self) -> String {
         let Drawing { markup, height } = self.draw(FILE_COLUMNS);
-        let notes: Vec<String> = self.notes.iter().flat_map(|note| wrapped(note, FILE_COLUMNS)).collect();
+        let notes: Vec<String> = self.notes.iter().flat_map(|note| wrapped(note, "", FILE_COLUMNS)).collect();
         let top = FILE_MARGIN + 2.0 * LINE;
         let whole_height = top + height + notes.len() as f64 * LINE + FILE_MARGIN;
         let svg = html! {
@@ -94,27 +97,4 @@ impl Chart {
 
 fn percent(fraction: f64) -> String {
     format!("{:.2}%", fraction * 100.0)
-}
-
-/// Names differ most at their two ends, so the middle goes.
-fn shortened(text: &str, columns: usize) -> String {
-    let characters: Vec<char> = printable(text).chars().collect();
-    if characters.len() <= columns {
-        return String::from_iter(characters);
-    }
-    let (start, end) = (&characters[..columns / 2], &characters[characters.len() - (columns - 1) / 2..]);
-    start.iter().chain(&['…']).chain(end).collect()
-}
-
-fn wrapped(text: &str, columns: usize) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split_whitespace().map(|word| shortened(word, columns)) {
-        match lines.last_mut() {
-            Some(line) if line.chars().count() + word.chars().count() < columns => {
-                *line += &format!(" {word}")
-            }
-            _ => lines.push(word),
-        }
-    }
-    lines
 }

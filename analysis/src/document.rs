@@ -16,6 +16,7 @@ pub struct Document {
 pub(crate) enum Block {
     Heading(String),
     Note(String),
+    Verdict(String),
     Warning(String),
     List(Vec<String>),
     Command(String),
@@ -62,6 +63,13 @@ impl Document {
         self.blocks.push(Block::Command(line));
     }
 
+    /// Puts the verdict and the warnings right under the first heading, as a page opens with them.
+    #[doc(hidden)]
+    pub fn open_with(&mut self, verdict: String, warnings: &[String]) {
+        self.warn(warnings);
+        self.blocks.insert(self.blocks.len().min(1), Block::Verdict(verdict));
+    }
+
     /// Puts warnings right under the first heading, where no reader of a page misses them.
     pub fn warn(&mut self, warnings: &[String]) {
         let place = self.blocks.len().min(1);
@@ -92,7 +100,7 @@ impl Document {
                 let text = printable(text);
                 format!("{text}\n{}", "=".repeat(text.chars().count().min(80)))
             }
-            Block::Note(text) | Block::Warning(text) => printable(text),
+            Block::Note(text) | Block::Verdict(text) | Block::Warning(text) => printable(text),
             Block::List(items) => bullets(items, printable),
             Block::Command(line) => format!("    {}", printable(line)),
             Block::Table(table) | Block::HeatMap(table) => table.to_text(),
@@ -104,7 +112,7 @@ impl Document {
     pub fn to_markdown(&self) -> String {
         self.render(|block| match block {
             Block::Heading(text) => format!("## {}", markdown_text(text)),
-            Block::Note(text) | Block::Warning(text) => markdown_paragraph(text),
+            Block::Note(text) | Block::Verdict(text) | Block::Warning(text) => markdown_paragraph(text),
             Block::List(items) => bullets(items, markdown_paragraph),
             Block::Command(line) => format!("    {}", printable(line)),
             Block::Table(table) | Block::HeatMap(table) => table.to_markdown(),
@@ -183,7 +191,7 @@ impl Table {
     }
 }
 
-/// `text` with every character that could steer a terminal, or reorder a line, written as an escape.
+/// `text` with every character that could steer a terminal, reorder a line or spoil an XML file, written as an escape.
 pub fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
@@ -191,7 +199,7 @@ pub fn printable(text: &str) -> String {
             character,
             '\u{061c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
         );
-        if character.is_control() || reorders {
+        if character.is_control() || reorders || matches!(character, '\u{fffe}' | '\u{ffff}') {
             safe.extend(character.escape_default());
         } else {
             safe.push(character);

@@ -1,6 +1,7 @@
 //! The report on a run of `ffi`.
 
 mod advice;
+mod answer;
 mod calls;
 mod charts;
 mod checks;

@@ -4,8 +4,9 @@ use std::{collections::HashMap, hash::Hash};
 
 use run_format::Machine;
 use serde::Serialize;
+use textwrap::{Options, WordSplitter, core::display_width};
 
-use crate::document::{Document, Table};
+use crate::document::{Document, Table, printable};
 
 /// The cell of a figure that does not exist.
 pub(crate) const ABSENT: &str = "-";
@@ -84,6 +85,11 @@ pub fn percent(fraction: f64) -> String {
     format!("{:.1}%", fraction * 100.0)
 }
 
+/// `+5.0%` for a ratio of 1.05.
+pub(crate) fn signed_change(ratio: f64) -> String {
+    format!("{:+.1}%", (ratio - 1.0) * 100.0)
+}
+
 /// A percentage that a user typed, with the digits that it had.
 pub fn given_percent(fraction: f64) -> String {
     format!("{}%", (fraction * 1e8).round() / 1e6)
@@ -112,6 +118,30 @@ pub(crate) fn some_of(names: &[impl AsRef<str>]) -> String {
     const SHOWN: usize = 5;
     let shown = list(names.iter().take(SHOWN).map(AsRef::as_ref));
     if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
+}
+
+/// Printable text of at most this width. Names differ most at their two ends, so the middle goes.
+pub(crate) fn shortened(text: &str, columns: usize) -> String {
+    let text = printable(text);
+    if display_width(&text) <= columns {
+        return text;
+    }
+    let places = || text.char_indices().map(|(at, _)| at);
+    let start = places().take_while(|&at| display_width(&text[..at]) <= columns / 2).last();
+    let end =
+        places().rev().take_while(|&at| display_width(&text[at..]) <= columns.saturating_sub(1) / 2).last();
+    format!("{}…{}", &text[..start.unwrap_or(0)], &text[end.unwrap_or(text.len())..])
+}
+
+/// Printable lines of at most this width. All but the first start with `indent`.
+pub(crate) fn wrapped(text: &str, indent: &str, columns: usize) -> Vec<String> {
+    // Hosts' names and flags have hyphens, and must not be split there.
+    let options = Options::new(columns).subsequent_indent(indent).word_splitter(WordSplitter::NoHyphenation);
+    textwrap::wrap(&printable(text), options)
+        .into_iter()
+        .filter(|line| !line.is_empty())
+        .map(Into::into)
+        .collect()
 }
 
 /// Gathers values under their keys, with the keys in order of first appearance.

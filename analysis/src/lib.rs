@@ -1,5 +1,7 @@
 //! Statistics, verdicts, tables and charts. This crate starts no process.
 
+#[doc(hidden)]
+pub mod answer;
 mod caveat;
 mod chart;
 mod compare;

@@ -82,6 +82,7 @@ fn markup(block: &Block, id: &str, is_first: bool) -> Markup {
             Block::Heading(text) if is_first => h1 id=(id) { (printable(text)) },
             Block::Heading(text) => h2 id=(id) { (printable(text)) },
             Block::Note(text) => p { (printable(text)) },
+            Block::Verdict(text) => p.verdict { (printable(text)) },
             Block::Warning(text) => p.warning { (printable(text)) },
             Block::List(items) => ul { @for item in items { li { (printable(item)) } } },
             Block::Command(line) => pre { code { (printable(line)) } },

@@ -1,5 +1,6 @@
 //! What a run says: each row's slowdown, and how far to trust it.
 
+mod answer;
 mod break_even;
 mod charts;
 mod cost_tables;

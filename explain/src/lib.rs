@@ -1,6 +1,7 @@
 //! From two profiles to the causes of the gap between them. These types only join our own crates.
 #![doc(hidden)]
 
+mod answer;
 mod breakdown;
 mod causes;
 mod document;

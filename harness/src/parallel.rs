@@ -8,8 +8,7 @@ use rayon::{
 };
 
 /// Apart from rayon's global pool, all of whose threads may be waiting for the cache entry that these jobs fill.
-static BUILD_STEPS: LazyLock<ThreadPool> =
-    LazyLock::new(|| ThreadPoolBuilder::new().build().expect("this process can start threads"));
+static BUILD_STEPS: LazyLock<ThreadPool> = LazyLock::new(new_pool);
 
 /// `work` applied to each item, on as many threads as there are cores. Results keep the items' order.
 pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
@@ -28,6 +27,23 @@ pub fn steps_in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R +
     // One of rayon's own threads would take up another build while it waited, and that may want the same lock.
     thread::scope(|scope| scope.spawn(|| BUILD_STEPS.install(|| in_parallel(items, &work))).join())
         .unwrap_or_else(|panic| panic::resume_unwind(panic))
+}
+
+/// Runs both at once. `waiting` mostly waits, as for a download, so it gets threads of its own and takes none from
+/// `working`.
+pub(crate) fn overlapped<A: Send, B>(
+    waiting: impl FnOnce() -> A + Send,
+    working: impl FnOnce() -> B,
+) -> (A, B) {
+    thread::scope(|scope| {
+        let waiter = scope.spawn(|| new_pool().install(waiting));
+        let worked = working();
+        (waiter.join().unwrap_or_else(|panic| panic::resume_unwind(panic)), worked)
+    })
+}
+
+fn new_pool() -> ThreadPool {
+    ThreadPoolBuilder::new().build().expect("this process can start threads")
 }
 
 #[cfg(test)]

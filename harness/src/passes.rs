@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use analysis::{Report, document::Document};
 use anyhow::Result;
 use run_format::{Ending, Record, Request};
-use toolbox::progress::{Status, say};
+use toolbox::progress::{Panel, Status};
 
 use crate::{ledger::Ledger, os::machine::LoadMeter};
 
@@ -86,6 +86,8 @@ fn budget_seconds(request: &Request) -> Option<f64> {
 }
 
 struct Progress {
+    /// The plan, and later the ranking so far.
+    overview: Panel,
     status: Status,
     started: Instant,
     ranking_shown: Instant,
@@ -114,8 +116,10 @@ impl Progress {
             plan +=
                 &format!(", then more until within ±{}% or {} in all", precision * 100.0, rounded(budget));
         }
-        say(&plan);
+        let overview = Panel::default();
+        overview.set(|_| plan);
         Self {
+            overview,
             status: Status::default(),
             started: Instant::now(),
             ranking_shown: Instant::now(),
@@ -140,10 +144,17 @@ impl Progress {
         if ledger.pass() == 0 || self.ranking_shown.elapsed() < RANKING_INTERVAL {
             return;
         }
-        let mut document = Document::default();
-        document.note(format!("Provisional ranking after pass {}:", ledger.pass()));
-        Report::of_run(ledger.run()).add_rankings(&mut document);
-        say(&document.to_text());
+        let (title, report) =
+            (format!("Provisional ranking after pass {}:", ledger.pass()), Report::of_run(ledger.run()));
+        self.overview.set(|columns| match columns {
+            Some(columns) => format!("{title}\n{}", report.answer().bars_only(columns)),
+            None => {
+                let mut document = Document::default();
+                document.note(title);
+                report.add_rankings(&mut document);
+                document.to_text()
+            }
+        });
         self.ranking_shown = Instant::now();
     }
 }

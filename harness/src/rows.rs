@@ -11,6 +11,7 @@ use crate::{
     Host, Identity, Launch, Prepared, Program, Target, Warmth,
     host::failure_from,
     in_parallel,
+    parallel::overlapped,
     preparer::Preparer,
     probe, rewrites,
     wasm_opt::{self, WasmOpt},
@@ -69,25 +70,30 @@ pub(crate) fn prepare(
     request: &Request,
 ) -> Result<Vec<Row>> {
     let cache = preparer.cache;
-    let identities = in_parallel(hosts, |host| {
+    let install = |host: &dyn Host| {
         let mut identity = host.install(cache).map_err(|error| failure_from(&error))?;
         if !host.targets(modules).into_iter().all(Target::is_native) {
-            identity.notes.extend(note_on_traps(host.as_ref(), cache));
+            identity.notes.extend(note_on_traps(host, cache));
         }
         Ok(identity)
-    });
+    };
     let mut wanted = Vec::new();
-    for (host, identity) in hosts.iter().zip(&identities) {
+    for (index, host) in hosts.iter().enumerate() {
         let products = host.targets(modules).into_iter().flat_map(|target| products(target, request));
-        wanted.extend(products.map(|product| (host.as_ref(), identity, product)));
+        wanted.extend(products.map(|product| (host.as_ref(), index, product)));
     }
-    let built = build_all(wanted.iter().map(|&(_, _, product)| product).collect(), build, request, cache)?;
+    let (identities, built) = overlapped(
+        || in_parallel(hosts, |host| install(host.as_ref())),
+        || build_all(wanted.iter().map(|&(_, _, product)| product).collect(), build, request, cache),
+    );
+    let built = built?;
 
     // Variants can be the same module. Side by side, one thread would only wait for the other's work.
     let mut order: Vec<usize> = (0..wanted.len()).collect();
     order.sort_by_key(|&index| wanted[index].2);
     let made = in_parallel(&order, |&index| {
-        let (host, identity, product) = wanted[index];
+        let (host, host_index, product) = wanted[index];
+        let identity = &identities[host_index];
         // A row that has no product is described by what would have been optimised.
         let own = built[&product].as_ref();
         let described =

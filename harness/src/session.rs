@@ -197,7 +197,7 @@ impl Session {
         let mut ledger = Ledger::new(writer);
         if !ledger.has_ended() {
             let folder = ledger.run().path.display().to_string();
-            progress::say(&format!("storing the run in {folder}"));
+            progress::log(&format!("storing the run in {folder}"));
             let quoted = shlex::try_quote(&folder).context("the run's folder cannot be named in a shell")?;
             interrupt::set_advice(&format!(
                 "the samples so far are kept: go on with `bench --resume {quoted}`"

@@ -39,8 +39,14 @@ const LIBRARY_FLAGS: [&str; 5] = [
 const STRIP: &str = "-fstrip";
 const NOTES: &str = "notes.txt";
 
-pub(crate) fn program(workload: &Libsodium, target: Target, cache: &Cache) -> Result<Program> {
-    let Libsodium { source, cases, .. } = workload;
+/// The worker, with these of the workload's cases in it.
+pub(crate) fn program(
+    workload: &Libsodium,
+    cases: &[Case],
+    target: Target,
+    cache: &Cache,
+) -> Result<Program> {
+    let source = &workload.source;
     let zig = Zig::install(cache)?;
     let mut flags = target_flags(target);
     flags.retain(|&flag| flag != STRIP || !workload.keeps_names);
@@ -50,17 +56,21 @@ pub(crate) fn program(workload: &Libsodium, target: Target, cache: &Cache) -> Re
         .with(if target.variant().is_none() { machine::cpu_fingerprint() } else { String::new() })
         .all(own_files(workload).into_iter().map(|(_, text)| text))
         .all(&flags)
-        .all(sources(workload, target, Path::new(""))?.iter().map(|argument| argument.as_encoded_bytes()));
+        .all(
+            sources(workload, cases, target, Path::new(""))?
+                .iter()
+                .map(|argument| argument.as_encoded_bytes()),
+        );
     let file_name = if target.variant().is_some() { "suite.wasm" } else { "suite" };
     let folder = cache.build("libsodium", target.name(), &inputs, |folder| {
-        write_driver(workload, folder)?;
+        write_driver(workload, cases, folder)?;
         let zig_build = |kind: &[&str], inputs: &[OsString], output: &str| {
             let mut command = zig.command(kind[0], &source.root);
             command.args(&kind[1..]).args(&flags).args(["--name", "suite"]).args(inputs);
             command.arg(joined("-femit-bin=", &folder.join(output)));
             toolbox::run(command).map(|_| folder.join(output))
         };
-        let files = sources(workload, target, folder)?;
+        let files = sources(workload, cases, target, folder)?;
         let notes = if let Some(variant) = target.variant() {
             variant.check(&fs::read(zig_build(&["build-exe"], &files, file_name)?)?)?;
             String::new()
@@ -99,12 +109,11 @@ fn own_files(workload: &Libsodium) -> Vec<(&str, &str)> {
     DRIVER.into_iter().chain(primitives).collect()
 }
 
-fn write_driver(workload: &Libsodium, folder: &Path) -> Result<()> {
-    let Libsodium { source, cases, .. } = workload;
+fn write_driver(workload: &Libsodium, cases: &[Case], folder: &Path) -> Result<()> {
     let entry =
         |(index, case): (usize, &Case)| format!("CASE({}, \"{}\")\n", case_function(index), case.name);
     let table: String = cases.iter().enumerate().map(entry).collect();
-    let version = source.version_header.as_str();
+    let version = workload.source.version_header.as_str();
     fs::create_dir(folder.join("sodium"))?;
     for (name, text) in
         own_files(workload).into_iter().chain([("cases.inc", table.as_str()), ("sodium/version.h", version)])
@@ -116,8 +125,8 @@ fn write_driver(workload: &Libsodium, folder: &Path) -> Result<()> {
 
 /// Zig's arguments for every file, each group after its own flags. Paths in the tree are relative,
 /// so that a module's hash does not depend on where the tree is.
-fn sources(workload: &Libsodium, target: Target, driver: &Path) -> Result<Vec<OsString>> {
-    let Libsodium { source, cases, primitives, .. } = workload;
+fn sources(workload: &Libsodium, cases: &[Case], target: Target, driver: &Path) -> Result<Vec<OsString>> {
+    let Libsodium { source, primitives, .. } = workload;
     let includes = [driver.to_owned(), driver.join("sodium")]
         .into_iter()
         .chain(["include", "include/sodium"].map(|folder| Path::new(LIBRARY).join(folder)));

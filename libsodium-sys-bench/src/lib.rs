@@ -47,6 +47,7 @@ pub struct Libsodium {
     /// The text of `primitives.inc`, if those are the cases.
     primitives: Option<String>,
     keeps_names: bool,
+    is_quick: bool,
     released_cases: OnceLock<Vec<harness::Case>>,
 }
 
@@ -63,6 +64,7 @@ impl Libsodium {
                 source,
                 primitives: None,
                 keeps_names: false,
+                is_quick: false,
                 released_cases: OnceLock::new(),
             });
         }
@@ -73,6 +75,7 @@ impl Libsodium {
             cases,
             primitives: Some(lines),
             keeps_names: false,
+            is_quick: false,
             released_cases: OnceLock::new(),
         })
     }
@@ -84,9 +87,16 @@ impl Libsodium {
         Self { keeps_names, ..self }
     }
 
+    /// The same workload for a run with `--quick`, whose worker is built sooner without the other tests.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn for_quick_run(self, is_quick: bool) -> Self {
+        Self { is_quick, ..self }
+    }
+
     /// The one program that runs every case on request.
     pub fn worker(&self, target: Target, cache: &Cache) -> Result<Program> {
-        build::program(self, target, cache)
+        build::program(self, &self.cases, target, cache)
     }
 
     /// With `self_timed`, each case is the published study's executable, which runs it that many times.
@@ -111,6 +121,12 @@ impl Libsodium {
         match self_timed {
             Some(iterations) => {
                 upstream::programs(&self.source, request.cases, request.target, iterations, cache)
+            }
+            // The primitives are all in one file.
+            None if self.is_quick && self.primitives.is_none() => {
+                let is_needed = |case: &&Case| case.quick || request.cases.contains(&case.name.as_str());
+                let cases = Vec::from_iter(self.cases.iter().filter(is_needed).cloned());
+                Ok(vec![build::program(self, &cases, request.target, cache)?])
             }
             None => Ok(vec![self.worker(request.target, cache)?]),
         }

@@ -1,17 +1,23 @@
-//! Progress on standard error: live lines on a terminal, plain ones in a log.
+//! Progress on standard error. A terminal gets one live display, which leaves nothing behind. A log gets plain lines.
 
 use std::{
     cell::Cell,
     io::{self, Write},
-    sync::LazyLock,
+    sync::{
+        Arc, LazyLock, Mutex, PoisonError, Weak,
+        atomic::{AtomicU64, Ordering},
+    },
     time::{Duration, Instant},
 };
 
-use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
 const LOG_INTERVAL: Duration = Duration::from_secs(20);
+const TICK: Duration = Duration::from_millis(150);
 
 static LIVE_LINES: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+static FIRST_STEP: LazyLock<Instant> = LazyLock::new(Instant::now);
+static STEPS_DONE: AtomicU64 = AtomicU64::new(0);
 
 thread_local! {
     static IS_MUTED: Cell<bool> = const { Cell::new(false) };
@@ -25,24 +31,49 @@ pub fn say(text: &str) {
     });
 }
 
+/// Prints a line in a log, and nothing on a terminal.
+#[doc(hidden)]
+pub fn log(text: &str) {
+    if LIVE_LINES.is_hidden() {
+        say(text);
+    }
+}
+
 /// Says what is being done for as long as `work` takes.
 pub fn step<T, E>(doing: &str, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
     if IS_MUTED.get() {
         return work();
     }
-    let started = Instant::now();
-    let spinner = live_line("{spinner} {wide_msg} {elapsed}").with_message(doing.to_owned());
-    if spinner.is_hidden() {
-        say(&format!("{doing}..."));
-    } else {
-        spinner.enable_steady_tick(Duration::from_millis(150));
-    }
+    let (started, tally) = (Instant::now(), tally());
+    let spinner = ticking(live_line("{spinner} {wide_msg} {elapsed}").with_message(doing.to_owned()));
+    log(&format!("{doing}..."));
     let result = work();
     spinner.finish_and_clear();
     if result.is_ok() {
-        say(&format!("{doing}: done in {:.1} s", started.elapsed().as_secs_f64()));
+        tally.set_position(STEPS_DONE.fetch_add(1, Ordering::Relaxed) + 1);
+        log(&format!("{doing}: done in {:.1} s", started.elapsed().as_secs_f64()));
     }
     result
+}
+
+/// The line above the steps that are under way. It goes with the last of them, and so does its timer thread.
+fn tally() -> Arc<ProgressBar> {
+    static SHOWN: Mutex<Weak<ProgressBar>> = Mutex::new(Weak::new());
+    let mut shown = SHOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    shown.upgrade().unwrap_or_else(|| {
+        let line =
+            live_line("getting ready: {pos} done, {elapsed_precise}").with_elapsed(FIRST_STEP.elapsed());
+        let line = Arc::new(ticking(line.with_position(STEPS_DONE.load(Ordering::Relaxed))));
+        *shown = Arc::downgrade(&line);
+        line
+    })
+}
+
+fn ticking(line: ProgressBar) -> ProgressBar {
+    if !line.is_hidden() {
+        line.enable_steady_tick(TICK);
+    }
+    line
 }
 
 /// Runs `work` without showing its steps, which would be too many or too short to read.
@@ -78,6 +109,28 @@ impl Status {
     }
 }
 
+/// Lines that are replaced now and then. A log gets each text.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Panel(ProgressBar);
+
+impl Default for Panel {
+    fn default() -> Self {
+        Self(live_line("{msg}"))
+    }
+}
+
+impl Panel {
+    /// `text` is given the terminal's width, or `None` for a log.
+    pub fn set(&self, text: impl FnOnce(Option<usize>) -> String) {
+        if self.0.is_hidden() {
+            say(&text(None));
+        } else {
+            self.0.set_message(text(Some(console::Term::stderr().size().1.into())));
+        }
+    }
+}
+
 impl Drop for Status {
     fn drop(&mut self) {
         self.line.finish_and_clear();
@@ -86,5 +139,5 @@ impl Drop for Status {
 
 fn live_line(template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template).expect("the templates in this file are valid");
-    LIVE_LINES.add(ProgressBar::new_spinner().with_style(style))
+    LIVE_LINES.add(ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear))
 }

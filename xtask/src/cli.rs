@@ -18,7 +18,7 @@ use run_format::Shard;
 pub(crate) use explain::Explain;
 pub(crate) use ffi::Ffi;
 pub(crate) use library::Library;
-pub(crate) use programs::{Programs, Schedule};
+pub(crate) use programs::{DEFAULT_LIMITS, Programs, Schedule};
 pub(crate) use rewrite::Rewrite;
 pub(crate) use upkeep::{Cache, CacheAction, Completions, Dist};
 pub(crate) use values::variants;
@@ -286,6 +286,9 @@ pub(crate) struct Report {
 /// How a run's report is printed.
 #[derive(Debug, Args)]
 pub(crate) struct View {
+    /// On a terminal, print every table and note instead of one screen. A pipe always gets them.
+    #[arg(long)]
+    pub(crate) full: bool,
     /// Also show every case's slowdown.
     #[arg(long)]
     pub(crate) per_case: bool,
@@ -298,8 +301,15 @@ pub(crate) struct View {
     /// Which time ranks the rows of your own programs.
     #[arg(long, value_enum, default_value_t, ignore_case = true, value_name = "TIME")]
     pub(crate) rank_by: RankBy,
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    pub(crate) format: Format,
+    /// Print the whole report in this format [default: table].
+    #[arg(long, value_enum, ignore_case = true)]
+    pub(crate) format: Option<Format>,
+}
+
+impl View {
+    pub(crate) fn format(&self) -> Format {
+        self.format.unwrap_or_default()
+    }
 }
 
 /// Which time ranks the rows.

@@ -28,6 +28,12 @@ impl From<Verdict> for ExitCode {
     }
 }
 
+impl Verdict {
+    pub(crate) fn no_if(has_failed: bool) -> Self {
+        if has_failed { Self::No } else { Self::Done }
+    }
+}
+
 /// Prints a result in the format asked for, computing only the view that it needs.
 pub(crate) fn print_result(
     format: Format,
@@ -79,6 +85,12 @@ pub(crate) fn write_file(path: &Path, contents: &[u8]) -> io::Result<()> {
 /// Prints an error with its chain of causes.
 pub(crate) fn print_error(error: &anyhow::Error) {
     print_message(&format!("error: {error:#}"));
+}
+
+pub(crate) fn print_warnings(warnings: &[String]) {
+    for warning in warnings {
+        print_message(&format!("warning: {warning}"));
+    }
 }
 
 /// Writes lines to standard error. There is nowhere to report a failure to do so.

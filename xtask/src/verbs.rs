@@ -1,16 +1,26 @@
 //! One file per verb, each with one `run`.
 
-pub(crate) mod bench;
-pub(crate) mod build;
-pub(crate) mod cache;
 pub(crate) mod compare;
 pub(crate) mod completions;
-pub(crate) mod dist;
-pub(crate) mod doctor;
-pub(crate) mod engines;
-pub(crate) mod explain;
 pub(crate) mod features;
-pub(crate) mod ffi;
 pub(crate) mod report;
 pub(crate) mod rewrite;
+
+#[cfg(target_os = "linux")]
+pub(crate) mod bench;
+#[cfg(target_os = "linux")]
+pub(crate) mod build;
+#[cfg(target_os = "linux")]
+pub(crate) mod cache;
+#[cfg(target_os = "linux")]
+pub(crate) mod dist;
+#[cfg(target_os = "linux")]
+pub(crate) mod doctor;
+#[cfg(target_os = "linux")]
+pub(crate) mod engines;
+#[cfg(target_os = "linux")]
+pub(crate) mod explain;
+#[cfg(target_os = "linux")]
+pub(crate) mod ffi;
+#[cfg(target_os = "linux")]
 pub(crate) mod wasm2c;

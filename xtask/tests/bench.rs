@@ -40,7 +40,10 @@ fn cases_that_flatter_webassembly_are_left_out_unless_named() {
     assert_eq!(texts(left_out, "case"), ["box", "box2", "ipcrypt", "scalarmult", "xchacha20"]);
     assert!(texts(left_out, "reason").iter().all(|reason| reason.contains("flatters every row but native")));
     assert_eq!(report["rows"][0]["cases"], 1);
-    assert_eq!(sandbox.json("bench --hosts native --quick --processes 3", 0)["rows"][0]["cases"], 20);
+    let quick = sandbox.json("bench --hosts native --quick --processes 3 --out quick", 0);
+    assert_eq!(quick["rows"][0]["cases"], 20);
+    // Its worker lacks the other cases.
+    assert_ne!(quick["rows"][0]["module_sha256"], report["rows"][0]["module_sha256"]);
 }
 
 #[test]

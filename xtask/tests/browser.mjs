@@ -9,6 +9,16 @@ const [executablePath, file, screenshots] = process.argv.slice(2);
 const HOST = "<img src=x onerror=alert(1)>";
 const CASE = "</td><script>alert(2)</script>";
 
+/** The labels that come within two pixels of a whisker, which is as far as their halo reaches. */
+function labelsAtWhiskers() {
+  const whiskers = [...document.querySelectorAll(".whisker")].map((whisker) => whisker.getBoundingClientRect());
+  const touching = [...document.querySelectorAll("svg text")].filter((label) => {
+    const { left, right, top, bottom } = label.getBoundingClientRect();
+    return whiskers.some((box) => box.left < right + 2 && box.right > left - 2 && box.top < bottom + 2 && box.bottom > top - 2);
+  });
+  return whiskers.length > 0 ? touching.map((label) => label.textContent) : ["there are no whiskers"];
+}
+
 const browser = await chromium.launch({ executablePath, args: ["--disable-quic"] });
 const page = await (await browser.newContext({ offline: true })).newPage();
 /** @type {string[]} */
@@ -28,6 +38,7 @@ for (const colorScheme of /** @type {const} */ (["light", "dark"])) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 900 });
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), width, "the page scrolls sideways");
+    assert.deepEqual(await page.evaluate(labelsAtWhiskers), []);
     backgrounds.add(await page.evaluate(() => getComputedStyle(document.body).backgroundColor));
     await page.screenshot({ path: `${screenshots}/${colorScheme}-${width}.png`, fullPage: true });
   }

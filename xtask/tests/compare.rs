@@ -54,6 +54,20 @@ fn before() -> Plan {
 }
 
 #[test]
+fn a_quick_run_is_of_the_same_program_as_a_whole_one() {
+    let basis = |is_quick, cases| {
+        let mut other = Plan::new(&[("engine@1/wide", 2.0)], cases);
+        other.manifest.request.quick = is_quick;
+        other.manifest.rows.iter_mut().for_each(|row| row.module_sha256 += " of fewer cases");
+        let json: Value =
+            serde_json::from_str(&compare(&before(), &other.measured(6), "a b --format json").stdout)
+                .unwrap();
+        json["basis"].clone()
+    };
+    assert_eq!([basis(true, 2), basis(false, 2), basis(true, 3)], ["slowdown", "time", "time"]);
+}
+
+#[test]
 fn verdicts_follow_the_interval_and_the_gate_its_threshold() {
     for (factor, verdict, code) in
         [(1.0, "same", 0), (0.9, "faster", 0), (1.03, "slower", 0), (1.1, "slower", 1)]

@@ -31,6 +31,8 @@ fn eventful() -> Plan {
         ("wasm2c@2026.1/wide", 1.5),
         ("<img src=x onerror=alert(1)>@1/wide", 5.0),
     ]);
+    // XML has no way to write these two, not even as entities.
+    plan.manifest.machine.cpu += "\u{ffff}\u{1}";
     plan.manifest.cases[0].name = "</td><script>alert(2)</script>".to_owned();
     for row in &mut plan.manifest.rows[3..] {
         let cpu_seconds = if row.host == "wasm2c" { 30.0 } else { 2.0 };
@@ -56,6 +58,11 @@ fn with_page() -> Sandbox {
 fn the_page_has_what_the_runs_hold_and_each_chart_is_a_file_too() {
     let sandbox = with_page();
     let page = fs::read_to_string(sandbox.path("page.html")).unwrap();
+    assert!(
+        page.contains(
+            "</h1>\n<p class=\"verdict\">On made-up, the fastest WebAssembly is wasm2c@2026.1/wide,"
+        )
+    );
     for heading in [
         "Failures",
         "Where the gap comes from",
@@ -79,6 +86,7 @@ fn the_page_has_what_the_runs_hold_and_each_chart_is_a_file_too() {
     // A row that failed a case has a mean over other cases, so no chart shows it.
     let ranking = fs::read_to_string(sandbox.path("page-ranking.svg")).unwrap();
     assert!(ranking.contains(">1.50×<") && !ranking.contains("jit@2026.1/wide"), "{ranking}");
+    assert!(ranking.contains(r"Test CPU\u{ffff}\u{1}"), "{ranking}");
     let report = sandbox.json("report run", 1);
     let row = support::rows(&report).iter().find(|row| row["id"] == "wasm2c@2026.1/wide").unwrap();
     assert!((row["over_portable"]["slowdown"].as_f64().unwrap() - 1.2).abs() < 1e-9, "{row}");

@@ -6,7 +6,10 @@ use super::{Axis, Drawing, LINE, percent, shortened};
 use crate::document::printable;
 
 pub(super) const BAR: f64 = 9.0;
-pub(super) const BAR_WITH_NAME: f64 = 33.0;
+/// How far down a name's baseline and its bar are, and how far the next name's place is. A whisker clears both names.
+pub(super) const NAME_Y: f64 = 14.0;
+pub(super) const BAR_Y: f64 = 22.0;
+pub(super) const BAR_WITH_NAME: f64 = 38.0;
 const HEADING: f64 = 26.0;
 /// Room for the figure at the end of a name's line.
 pub(super) const FIGURE_COLUMNS: usize = 8;
@@ -57,7 +60,7 @@ pub(super) fn draw(groups: &[Group], columns: usize) -> Drawing {
 
 impl Bar {
     fn draw(&self, top: f64, axis: &Axis, columns: usize) -> Markup {
-        let (name_y, bar_y) = (top + 14.0, top + 19.0);
+        let (name_y, bar_y) = (top + NAME_Y, top + BAR_Y);
         let span = |class: &str, from: f64, to: f64| {
             let (from, to) = (axis.place(from.min(to)), axis.place(from.max(to)));
             html! { rect class=(class) x=(percent(from)) y=(bar_y) width=(percent(to - from)) height=(BAR) {} }

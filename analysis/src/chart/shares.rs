@@ -4,7 +4,7 @@ use maud::html;
 
 use super::{
     Drawing,
-    bars::{BAR, BAR_WITH_NAME, FIGURE_COLUMNS},
+    bars::{BAR, BAR_WITH_NAME, BAR_Y, FIGURE_COLUMNS, NAME_Y},
     percent, shortened,
 };
 use crate::document::printable;
@@ -21,10 +21,10 @@ pub(super) fn draw(shares: &[(String, f64)], columns: usize) -> Drawing {
             @let top = index as f64 * BAR_WITH_NAME;
             g {
                 title { (printable(name)) }
-                text y=(top + 14.0) { (shortened(name, columns - FIGURE_COLUMNS)) }
-                text.figure x="100%" y=(top + 14.0) text-anchor="end" { (format!("{}%", (share * 100.0).round() as i64)) }
+                text y=(top + NAME_Y) { (shortened(name, columns - FIGURE_COLUMNS)) }
+                text.figure x="100%" y=(top + NAME_Y) text-anchor="end" { (format!("{}%", (share * 100.0).round() as i64)) }
                 rect class=(if *share < 0.0 { "hollow" } else { "bar" }) x=(percent(place(share.min(0.0))))
-                    y=(top + 19.0) width=(percent(share.abs() / (high - low))) height=(BAR) {}
+                    y=(top + BAR_Y) width=(percent(share.abs() / (high - low))) height=(BAR) {}
             }
         }
     };

@@ -13,14 +13,23 @@ pub(super) fn share_a_reference(a: &Manifest, b: &Manifest) -> bool {
 /// Goes by what was built as well as by the named sources, which leave out headers, libraries and compilers.
 pub(super) fn has_changed(a: &Manifest, b: &Manifest) -> bool {
     let [native_a, native_b] = [a, b].map(|run| &run.rows[run.reference_row()].module_sha256);
-    let differs = a.workload.source_sha256 != b.workload.source_sha256 || modules_differ(a, b);
+    let other_source = a.workload.source_sha256 != b.workload.source_sha256;
+    let differs = other_source || modules_differ(a, b);
     if a.protocol == Protocol::WholeProcess || !a.request.workload.programs().is_empty() {
         // Native programs differ between CPUs as a matter of course.
         differs || (native_a != native_b && a.machine.cpu == b.machine.cpu)
+    } else if (a.request.quick || b.request.quick) && !names_of_cases(a).eq(names_of_cases(b)) {
+        // A quick run's worker holds only its own cases, so its bytes differ even where its code is the same.
+        let [tools_a, tools_b] = [a, b].map(|run| &run.rows[run.reference_row()].tools);
+        other_source || tools_a != tools_b
     } else {
         // A built-in workload reads no input and loads no library, so the same native program does the same work.
         differs && (native_a != native_b || native_a.is_empty())
     }
+}
+
+fn names_of_cases(run: &Manifest) -> impl Iterator<Item = &String> {
+    run.cases.iter().map(|case| &case.name)
 }
 
 /// Whether some variant that both runs have is another module in each.

@@ -11,7 +11,7 @@ use crate::{
 
 impl Comparison {
     /// The worst that can be said of any row comes first.
-    pub(super) fn verdict_line(&self) -> String {
+    pub(crate) fn verdict_line(&self) -> String {
         let compared = || self.rows.iter().filter(|row| row.overall.ratio.is_some());
         let broken = self.rows.iter().filter(|row| !row.pair.broken.is_empty()).count();
         let mut parts = Vec::from_iter(
@@ -47,6 +47,12 @@ impl Comparison {
             format!(" The gate at {} {outcome}.", formatting::given_percent(gate.threshold))
         });
         format!("Verdict: {}.{}", parts.join("; "), gate.unwrap_or_default())
+    }
+
+    /// How this row differs from the one that it is compared with, in a few words.
+    pub(crate) fn change_of(&self, id: &str) -> Option<String> {
+        let change = self.rows.iter().find(|row| row.pair.b == id)?.overall;
+        Some(format!("{} {}", formatting::signed_change(change.ratio?), formatting::name(change.verdict)))
     }
 
     /// Each module once, however many hosts ran it.

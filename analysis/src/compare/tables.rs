@@ -161,13 +161,12 @@ fn header(cases: &str) -> [&str; 8] {
 }
 
 fn line(pair: &Pair, cases: String, [a_ns, b_ns]: [Option<f64>; 2], change: Change) -> Vec<String> {
-    let signed = |ratio: f64| format!("{:+.1}%", (ratio - 1.0) * 100.0);
-    let interval = |ci| formatting::rounded_outwards(ci).map(signed).join(" to ");
+    let interval = |ci| formatting::rounded_outwards(ci).map(formatting::signed_change).join(" to ");
     vec![
         pair.name(),
         cases,
         formatting::name(change.verdict),
-        or_absent(change.ratio, signed),
+        or_absent(change.ratio, formatting::signed_change),
         or_absent(change.ci, interval),
         or_absent(a_ns, formatting::time),
         or_absent(b_ns, formatting::time),

@@ -99,7 +99,7 @@ impl Report {
         })
     }
 
-    fn ranked(&self) -> impl Iterator<Item = &RowReport> {
+    pub(super) fn ranked(&self) -> impl Iterator<Item = &RowReport> {
         self.rows_by_rank().into_iter().filter(|row| row.rank.is_some())
     }
 

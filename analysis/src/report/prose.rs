@@ -27,8 +27,14 @@ impl Report {
 
     /// The same as a part of a page, which has heat maps too.
     pub fn page_part(&self, per_case: bool, study: StudyView) -> Document {
+        self.page_part_with(self.answer().verdict, per_case, study)
+    }
+
+    /// The same, opening with another verdict than the ranking's.
+    #[doc(hidden)]
+    pub fn page_part_with(&self, verdict: String, per_case: bool, study: StudyView) -> Document {
         let mut document = self.document_for(Medium::Page, per_case, study);
-        document.warn(&self.warnings());
+        document.open_with(verdict, &self.warnings());
         document
     }
 
@@ -235,7 +241,7 @@ impl Report {
     }
 
     /// Each text once, after the ids of the rows that it is about.
-    fn by_rows(&self, texts: impl Fn(&RowReport) -> Vec<String>) -> Vec<String> {
+    pub(super) fn by_rows(&self, texts: impl Fn(&RowReport) -> Vec<String>) -> Vec<String> {
         let rows = self.rows_by_rank().into_iter();
         let pairs = rows.flat_map(|row| texts(row).into_iter().map(|text| (text, &row.id)));
         formatting::grouped(pairs)

@@ -108,6 +108,6 @@ fn startup_note(by_process: &Report, by_execution: &Report) -> Option<String> {
     })
 }
 
-fn is_clearly_faster(row: &RowReport, other: &RowReport) -> bool {
+pub(super) fn is_clearly_faster(row: &RowReport, other: &RowReport) -> bool {
     row.overall.ci.zip(other.overall.ci).is_some_and(|([_, high], [low, _])| high < low)
 }

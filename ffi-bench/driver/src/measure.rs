@@ -33,7 +33,7 @@ pub fn measure_into(plan: &Plan, artifacts: &Artifacts, folder: &Path) -> Result
     }
     .into_manifest();
     let (mut recorder, mut writer) = (Recorder::new(&manifest), Writer::create(folder, manifest)?);
-    progress::say(&format!("storing the run in {}", folder.display()));
+    progress::log(&format!("storing the run in {}", folder.display()));
     let mut status = progress::Status::default();
     for (index, &Job { experiment, .. }) in jobs.iter().enumerate() {
         status.set(format!("process {} of {}: {experiment}", index + 1, jobs.len()));

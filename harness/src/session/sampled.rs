@@ -46,7 +46,7 @@ impl Session {
     pub fn start_sampled(mut self, folder: &Path, rows: usize, sampling: Sampling) -> Result<Run> {
         self.manifest.rows.retain(|row| !row.is_control());
         let mut ledger = Ledger::new(Writer::create(folder, self.manifest.clone())?);
-        progress::say(&format!("storing the run in {}", folder.display()));
+        progress::log(&format!("storing the run in {}", folder.display()));
         self.take_times(&mut ledger, Some(sampling))?;
         if self.runner(None).is_none() {
             self.sample_workers(rows, self.manifest.request.passes, sampling)?;

@@ -3,8 +3,12 @@
 use std::time::Duration;
 
 use clap::{ArgGroup, Args, ValueEnum};
+use run_format::Limits;
 
 use super::values::{Arguments, arguments, named_module, percentage, positive_duration, size, variable};
+
+pub(crate) const DEFAULT_LIMITS: Limits =
+    Limits { verify: true, timeout_seconds: 60.0, memory_limit_bytes: 2_000_000_000 };
 
 #[derive(Debug, Args)]
 #[command(

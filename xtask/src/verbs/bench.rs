@@ -21,7 +21,8 @@ use crate::{
     cli,
     hosts::{self, Choice, Selected},
     output::{self, Verdict},
-    verbs::report::{self, page},
+    screen::Screen,
+    verbs::report::{self, next, page},
 };
 
 pub(crate) fn run(args: &cli::Bench) -> Result<Verdict> {
@@ -53,8 +54,10 @@ pub(crate) fn run(args: &cli::Bench) -> Result<Verdict> {
         (None, None) => session.start(&run_format::new_folder()?)?,
     };
     let results = Report::of_run(&run);
-    let verdict = report::print(&results, Comparison::of_builds(&run).as_ref(), &args.view)?;
-    page::write_into_run(page::of_bench(&results, slice::from_ref(&run), &args.view), &run.path);
+    let screen = Screen::for_view(&args.view).map(|screen| next::after_bench(&run, screen.columns));
+    let names_page = screen.is_some();
+    let verdict = report::print(&results, Comparison::of_builds(&run).as_ref(), &args.view, screen)?;
+    page::write_into_run(page::of_bench(&results, slice::from_ref(&run), &args.view), &run.path, names_page);
     Ok(if lacks_a_named_host(&run, &selected, &modules) { verdict.max(Verdict::No) } else { verdict })
 }
 
@@ -98,10 +101,11 @@ pub(super) fn workload(request: &Request, names_functions: bool, cache: &Cache) 
                 (*suite == SodiumSuite::Article).then(|| request.iterations.unwrap_or(DEFAULT_ITERATIONS));
             Ok(Libsodium::open(cases, source.as_deref().map(Path::new), cache)?
                 .with_names(names_functions)
+                .for_quick_run(request.quick)
                 .into_workload(self_timed))
         }
         WorkloadSpec::Programs(programs) => own_workload::workload(programs),
-        WorkloadSpec::Apps => apps_bench::workload(request::DEFAULT_LIMITS, cache),
+        WorkloadSpec::Apps => apps_bench::workload(cli::DEFAULT_LIMITS, cache),
         WorkloadSpec::Boundary { .. } => bail!("this run is of `ffi`; run `ffi` again"),
     }
 }

@@ -6,10 +6,9 @@ use analysis::{Basis, Comparison, GateOutcome, Operand};
 use anyhow::Result;
 use run_format::{Run, locate};
 
-use super::report::print_warnings;
 use crate::{
     cli,
-    output::{self, Verdict},
+    output::{self, Verdict, print_warnings},
 };
 
 pub(crate) fn run(args: &cli::Compare) -> Result<Verdict> {
@@ -34,20 +33,28 @@ pub(crate) fn run(args: &cli::Compare) -> Result<Verdict> {
         || comparison.csv(),
     )?;
     print_warnings(&comparison.warnings());
-    Ok(announce_gate(&comparison))
+    announce_gate(&comparison);
+    Ok(verdict_of_gate(&comparison))
+}
+
+pub(super) fn verdict_of_gate(comparison: &Comparison) -> Verdict {
+    match comparison.gate_outcome() {
+        None | Some(GateOutcome::Passed) => Verdict::Done,
+        Some(GateOutcome::Failed) => Verdict::No,
+        Some(GateOutcome::Undecided) => Verdict::BadInput,
+    }
 }
 
 /// Says on standard error why the gate did not pass, if there is one.
-pub(super) fn announce_gate(comparison: &Comparison) -> Verdict {
-    let (verdict, label) = match comparison.gate_outcome() {
-        None | Some(GateOutcome::Passed) => return Verdict::Done,
-        Some(GateOutcome::Failed) => (Verdict::No, "the gate failed"),
-        Some(GateOutcome::Undecided) => (Verdict::BadInput, "error: the gate cannot decide"),
+pub(super) fn announce_gate(comparison: &Comparison) {
+    let label = match verdict_of_gate(comparison) {
+        Verdict::Done => return,
+        Verdict::No => "the gate failed",
+        Verdict::BadInput => "error: the gate cannot decide",
     };
     for reason in comparison.gate_reasons() {
         output::print_message(&format!("{label}: {reason}"));
     }
-    verdict
 }
 
 /// Opens `RUN` or `RUN#row-id`. A folder's own name may hold a `#`.

@@ -1,10 +1,11 @@
-//! `dist`: pack the running program into an archive to install from.
+//! `dist`: pack the optimised program into an archive to install from.
 
 mod notices;
 
 use std::{
     env, fs,
     path::{Path, PathBuf},
+    process::Command,
 };
 
 use anyhow::{Context, Result};
@@ -18,6 +19,8 @@ use crate::{
     output::{self, Verdict},
 };
 
+/// The profile of `cargo xtask`, which is also the name of its folder under `target`.
+const UNOPTIMISED_PROFILE: &str = "xtask";
 const FROM_THE_CHECKOUT: [&str; 6] =
     ["README.md", "LICENSE-APACHE", "LICENSE-MIT", "docs", "examples", "results"];
 const COMPLETIONS: [(Shell, &str); 3] =
@@ -29,6 +32,9 @@ pub(crate) fn run(args: &cli::Dist) -> Result<Verdict> {
         .and_then(|xtask| Some(Path::new(&xtask).parent()?.to_owned()))
         .filter(|checkout| checkout.join("wasm2c-host").is_dir())
         .context("`dist` needs wasmgap's own checkout; run `cargo xtask dist` there")?;
+    if env::current_exe()?.parent().is_some_and(|folder| folder.ends_with(UNOPTIMISED_PROFILE)) {
+        return run_optimised(&checkout);
+    }
     let name = format!("wasmgap-{}-{}-linux", env!("CARGO_PKG_VERSION"), env::consts::ARCH);
     let archive = pack(&checkout, Path::new(&name))?;
 
@@ -42,6 +48,14 @@ pub(crate) fn run(args: &cli::Dist) -> Result<Verdict> {
         output::print(&format!("{}\n", path.display()))?;
     }
     Ok(Verdict::Done)
+}
+
+/// Has Cargo build the optimised program, and gives that the same arguments.
+fn run_optimised(checkout: &Path) -> Result<Verdict> {
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    cargo.args(["run", "--release", "--locked", "--manifest-path"]).arg(checkout.join("xtask/Cargo.toml"));
+    let status = cargo.arg("--").args(env::args_os().skip(1)).status().context("cannot start cargo")?;
+    Ok(if status.success() { Verdict::Done } else { Verdict::BadInput })
 }
 
 /// With no owners and no times, so the same files give the same archive.

@@ -6,12 +6,10 @@ mod wrapped;
 use std::{
     cell::RefCell,
     collections::BTreeMap,
-    path::Path,
     sync::{Arc, Mutex, PoisonError},
 };
 
-use analysis::document::Document;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use explain::Explanation;
 use harness::{
     Host, Program, Target,
@@ -20,15 +18,14 @@ use harness::{
     workload::{BuildRequest, Built, Case, RunSpec, Workload},
 };
 use profiler::{Labels, Profiler};
-use run_format::{Request, Run, files::Log, profile::Profiles};
+use run_format::{Request, files::Log, profile::Profiles};
 use toolbox::Cache;
 
-use super::{bench, report};
-use crate::{
-    cli::{self, Format},
-    hosts,
-    output::{self, Verdict},
+use super::{
+    bench,
+    report::{explanation, page},
 };
+use crate::{cli, hosts, output::Verdict};
 
 use wrapped::Wrapped;
 
@@ -82,31 +79,11 @@ pub(crate) fn run(args: &cli::Explain) -> Result<Verdict> {
     profiles.profiles = profiler.borrow_mut().take();
     profiles.write(&folder)?;
 
-    let verdict = print(&run, &profiles, args.per_case, args.format)?;
-    report::page::write_into_run(page(&run, &profiles, args.per_case), &folder);
-    export(&run, &profiles, &folder.join(SPEEDSCOPE_FILE))?;
+    let explained = Explanation::of(&run, &profiles);
+    let verdict = explanation::print(&explained, args.per_case, args.format)?;
+    page::write_into_run(page::of_explain(&explained, &run, args.per_case), &folder, false);
+    explanation::export(&run, &profiles, &folder.join(SPEEDSCOPE_FILE))?;
     Ok(verdict)
-}
-
-pub(super) fn print(run: &Run, profiles: &Profiles, per_case: bool, format: Format) -> Result<Verdict> {
-    let explanation = Explanation::of(run, profiles);
-    output::print_result(format, &explanation, || explanation.document(per_case), || explanation.csv())?;
-    report::print_warnings(explanation.warnings());
-    Ok(if explanation.is_complete() { Verdict::Done } else { Verdict::No })
-}
-
-pub(super) fn page(run: &Run, profiles: &Profiles, per_case: bool) -> Document {
-    let explanation = Explanation::of(run, profiles);
-    let mut document = explanation.document(per_case);
-    document.warn(explanation.warnings());
-    report::page::of_explain(document, run)
-}
-
-pub(super) fn export(run: &Run, profiles: &Profiles, file: &Path) -> Result<()> {
-    let json = explain::speedscope(&run.manifest, profiles).to_string();
-    output::write_file(file, json.as_bytes()).with_context(|| format!("cannot write {}", file.display()))?;
-    output::print_message(&format!("wrote {}, for speedscope", file.display()));
-    Ok(())
 }
 
 fn request(cli::Explain { plan, programs, library, .. }: &cli::Explain) -> Result<Request> {

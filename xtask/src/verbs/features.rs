@@ -11,13 +11,11 @@ use std::path::PathBuf;
 
 use analysis::document::printable;
 use anyhow::Result;
-use toolbox::Cache;
 use wasm_artifacts::{Analysis, FileAnalysis, analyze_file};
 
 use crate::{
     cli,
     output::{self, Verdict},
-    verbs::engines::probe::{self, Probed},
 };
 use gates::Gates;
 
@@ -42,11 +40,11 @@ struct Unreadable {
 
 pub(crate) fn run(args: &cli::Features) -> Result<Verdict> {
     let gates = Gates::parse(&args.allow, &args.require)?;
-    let probed = Cache::from_env().map(|cache| probe::remembered(&cache)).unwrap_or_default();
+    let fits = runtimes::matcher();
     let mut files = Vec::new();
     let mut unreadable = Vec::new();
     for input in args.files.iter().flat_map(|argument| inputs::expand(argument)) {
-        match input.and_then(|source| load(source, &probed)) {
+        match input.and_then(|source| load(source, &fits)) {
             Ok(file) => files.push(file),
             Err(failure) => unreadable.push(failure),
         }
@@ -84,9 +82,9 @@ pub(crate) fn run(args: &cli::Features) -> Result<Verdict> {
     })
 }
 
-fn load(source: PathBuf, probed: &[Probed]) -> Result<File, Unreadable> {
+fn load(source: PathBuf, fits: &impl Fn(&Analysis) -> Vec<runtimes::Fit>) -> Result<File, Unreadable> {
     let path = source.display().to_string();
-    let module = |path, analysis| Module { path, runtimes: runtimes::fits(&analysis, probed), analysis };
+    let module = |path, analysis| Module { path, runtimes: fits(&analysis), analysis };
     let modules = match crate::input::read(&source).and_then(|contents| analyze_file(&contents)) {
         Ok(FileAnalysis::Module(analysis)) => vec![module(path.clone(), analysis)],
         Ok(FileAnalysis::Component(modules)) => (modules.into_iter().enumerate())

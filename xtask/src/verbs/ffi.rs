@@ -6,11 +6,8 @@ use ffi_driver::{Artifacts, GuestKind, Plan};
 use run_format::files::Log;
 use toolbox::Cache;
 
-use super::report::{page, print_warnings};
-use crate::{
-    cli,
-    output::{self, Verdict},
-};
+use super::report::{page, print_ffi};
+use crate::{cli, output::Verdict};
 
 pub(crate) fn run(args: &cli::Ffi) -> Result<Verdict> {
     if let Some(folder) = &args.out {
@@ -22,13 +19,7 @@ pub(crate) fn run(args: &cli::Ffi) -> Result<Verdict> {
     let folder = args.out.clone().map_or_else(run_format::new_folder, Ok)?;
     let run = ffi_driver::measure_into(&Plan::new(args.quick, args.processes), &artifacts, &folder)?;
     let report = Report::of_run(&run);
-    let verdict = print(&report, args.format)?;
-    page::write_into_run(page::of_ffi(&report, &run), &folder);
+    let verdict = print_ffi(&report, args.format)?;
+    page::write_into_run(page::of_ffi(&report, &run), &folder, false);
     Ok(verdict)
-}
-
-pub(super) fn print(report: &Report, format: cli::Format) -> Result<Verdict> {
-    output::print_result(format, report, || report.document(), || report.csv())?;
-    print_warnings(report.warnings());
-    Ok(if report.has_failure() { Verdict::No } else { Verdict::Done })
 }

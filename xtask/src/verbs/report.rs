@@ -2,17 +2,21 @@
 
 mod builds;
 mod command_line;
+pub(super) mod explanation;
+pub(super) mod next;
 pub(super) mod page;
 
 use std::path::Path;
 
-use analysis::{Comparison, Page, RankBy, Report, StudyView, ffi};
+use analysis::{Comparison, Page, RankBy, Report, StudyView, answer::Answer, ffi};
 use anyhow::{Context, Result, ensure};
+use explain::Explanation;
 use run_format::{Protocol, Run, locate, profile::Profiles};
 
 use crate::{
     cli::{self, Format},
-    output::{self, Verdict},
+    output::{self, Verdict, print_warnings},
+    screen::Screen,
 };
 
 pub(crate) fn run(args: &cli::Report) -> Result<Verdict> {
@@ -21,11 +25,11 @@ pub(crate) fn run(args: &cli::Report) -> Result<Verdict> {
     if let Some(file) = &args.speedscope {
         let profiles = if let [run] = &runs[..] { profiles_of(run)? } else { None };
         let profiles = profiles.context("--speedscope takes one run, which `explain` made")?;
-        return super::explain::export(&runs[0], &profiles, file).map(|()| Verdict::Done);
+        return explanation::export(&runs[0], &profiles, file).map(|()| Verdict::Done);
     }
     let Some(file) = &args.html else { return print_runs(runs, &args.view) };
     // A table would bury the page's path, but another format was asked for.
-    let is_printed = args.view.format != Format::Table;
+    let is_printed = args.view.format() != Format::Table;
     let printed = is_printed.then(|| print_runs(runs.clone(), &args.view)).transpose()?;
     let written = write_page(runs, file, &args.view, !is_printed)?;
     Ok(printed.unwrap_or(written))
@@ -40,15 +44,31 @@ fn is_of_ffi(run: &Run) -> bool {
 }
 
 fn print_runs(runs: Vec<Run>, view: &cli::View) -> Result<Verdict> {
+    let screen = Screen::for_view(view).map(next::after_report);
     if let [run] = &runs[..]
         && is_of_ffi(run)
     {
-        return print_ffi(run, view);
+        ensure!(
+            !(view.per_case || view.study || view.with_article),
+            "{} is a run of `ffi`, which has no cases and no study; give `report` no option but --format",
+            run.path.display()
+        );
+        let report = ffi::Report::of_run(run);
+        return match screen {
+            Some(screen) => screen.print(report.answer()).map(|()| Verdict::no_if(report.has_failure())),
+            None => print_ffi(&report, view.format()),
+        };
     }
     if let [run] = &runs[..]
         && let Some(profiles) = profiles_of(run)?
     {
-        return super::explain::print(run, &profiles, view.per_case, view.format);
+        let explained = Explanation::of(run, &profiles);
+        return match screen {
+            Some(screen) => {
+                screen.print(explained.answer()).map(|()| Verdict::no_if(!explained.is_complete()))
+            }
+            None => explanation::print(&explained, view.per_case, view.format()),
+        };
     }
     let report = match study_view(view) {
         StudyView::IfSeveralYears => Report::of_shards(&runs)?,
@@ -57,7 +77,7 @@ fn print_runs(runs: Vec<Run>, view: &cli::View) -> Result<Verdict> {
     let comparison = builds::compared(&runs);
     // The samples of a large run outweigh its printed report.
     drop(runs);
-    print(&report, comparison.as_ref(), view)
+    print(&report, comparison.as_ref(), view, screen)
 }
 
 /// Shards share a part of the page, and with `--study` so do the runs of one sweep. Any other run has its own.
@@ -67,7 +87,7 @@ fn write_page(runs: Vec<Run>, file: &Path, view: &cli::View, warns: bool) -> Res
     let (mut groups, mut explained) = (Vec::<Vec<Run>>::new(), Vec::new());
     for run in of_bench {
         if let Some(profiles) = profiles_of(&run)? {
-            explained.push(super::explain::page(&run, &profiles, view.per_case));
+            explained.push(page::of_explain(&Explanation::of(&run, &profiles), &run, view.per_case));
             continue;
         }
         let is_shard = |run: &Run| run.manifest.request.shard.is_some();
@@ -99,33 +119,47 @@ fn write_page(runs: Vec<Run>, file: &Path, view: &cli::View, warns: bool) -> Res
     if warns {
         print_warnings(&warnings);
     }
-    page::write(&Page(parts), file)?;
-    Ok(if has_failure { Verdict::No } else { Verdict::Done })
+    output::print_message(&page::write(&Page(parts), file)?);
+    Ok(Verdict::no_if(has_failure))
 }
 
-fn print_ffi(run: &Run, view: &cli::View) -> Result<Verdict> {
-    ensure!(
-        !(view.per_case || view.study || view.with_article),
-        "{} is a run of `ffi`, which has no cases and no study; give `report` no option but --format",
-        run.path.display()
-    );
-    super::ffi::print(&ffi::Report::of_run(run), view.format)
+pub(super) fn print_ffi(report: &ffi::Report, format: Format) -> Result<Verdict> {
+    output::print_result(format, report, || report.document(), || report.csv())?;
+    print_warnings(report.warnings());
+    Ok(Verdict::no_if(report.has_failure()))
 }
 
-/// Prints the results, then the warnings, where they are seen last.
-pub(crate) fn print(report: &Report, builds: Option<&Comparison>, view: &cli::View) -> Result<Verdict> {
+/// Prints the first screen, if there is one. Otherwise the results, and then the warnings, where they are seen last.
+pub(crate) fn print(
+    report: &Report,
+    builds: Option<&Comparison>,
+    view: &cli::View,
+    screen: Option<Screen>,
+) -> Result<Verdict> {
     let (report, study) = (report.ranked_by(rank_by(view))?, study_view(view));
-    if let Some(comparison) = builds {
-        return builds::print(report, comparison, view);
+    match (screen, builds) {
+        (Some(screen), _) => screen.print(answer(report, builds))?,
+        (None, Some(comparison)) => builds::print(report, comparison, view)?,
+        (None, None) => {
+            output::print_result(
+                view.format(),
+                &report.json(study),
+                || report.document(view.per_case, study),
+                || report.csv(study),
+            )?;
+            print_warnings(&report.warnings());
+        }
     }
-    output::print_result(
-        view.format,
-        &report.json(study),
-        || report.document(view.per_case, study),
-        || report.csv(study),
-    )?;
-    print_warnings(&report.warnings());
-    Ok(if report.has_failed_row() { Verdict::No } else { Verdict::Done })
+    // A failed row is an answer, even where it leaves the gate nothing to compare.
+    Ok(if report.has_failed_row() {
+        Verdict::No
+    } else {
+        builds.map_or(Verdict::Done, super::compare::verdict_of_gate)
+    })
+}
+
+fn answer(report: &Report, builds: Option<&Comparison>) -> Answer {
+    builds.map_or_else(|| report.answer(), |builds| report.answer_on_builds(builds))
 }
 
 pub(super) fn rank_by(view: &cli::View) -> RankBy {
@@ -140,11 +174,5 @@ fn study_view(view: &cli::View) -> StudyView {
         (true, _) => StudyView::WithArticle,
         (false, true) => StudyView::Tables,
         (false, false) => StudyView::IfSeveralYears,
-    }
-}
-
-pub(super) fn print_warnings(warnings: &[String]) {
-    for warning in warnings {
-        output::print_message(&format!("warning: {warning}"));
     }
 }

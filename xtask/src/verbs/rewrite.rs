@@ -1,9 +1,10 @@
 //! `rewrite`: one module raised to wide arithmetic or lowered from it, and what that changed.
 
-use std::{fs, os::unix::fs::MetadataExt, path::Path};
+use std::{fs, path::Path};
 
 use analysis::document::{Document, Table, printable};
 use anyhow::{Context, Result, ensure};
+use same_file::Handle;
 use serde::Serialize;
 use wasm_artifacts::rewrite::{Change, lower_wide, raise_wide};
 
@@ -102,9 +103,11 @@ fn check_output(input: &Path, output: &Path) -> Result<()> {
     ensure!(output != STANDARD_STREAM, "standard output is for the report; give -o a file");
     let Ok(existing) = fs::metadata(output) else { return Ok(()) };
     ensure!(!existing.is_dir(), "it is a folder; give -o a file");
-    let source = fs::metadata(if input == STANDARD_STREAM { Path::new("/dev/stdin") } else { input });
+    // Only plain files are opened for this, as opening a pipe would wait for its other end.
+    let plain = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+    let source = if input == STANDARD_STREAM { Handle::stdin().ok() } else { plain(input) };
     ensure!(
-        !source.is_ok_and(|source| (source.dev(), source.ino()) == (existing.dev(), existing.ino())),
+        source.is_none() || source != plain(output),
         "it is the input, which a rewrite would lose; give -o another file"
     );
     ensure!(!existing.permissions().readonly(), "it is read-only; give -o another file");

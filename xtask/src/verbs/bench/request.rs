@@ -12,7 +12,10 @@ use run_format::{
 };
 
 use super::builds;
-use crate::{cli, hosts};
+use crate::{
+    cli::{self, DEFAULT_LIMITS},
+    hosts,
+};
 
 const DEFAULT_VARIANTS: [&str; 2] = ["baseline", "wide"];
 const DEFAULT_PASSES: u32 = 6;
@@ -20,8 +23,6 @@ const DEFAULT_PASSES: u32 = 6;
 const QUICK_PASSES: u32 = 5;
 /// Speed on a shared machine drifts over seconds, and a run must span several such swings.
 const FILL_SECONDS: f64 = 20.0;
-pub(crate) const DEFAULT_LIMITS: Limits =
-    Limits { verify: true, timeout_seconds: 60.0, memory_limit_bytes: 2_000_000_000 };
 
 pub(crate) fn of(plan: &cli::Plan, own: &cli::Programs, library: &cli::Library) -> Result<Request> {
     let config = hosts::config_file(plan.config.as_deref());

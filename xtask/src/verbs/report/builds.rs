@@ -5,10 +5,10 @@ use anyhow::Result;
 use run_format::Run;
 use serde::Serialize;
 
-use super::{print_warnings, study_view};
+use super::study_view;
 use crate::{
     cli::{self, Format},
-    output::{self, Verdict},
+    output::{self, print_warnings},
     verbs::compare,
 };
 
@@ -24,12 +24,12 @@ pub(super) fn compared(runs: &[Run]) -> Option<Comparison> {
     if let [run] = runs { Comparison::of_builds(run) } else { None }
 }
 
-pub(super) fn print(report: &Report, comparison: &Comparison, view: &cli::View) -> Result<Verdict> {
+pub(super) fn print(report: &Report, comparison: &Comparison, view: &cli::View) -> Result<()> {
     let study = study_view(view);
     // A comment on a pull request is read from its top, and a terminal from its end.
     let document = || {
         let ranking = report.document(view.per_case, study);
-        let (mut first, second) = match view.format {
+        let (mut first, second) = match view.format() {
             Format::Markdown => (comparison.document_with_warnings(view.per_case), ranking),
             _ => (ranking, comparison.document(view.per_case)),
         };
@@ -37,12 +37,11 @@ pub(super) fn print(report: &Report, comparison: &Comparison, view: &cli::View) 
         first
     };
     let json = Json { report: report.json(study), comparison };
-    output::print_result(view.format, &json, document, || report.csv(study))?;
+    output::print_result(view.format(), &json, document, || report.csv(study))?;
     let (mut warnings, mut others) = (report.warnings(), comparison.warnings());
     others.retain(|warning| !warnings.contains(warning));
     warnings.extend(others);
     print_warnings(&warnings);
-    let verdict = compare::announce_gate(comparison);
-    // A failed row is an answer, even where it leaves the gate nothing to compare.
-    Ok(if report.has_failed_row() { Verdict::No } else { verdict })
+    compare::announce_gate(comparison);
+    Ok(())
 }

@@ -4,13 +4,13 @@ use std::path::Path;
 
 use run_format::{Origin, Programs, Recipe, Request, Schedule, SodiumSuite, WorkloadSpec};
 
-use crate::verbs::bench::request::DEFAULT_LIMITS;
+use crate::cli::DEFAULT_LIMITS;
 
 #[derive(Default)]
 struct CommandLine(Vec<String>);
 
-/// `verb` is `bench` or `explain`.
-pub(crate) fn of_verb(verb: &str, request: &Request) -> String {
+/// `start` is the program and its verb, which is `bench` or `explain`.
+pub(crate) fn of_verb(start: &str, request: &Request) -> String {
     let mut line = CommandLine::default();
     line.switch("--quick", request.quick);
     if let WorkloadSpec::Libsodium { suite, .. } = request.workload {
@@ -49,7 +49,7 @@ pub(crate) fn of_verb(verb: &str, request: &Request) -> String {
         WorkloadSpec::Apps => line.option("--workload", ["apps"]),
         WorkloadSpec::Boundary { .. } => {}
     }
-    line.after(&format!("wasmgap {verb}"))
+    line.after(start)
 }
 
 pub(super) fn of_ffi(request: &Request) -> String {
@@ -148,7 +148,7 @@ impl CommandLine {
     }
 }
 
-fn quoted(arguments: &[String]) -> String {
+pub(super) fn quoted(arguments: &[String]) -> String {
     // shlex would quote a list of hosts for its commas, which no shell minds.
     let is_plain = |argument: &str| {
         !argument.is_empty() && argument.chars().all(|c| c.is_ascii_alphanumeric() || "-_./,@%+".contains(c))
@@ -169,7 +169,7 @@ fn last_name(path: &str) -> String {
     Path::new(path).file_name().map_or(".".into(), |name| name.to_string_lossy().into_owned())
 }
 
-#[cfg(test)]
+#[cfg(all(test, target_os = "linux"))]
 mod tests {
     use clap::Parser;
 
@@ -201,13 +201,13 @@ mod tests {
             "--module=-a.wasm --native a --dir 'x::/y' --stdin in --no-verify --memory-limit 1GiB --env PATH --quick",
         ] {
             let request = request_of(&format!("wasmgap bench {flags}"));
-            assert_eq!(request_of(&of_verb("bench", &request)), request);
+            assert_eq!(request_of(&of_verb("wasmgap bench", &request)), request);
         }
     }
 
     #[test]
     fn the_command_keeps_a_variable_s_value_to_itself() {
         let request = request_of("wasmgap bench --module a.wasm --env TOKEN=secret");
-        assert!(of_verb("bench", &request).ends_with("--module a.wasm --env TOKEN"));
+        assert!(of_verb("wasmgap bench", &request).ends_with("--module a.wasm --env TOKEN"));
     }
 }

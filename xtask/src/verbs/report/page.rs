@@ -4,33 +4,38 @@ use std::{fs::File, io::Read, path::Path};
 
 use analysis::{Page, Report, document::Document, ffi};
 use anyhow::{Context, Result, ensure};
+use explain::Explanation;
 use run_format::Run;
 
-use super::{builds, command_line, rank_by, study_view};
+use super::{answer, builds, command_line, rank_by, study_view};
 use crate::{cli, output};
 
-const IN_A_RUN: &str = "report.html";
+pub(super) const IN_A_RUN: &str = "report.html";
 
 pub(crate) fn of_bench(report: &Report, runs: &[Run], view: &cli::View) -> Document {
-    let commands = runs.iter().map(|run| command_line::of_verb("bench", &run.manifest.request));
+    let commands = runs.iter().map(|run| command_line::of_verb("wasmgap bench", &run.manifest.request));
     // Printing has already refused a ranking that the run cannot give, and each page says which it shows.
     let report = report.ranked_by(rank_by(view)).unwrap_or(report);
     let ranking = (view.rank_by == cli::RankBy::Execution)
         .then(|| "wasmgap report latest --rank-by execution".to_owned());
-    let mut document = report.page_part(view.per_case, study_view(view));
-    if let Some(comparison) = builds::compared(runs) {
+    let comparison = builds::compared(runs);
+    let verdict = answer(report, comparison.as_ref()).verdict;
+    let mut document = report.page_part_with(verdict, view.per_case, study_view(view));
+    if let Some(comparison) = comparison {
         document.append(comparison.document_with_warnings(view.per_case));
     }
     with_ending(document, commands.chain(ranking))
 }
 
-pub(crate) fn of_explain(document: Document, run: &Run) -> Document {
-    with_ending(document, [command_line::of_verb("explain", &run.manifest.request)])
+pub(crate) fn of_explain(explanation: &Explanation, run: &Run, per_case: bool) -> Document {
+    let mut document = explanation.document(per_case);
+    document.open_with(explanation.answer().verdict, explanation.warnings());
+    with_ending(document, [command_line::of_verb("wasmgap explain", &run.manifest.request)])
 }
 
 pub(crate) fn of_ffi(report: &ffi::Report, run: &Run) -> Document {
     let mut document = report.document();
-    document.warn(report.warnings());
+    document.open_with(report.answer().verdict, report.warnings());
     with_ending(document, [command_line::of_ffi(&run.manifest.request)])
 }
 
@@ -41,14 +46,17 @@ fn with_ending(mut document: Document, commands: impl IntoIterator<Item = String
     document
 }
 
-/// The run is stored and its report printed, so a failure here is only a warning.
-pub(crate) fn write_into_run(part: Document, folder: &Path) {
-    if let Err(error) = write(&Page(vec![part]), &folder.join(IN_A_RUN)) {
-        output::print_message(&format!("warning: {error:#}"));
+/// The run is stored, so a failure here is only a warning. A success is announced unless `is_quiet`.
+pub(crate) fn write_into_run(part: Document, folder: &Path, is_quiet: bool) {
+    match write(&Page(vec![part]), &folder.join(IN_A_RUN)) {
+        Ok(_) if is_quiet => {}
+        Ok(message) => output::print_message(&message),
+        Err(error) => output::print_message(&format!("warning: {error:#}")),
     }
 }
 
-pub(super) fn write(page: &Page, path: &Path) -> Result<()> {
+/// Returns a message that says what was written.
+pub(super) fn write(page: &Page, path: &Path) -> Result<String> {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let is_device = path.exists() && !path.is_file() && !path.is_dir();
     let charts = page.charts().into_iter().filter(|_| !is_device);
@@ -71,8 +79,7 @@ pub(super) fn write(page: &Page, path: &Path) -> Result<()> {
     }
     let beside =
         if files.len() > 1 { format!(", and its charts beside it as {stem}-*.svg") } else { String::new() };
-    output::print_message(&format!("wrote {}{beside}", path.display()));
-    Ok(())
+    Ok(format!("wrote {}{beside}", path.display()))
 }
 
 fn may_replace(path: &Path) -> bool {
