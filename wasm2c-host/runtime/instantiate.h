@@ -6,9 +6,9 @@ w2c_guest guest;
 
 void guest_trapped(wasm_rt_trap_t trap);
 
-static void report_exhaustion(int signal)
+static void report_fault(bool is_out_of_bounds)
 {
-    guest_trapped(WASM_RT_TRAP_EXHAUSTION);
+    guest_trapped(is_out_of_bounds ? WASM_RT_TRAP_OOB : WASM_RT_TRAP_EXHAUSTION);
 }
 
 static void prepare_runtime(void)
@@ -24,8 +24,6 @@ static void prepare_runtime(void)
 #if defined(GUEST_SEGUE) || WASM_RT_USE_SEGUE
     start_segue(base);
 #endif
-#if WASM_RT_NONCONFORMING_UNCHECKED_STACK_EXHAUSTION
-    catch_stack_overflow(report_exhaustion);
-#endif
     wasm_rt_init();
+    catch_faults(report_fault);
 }

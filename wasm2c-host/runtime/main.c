@@ -52,13 +52,22 @@ static void report_unfit_cpu(int signal)
                 guest_cpu, "); build it again with `wasmgap wasm2c --cpu baseline`, or with this CPU's name\n");
 }
 
-/* For a module whose every access is checked, so that only a full stack can fault. */
-void catch_stack_overflow(void (*report)(int signal))
+static void (*report_fault)(bool is_out_of_bounds);
+
+static void on_fault(int signal, siginfo_t *fault, void *context)
+{
+    report_fault(is_reserved(fault->si_addr));
+}
+
+/* A module can fault in a memory's reserved addresses, or by filling the stack. WABT tells the two apart by the kind of
+   fault, which is the same for both where the stack ends in a guard page, as under qemu-user. */
+void catch_faults(void (*report)(bool is_out_of_bounds))
 {
     static char handler_stack[1 << 16];
 
+    report_fault = report;
     sigaltstack(&(stack_t) { .ss_sp = handler_stack, .ss_size = sizeof handler_stack }, NULL);
-    sigaction(SIGSEGV, &(struct sigaction) { .sa_handler = report, .sa_flags = SA_ONSTACK }, NULL);
+    sigaction(SIGSEGV, &(struct sigaction) { .sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK }, NULL);
 }
 
 #ifdef __x86_64__

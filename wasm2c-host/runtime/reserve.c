@@ -1,6 +1,7 @@
-/* The address space of a streamlined module's memory. */
+/* The address space of a module's memories. */
 #include <errno.h>
 #include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -12,6 +13,35 @@
 
 uint8_t *guest_memory;
 uint64_t guest_memory_bytes;
+
+static struct reservation {
+    uintptr_t start;
+    size_t length;
+    struct reservation *next;
+} *reservations;
+
+static void *remember(void *start, size_t length)
+{
+    struct reservation *reservation = start == MAP_FAILED ? NULL : malloc(sizeof *reservation);
+
+    if (reservation == NULL) {
+        return MAP_FAILED;
+    }
+    *reservation = (struct reservation) { (uintptr_t) start, length, reservations };
+    reservations = reservation;
+    return start;
+}
+
+bool is_reserved(const void *address)
+{
+    for (const struct reservation *reservation = reservations; reservation != NULL; reservation = reservation->next) {
+        /* An access that starts in the last bytes may fault at the end itself. */
+        if ((uintptr_t) address - reservation->start <= reservation->length) {
+            return true;
+        }
+    }
+    return false;
+}
 
 uint8_t *reserve_memory(uint64_t initial_bytes)
 {
@@ -37,7 +67,7 @@ void grow_in_huge_pages(void)
 void *guest_mmap(void *address, size_t length, int protection, int flags, int fd, off_t offset)
 {
     if (guest_memory == NULL) {
-        return mmap(address, length, protection, flags, fd, offset);
+        return remember(mmap(address, length, protection, flags, fd, offset), length);
     }
-    return length <= RESERVED ? guest_memory : MAP_FAILED;
+    return length <= RESERVED ? remember(guest_memory, RESERVED) : MAP_FAILED;
 }
