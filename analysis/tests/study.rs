@@ -87,6 +87,8 @@ fn the_tables_hold_only_releases_as_they_ship() {
         ("native-portable", 1.1),
     ]);
     plan.manifest.rows[FIRST + 2].rewrites = vec!["lower-wide".to_owned()];
+    // This one leaves the code as it is.
+    plan.manifest.rows[FIRST].rewrites = vec!["data-file".to_owned()];
     let study = study(plan.measured(3));
     assert_eq!(json!([study["years"], study["featured_year"]]), json!([[2026, "newest"], 2026]));
     assert_eq!(best(&study), json!([["jit@2026.0/baseline", 1], ["jit-cold@2026.0/baseline", 2]]));

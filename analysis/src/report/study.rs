@@ -99,7 +99,7 @@ impl Study {
         }
         let held_ids: HashSet<&String> = held.iter().map(|row| &row.id).collect();
         let apart = rows.iter().filter(|row| row.is_wasm() && !held_ids.contains(&row.id));
-        let rewritten = rows.iter().filter(|row| row.release.is_some() && !row.rewrites.is_empty());
+        let rewritten = rows.iter().filter(|row| row.release.is_some() && has_other_code(row));
         Self {
             rewritten: rewritten
                 .map(|row| (row.study_line().to_owned(), Year::of(row), row.variant.clone()))
@@ -216,7 +216,7 @@ fn held_rows(rows: &[RowReport]) -> Vec<&RowReport> {
         (row.study_line(), Year::of(row), row.variant_order())
     }
     let mut held: Vec<&RowReport> =
-        rows.iter().filter(|row| row.is_wasm() && row.release.is_some() && row.rewrites.is_empty()).collect();
+        rows.iter().filter(|row| row.is_wasm() && row.release.is_some() && !has_other_code(row)).collect();
     // A build to which the user gave a year takes all of that year, so that no line mixes two releases in one.
     let claims: Vec<&RowReport> = (held.iter().copied())
         .filter(|row| row.stands_for.is_some() && row.status != Status::NotInstalled)
@@ -230,6 +230,11 @@ fn held_rows(rows: &[RowReport]) -> Vec<&RowReport> {
     held.sort_by_key(|row| (cell(row), row.status == Status::NotInstalled));
     held.dedup_by_key(|row| cell(row));
     held
+}
+
+/// `data-file` only hands the module's data to the linker, to shorten the build. Any other rewrite changes its code.
+fn has_other_code(row: &RowReport) -> bool {
+    row.rewrites.iter().any(|rewrite| rewrite != "data-file")
 }
 
 /// From the fewest features to the most.
