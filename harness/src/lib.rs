@@ -5,6 +5,7 @@ mod article;
 mod cases;
 mod compat;
 pub mod compilation;
+mod consensus;
 mod difference;
 mod host;
 mod invocation;

@@ -5,6 +5,7 @@ use run_format::{Failure, Record, Status};
 
 use super::{pool::WorkerPool, warm_worker::Survey};
 use crate::{
+    consensus::largest_group,
     ledger::Ledger,
     workload::{Case, Counter},
 };
@@ -30,12 +31,8 @@ pub(super) fn survey<'a>(
     // The control would give its original a second vote. It shows instead whether the result is always the same.
     let varies =
         controls.iter().any(|(_, copy)| of(manifest.reference_row()).is_some_and(|own| own != copy.output()));
-    let votes =
-        |survey: &Survey| voters.iter().filter(|(_, other)| other.output() == survey.output()).count();
-    let most = voters.iter().map(|(_, survey)| votes(survey)).max().unwrap_or_default();
-    let leaders = Vec::from_iter(voters.iter().filter(|(_, survey)| votes(survey) == most));
-    let winner =
-        leaders.iter().min_by_key(|(_, survey)| survey.ns()).filter(|_| leaders.len() == most && !varies);
+    let leaders = largest_group(&voters, |(_, one), (_, other)| one.output() == other.output());
+    let winner = leaders.iter().min_by_key(|(_, survey)| survey.ns()).filter(|_| !varies);
 
     for (row, survey) in &answers {
         let mut rivals = answers.iter().filter(|other| winner.is_none_or(|winner| winner.0 == other.0));

@@ -1,6 +1,6 @@
 //! What a program gave, and whether that is right.
 
-use crate::{difference::first_difference, workload::RunSpec};
+use crate::{consensus::largest_group, difference::first_difference, workload::RunSpec};
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Output {
@@ -61,16 +61,9 @@ fn words(text: &[u8]) -> impl Iterator<Item = Option<&[u8]>> {
 /// same error, so they vote only if there are no others.
 pub(super) fn majority(outputs: &[&Output]) -> Option<usize> {
     let may_vote = |output: &Output| !output.could_not_seek || outputs.iter().all(|one| one.could_not_seek);
-    let votes_for = |one: &Output| {
-        outputs
-            .iter()
-            .filter(|other| may_vote(one) && may_vote(other) && one.difference_from(other).is_none())
-            .count()
-    };
-    let votes: Vec<usize> = outputs.iter().map(|one| votes_for(one)).collect();
-    let most = *votes.iter().max()?;
-    let mut leaders = (0..votes.len()).filter(|&index| votes[index] == most);
-    (leaders.clone().count() == most).then(|| leaders.next()).flatten()
+    let voters = Vec::from_iter((0..outputs.len()).filter(|&index| may_vote(outputs[index])));
+    let agree = |&one: &usize, &other: &usize| outputs[one].difference_from(outputs[other]).is_none();
+    largest_group(&voters, agree).first().map(|&&index| index)
 }
 
 #[cfg(test)]
