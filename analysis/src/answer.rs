@@ -1,11 +1,12 @@
 //! The short form of a result: a verdict, bars, and what a reader needs to understand them, on one screen.
 
+use std::collections::BTreeSet;
+
 use textwrap::core::display_width;
 
 use crate::{
     document::printable,
     formatting::{self, shortened, wrapped},
-    report::distinct,
 };
 
 const MOST_LINES: usize = 30;
@@ -81,8 +82,8 @@ impl Answer {
             let text = format!("(and {}, which --full shows)", formatting::count(hidden, noun));
             if hidden == 0 { Vec::new() } else { wrapped(&text, "", columns) }
         };
-        let terms = distinct([&self.key].into_iter().chain(bars.iter().flat_map(|bar| &bar.terms)));
-        let terms = Vec::from_iter(terms.into_iter().map(String::as_str)).join(" ");
+        let terms = BTreeSet::from_iter(bars.iter().flat_map(|bar| &bar.terms).map(String::as_str));
+        let terms = Vec::from_iter([self.key.as_str()].into_iter().chain(terms)).join(" ");
         let shown = self.warnings[..warnings]
             .iter()
             .flat_map(|text| wrapped(&format!("Warning: {text}"), "  ", columns));

@@ -8,6 +8,7 @@ mod costs;
 mod gap;
 mod heat;
 mod noise;
+mod overview;
 mod parts;
 mod plausibility;
 mod prose;

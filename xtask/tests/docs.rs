@@ -2,6 +2,7 @@
 //!
 //! A table stands after `<!-- report ARGUMENTS: the start of its heading -->`, and a chart's link after
 //! `<!-- report ARGUMENTS: chart NAME -->`. `UPDATE_DOCS=1 cargo test --test docs` rewrites them.
+//! `, only TEXT` after a heading keeps the table's lines that have that text.
 
 mod support;
 
@@ -25,7 +26,7 @@ impl Reports {
     fn of(&mut self, arguments: &str) -> &(String, Sandbox) {
         self.0.entry(arguments.to_owned()).or_insert_with(|| {
             let sandbox = Sandbox::new();
-            let mut command = sandbox.command(&format!("report {arguments} --format markdown --html"));
+            let mut command = sandbox.command(&format!("report {arguments} --html"));
             let output = command.arg(sandbox.path("page.html")).current_dir(root()).output().unwrap();
             assert_ne!(output.status.code(), Some(2), "{}", String::from_utf8_lossy(&output.stderr));
             (String::from_utf8(output.stdout).unwrap(), sandbox)
@@ -39,8 +40,9 @@ impl Reports {
             fresh += &format!("{line}\n");
             let Some(marker) = line.strip_prefix("<!-- report ") else { continue };
             let (arguments, wanted) = marker.trim_end_matches(" -->").split_once(": ").expect(line);
-            let (markdown, page) = self.of(arguments);
             if let Some(chart) = wanted.strip_prefix("chart ") {
+                // Only a page takes runs of several workloads.
+                let (_, page) = self.of(arguments);
                 let link =
                     lines.peek().and_then(|link| link.rsplit_once("](")).expect(line).1.trim_end_matches(')');
                 files.push((
@@ -48,10 +50,14 @@ impl Reports {
                     fs::read_to_string(page.path(&format!("page-{chart}.svg"))).expect(line),
                 ));
             } else {
+                let (markdown, _) = self.of(&format!("{arguments} --format markdown"));
+                let (wanted, text) = wanted.split_once(", only ").unwrap_or((wanted, ""));
                 let (_, section) = markdown.split_once(&format!("## {wanted}")).expect(line);
                 let table = section.split("\n\n").find(|block| block.starts_with('|')).expect(line);
                 while lines.next_if(|old| old.starts_with('|')).is_some() {}
-                fresh += &format!("{}\n", table.trim_end());
+                let kept =
+                    table.lines().enumerate().filter(|(number, line)| *number < 2 || line.contains(text));
+                fresh.extend(kept.map(|(_, line)| format!("{line}\n")));
             }
         }
         files.push((doc.to_owned(), fresh));

@@ -101,6 +101,19 @@ fn a_winner_within_the_noise_is_not_called_one() {
 }
 
 #[test]
+fn the_next_runtime_is_not_another_tuning_of_the_first() {
+    let sandbox = Sandbox::new();
+    let mut plan =
+        sweep::sweep(&[("wasm2c-tuned@1/wide", 1.2), ("wasm2c@2026.1/wide", 1.5), ("jit@2026.1/wide", 2.0)]);
+    plan.manifest.rows[2..].iter_mut().for_each(|row| row.precompiled = true);
+    plan.measured(3).write(&sandbox.path("run"));
+    assert!(
+        unwrapped(&first_screen(&sandbox, "report run", 80, 0))
+            .contains("The next runtime, jit@2026.1/wide,")
+    );
+}
+
+#[test]
 fn every_published_run_fits() {
     let (sandbox, results) = (Sandbox::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../results"));
     for run in fs::read_dir(results).unwrap() {

@@ -109,6 +109,19 @@ fn shards_share_a_part_and_another_protocol_has_its_own() {
 }
 
 #[test]
+fn several_workloads_get_one_chart_of_this_year_s_best_rows() {
+    let sandbox = with_page();
+    let mut other = sweep::sweep(&[("jit@2026.1/wide", 7.0), ("jit@9/wide", 6.0)]);
+    other.manifest.workload.name = "other".to_owned();
+    other.measured(3).write(&sandbox.path("other"));
+    sandbox.run("report run other --html both.html", 1);
+    let chart = fs::read_to_string(sandbox.path("both-overview.svg")).unwrap();
+    let shown =
+        [">made-up<", ">other<", ">1.50×<", ">7.00×<", ">2.50×<", ">6.00×<"].map(|text| chart.contains(text));
+    assert_eq!(shown, [true, true, true, true, false, false], "{chart}");
+}
+
+#[test]
 fn a_page_replaces_only_a_page() {
     let sandbox = with_page();
     assert_eq!(sandbox.json("report run --html page.html", 1), sandbox.json("report run", 1));

@@ -11,6 +11,7 @@ use crate::{
     caveat, formatting,
 };
 
+const THROUGH_C: &str = "wasm2c: translated to C; -tuned adds our optimisations, and -trained a profile.";
 /// By the variant's full name.
 const VARIANTS: [(&str, &str); 4] = [
     ("baseline", "baseline: the compiler's default features."),
@@ -69,11 +70,12 @@ impl Report {
             return format!("{scope}, there is no figure for WebAssembly.");
         };
         let takes = match first.time.filter(|_| self.relative_to_fastest) {
+            Some(time) if first.cases > 1 => format!("takes {} in the mean", formatting::time(time.value())),
             Some(time) => format!("takes {}", formatting::time(time.value())),
             None => format!("takes {slowdown:.2} times as long as {}", self.reference),
         };
         let [_, .., last] = rows[..] else { return format!("{scope}, {} {takes}.", first.label()) };
-        let other_runtime = rows.iter().find(|(row, _)| row.runtime() != first.runtime());
+        let other_runtime = rows.iter().find(|(row, _)| !share_a_runtime(row, first));
         let (who, (second, slowdown)) =
             other_runtime.map_or(("The slowest row", last), |&next| ("The next runtime", next));
         let is_close = first.overall.ci.and(second.overall.ci).is_some() && !is_clearly_faster(first, second);
@@ -147,13 +149,18 @@ impl Report {
     }
 }
 
+/// Our tunings of wasm2c are no releases of it, so they have only their way of executing in common.
+fn share_a_runtime(a: &RowReport, b: &RowReport) -> bool {
+    a.runtime() == b.runtime() || [a, b].iter().all(|row| row.execution == Execution::TranslatedToC)
+}
+
 fn terms(row: &RowReport) -> Vec<String> {
     let mut terms = Vec::new();
     if row.role == Role::Portable {
         terms.push(format!("{}: native without assembly and intrinsics.", row.host));
     }
     if row.execution == Execution::TranslatedToC {
-        terms.push(format!("{} translates a module to C, with or without our tuning.", row.runtime()));
+        terms.push(THROUGH_C.to_owned());
     }
     terms
         .extend(VARIANTS.iter().filter(|(name, _)| *name == row.variant).map(|(_, term)| (*term).to_owned()));

@@ -22,6 +22,16 @@ impl Report {
         self.bars("best", title, with_interpreters_apart(best), |row| row.id.clone()).filter(|_| is_needed)
     }
 
+    /// Each host's best row under the workload's name, without the releases of other years.
+    pub(super) fn featured_chart(&self) -> Option<Chart> {
+        let mut hosts = HashSet::new();
+        let rows = self.ranked().filter(|row| row.id != self.reference && self.is_featured(row));
+        let rows = rows.filter(|row| hosts.insert(&row.host)).collect();
+        self.bars("featured", String::new(), vec![(Some(self.workload.name.clone()), rows)], |row| {
+            row.id.clone()
+        })
+    }
+
     pub(super) fn ranking_chart(&self) -> Option<Chart> {
         let title = format!("Slowdown against {}", self.reference);
         self.bars("ranking", title, with_interpreters_apart(self.ranked().collect()), |row| row.id.clone())
@@ -30,7 +40,7 @@ impl Report {
     pub(super) fn variant_chart(&self) -> Option<Chart> {
         let mut rows: Vec<&RowReport> = self.ranked().filter(|row| row.is_wasm()).collect();
         // In a sweep over the years, older releases would only repeat the story at length.
-        rows.retain(|row| row.release.is_none() || self.study.is_featured(row));
+        rows.retain(|row| self.is_featured(row));
         let release = |row: &RowReport| row.id.rsplit_once('/').map(|(release, _)| release.to_owned());
         let mut groups = formatting::grouped(rows.into_iter().map(|row| (release(row), row)));
         groups.retain(|(_, rows)| rows.iter().any(|row| row.variant != rows[0].variant));
@@ -101,6 +111,10 @@ impl Report {
 
     pub(super) fn ranked(&self) -> impl Iterator<Item = &RowReport> {
         self.rows_by_rank().into_iter().filter(|row| row.rank.is_some())
+    }
+
+    fn is_featured(&self, row: &RowReport) -> bool {
+        row.release.is_none() || self.study.is_featured(row)
     }
 
     fn best_of_each_host(&self) -> Vec<&RowReport> {

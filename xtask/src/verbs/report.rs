@@ -100,12 +100,15 @@ fn write_page(runs: Vec<Run>, file: &Path, view: &cli::View, warns: bool) -> Res
         }
     }
 
-    let (mut parts, mut warnings, mut has_failure) = (Vec::new(), Vec::new(), false);
-    for runs in groups {
-        let report =
-            if is_study && runs.len() > 1 { Report::of_sweep(&runs) } else { Report::of_shards(&runs) }?;
-        let report = report.ranked_by(rank_by(view))?;
-        parts.push(page::of_bench(report, &runs, view));
+    let report_of = |runs: &Vec<Run>| {
+        if is_study && runs.len() > 1 { Report::of_sweep(runs) } else { Report::of_shards(runs) }
+    };
+    let reports = groups.iter().map(report_of).collect::<Result<Vec<_>>>()?;
+    let reports = reports.iter().map(|report| report.ranked_by(rank_by(view))).collect::<Result<Vec<_>>>()?;
+    let (mut parts, mut warnings, mut has_failure) =
+        (Vec::from_iter(Report::overview(&reports)), Vec::new(), false);
+    for (report, runs) in reports.into_iter().zip(&groups) {
+        parts.push(page::of_bench(report, runs, view));
         warnings.extend(report.warnings());
         has_failure |= report.has_failed_row();
     }
