@@ -5,7 +5,8 @@ use std::{env, path::Path, process::Command};
 use anyhow::{Context, Result, ensure};
 use toolbox::{Cache, Package, Registry};
 
-const RUST: &str = "1.95.0";
+/// conda-forge has no 1.95.0 of the library for macOS.
+const RUST: &str = "1.96.0";
 const TARGETS: [&str; 2] = ["aarch64-apple-darwin", "x86_64-pc-windows-msvc"];
 
 fn main() -> Result<()> {
