@@ -166,7 +166,7 @@ fn a_slow_build_marks_a_slowdown_that_includes_start_up() {
 
 #[test]
 fn the_stored_run_marks_wasmers_costs_and_not_its_speed() {
-    let run = Run::open(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../results/2026")).unwrap();
+    let run = Run::open(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../results/libsodium")).unwrap();
     let report = Report::new(&run);
     let part = report.page_part(false, StudyView::IfSeveralYears);
     let markdown = part.to_markdown();
