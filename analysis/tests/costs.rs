@@ -178,14 +178,17 @@ fn the_stored_run_marks_wasmers_costs_and_not_its_speed() {
     for (heading, marks) in [("libsodium", 0), ("Whole cost", 3), ("Break-even", 1)] {
         assert!(lines_of(heading).any(|line| line.contains("wasmer")), "{heading}");
         for line in lines_of(heading) {
+            // Wasmer 4 compiles at every start, so it has neither a compile time nor a total.
+            let marks = if line.contains("@4.3.2") { marks.min(1) } else { marks };
             assert_eq!(line.matches('§').count(), if line.contains("wasmer") { marks } else { 0 }, "{line}");
         }
     }
     let charts: HashMap<String, String> = Page(vec![part]).charts().into_iter().collect();
-    assert!(charts["compile-time"].contains("wasmer-llvm@7.1.0/wide §") && !charts["ranking"].contains('§'));
+    assert!(charts["compile-time"].contains("wasmer-llvm@7.1.0/wide ‡§") && !charts["ranking"].contains('§'));
     let json = serde_json::to_value(report.json(StudyView::IfSeveralYears)).unwrap();
     for pair in json["break_even"].as_array().unwrap() {
         let is_wasmer = pair["against"].as_str().unwrap().starts_with("wasmer");
-        assert_eq!(pair["against_caveats"] == json!(["lightly-optimised-build"]), is_wasmer, "{pair}");
+        let caveats = pair["against_caveats"].as_array().unwrap();
+        assert_eq!(caveats.contains(&json!("lightly-optimised-build")), is_wasmer, "{pair}");
     }
 }
