@@ -187,8 +187,14 @@ fn the_stored_run_marks_wasmers_costs_and_not_its_speed() {
     assert!(charts["compile-time"].contains("wasmer-llvm@7.1.0/wide ‡§") && !charts["ranking"].contains('§'));
     let json = serde_json::to_value(report.json(StudyView::IfSeveralYears)).unwrap();
     for pair in json["break_even"].as_array().unwrap() {
-        let is_wasmer = pair["against"].as_str().unwrap().starts_with("wasmer");
-        let caveats = pair["against_caveats"].as_array().unwrap();
-        assert_eq!(caveats.contains(&json!("lightly-optimised-build")), is_wasmer, "{pair}");
+        let (against, caveats) = (pair["against"].as_str().unwrap(), &pair["against_caveats"]);
+        let mut expected = Vec::new();
+        if against.starts_with("wamr") || against.starts_with("wasmer-llvm") {
+            expected.push("skips-unused-load-trap");
+        }
+        if against.starts_with("wasmer") {
+            expected.push("lightly-optimised-build");
+        }
+        assert_eq!(caveats, &json!(expected), "{pair}");
     }
 }
