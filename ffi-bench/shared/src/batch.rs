@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::receiver::Fault;
+use crate::{copy::copy, receiver::Fault};
 
 /// The size of GPT-2's vocabulary.
 const VOCABULARY: u32 = 50_257;
@@ -96,8 +96,10 @@ impl Batch {
 
     /// A plain `memcpy` of each array, once this batch has the other's size.
     pub fn copy_from(&mut self, other: &Self) {
-        self.tokens.clone_from(&other.tokens);
-        self.attention_mask.clone_from(&other.attention_mask);
+        self.tokens.resize(other.tokens.len(), 0);
+        self.attention_mask.resize(other.attention_mask.len(), 0.0);
+        copy(&mut self.tokens, &other.tokens);
+        copy(&mut self.attention_mask, &other.attention_mask);
         (self.batch_size, self.max_seq_len) = (other.batch_size, other.max_seq_len);
     }
 

@@ -2,6 +2,7 @@
 
 mod batch;
 mod compat;
+mod copy;
 pub mod layout;
 mod link;
 mod receiver;

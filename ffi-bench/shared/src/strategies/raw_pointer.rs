@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::{Sender, Strategy};
 use crate::{
     Batch, BatchSpec, Link,
+    copy::copy,
     layout::{self, Descriptor},
     stopwatch::Phase,
 };
@@ -32,8 +33,8 @@ impl Sender for RawPointer {
 impl RawPointer {
     fn pass(&self, link: &mut Link, descriptor: &Descriptor, address: u64) -> Result<u64> {
         let (tokens, attention_mask) = descriptor.lay_out(link.bytes(address, descriptor.extent())?)?;
-        tokens.copy_from_slice(&self.batch.tokens);
-        attention_mask.copy_from_slice(&self.batch.attention_mask);
+        copy(tokens, &self.batch.tokens);
+        copy(attention_mask, &self.batch.attention_mask);
         link.end_of(Phase::Copy);
         link.receive(address, descriptor.extent())
     }

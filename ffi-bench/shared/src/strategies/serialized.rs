@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Sender;
-use crate::{Batch, BatchSpec, Link, link::Region, stopwatch::Phase};
+use crate::{Batch, BatchSpec, Link, copy::copy, link::Region, stopwatch::Phase};
 
 struct Serialized<Encode> {
     encode: Encode,
@@ -26,7 +26,7 @@ impl<Encode: Fn(&Batch, &mut Vec<u8>) -> Result<()>> Sender for Serialized<Encod
         link.end_of(Phase::Encode);
         let length = self.encoded.len();
         let address = self.inbox.reserve(link, length)?;
-        link.bytes(address, length)?.copy_from_slice(&self.encoded);
+        copy(link.bytes(address, length)?, &self.encoded);
         link.end_of(Phase::Copy);
         link.receive(address, length)
     }
