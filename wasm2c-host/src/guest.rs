@@ -108,7 +108,8 @@ impl Guest {
         product: Product,
         move_data: MoveData,
     ) -> Result<Self> {
-        let mut features = translatable_features(module)?;
+        let analysis = analyze(module)?;
+        let mut features = translatable_features(&analysis)?;
         let code = code_size(module)?;
         let mut module = repair::tidy(module).map_err(unsupported)?;
         let mut rewrites = Vec::new();
@@ -153,7 +154,7 @@ impl Guest {
         if guest.has_tuned_c() {
             guest.pieces = code.div_ceil(CODE_PER_TUNED_PIECE).max(1);
             guest.constant_table = constant_table(&guest.module)?;
-        } else if guest.is_large {
+        } else if guest.is_large && wabt_can_split(&analysis) {
             guest.pieces = code.div_ceil(CODE_PER_PIECE);
         }
         Ok(guest)
@@ -235,9 +236,8 @@ fn unsupported(error: anyhow::Error) -> Refusal {
 
 /// The module's features. It is an error if WABT cannot translate one of them, since WABT itself often fails with no
 /// message.
-fn translatable_features(module: &[u8]) -> Result<FeatureSet> {
-    let analysis = analyze(module)?;
-    let lacking = untranslatable(&analysis);
+fn translatable_features(analysis: &Analysis) -> Result<FeatureSet> {
+    let lacking = untranslatable(analysis);
     if lacking.is_empty() {
         return Ok(analysis.required.with_implied());
     }
@@ -253,6 +253,11 @@ fn translatable_features(module: &[u8]) -> Result<FeatureSet> {
 
 pub(crate) fn untranslatable(analysis: &Analysis) -> FeatureSet {
     analysis.beyond(TRANSLATED.into_iter().chain(SWITCHES.map(|(feature, _)| feature)).collect())
+}
+
+/// WABT's C for `ref.func` names a wrapper that only its first piece declares.
+fn wabt_can_split(analysis: &Analysis) -> bool {
+    analysis.opcodes.iter().all(|opcode| opcode.name != "ref.func")
 }
 
 /// This looks at the memories and not at the module's features, because a 64-bit table also needs `memory64`.

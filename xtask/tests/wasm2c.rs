@@ -79,6 +79,25 @@ fn a_large_module_is_compiled_in_pieces() {
 }
 
 #[test]
+fn a_large_stock_module_can_refer_to_its_functions() {
+    let padding = "v128.const i64x2 0 0 ".repeat(31_000);
+    let steps = (0..4).map(|step| {
+        format!(
+            "(func $f{step} (result i32) (table.set (i32.const 0) (ref.func $five))
+               (return (call_indirect (result i32) (i32.const 0))) {padding} unreachable)"
+        )
+    });
+    let sandbox = with_module(&format!(
+        r#"{EXIT} (memory (export "memory") 1) (table 1 funcref) (elem declare func $five)
+           (func $five (result i32) (i32.const 5)) {}
+           (func (export "_start") (call $exit (i32.add (i32.add (call $f0) (call $f1)) (i32.add (call $f2) (call $f3)))))"#,
+        steps.collect::<String>()
+    ));
+    build(&sandbox, " --stock");
+    run_app(&sandbox, 20);
+}
+
+#[test]
 fn tuned_pieces_reach_each_other_in_every_way() {
     // The padding makes room for several pieces, and the filler puts `$short` into another than its caller.
     let (padding, filler) = ("f64.const 0 drop ".repeat(15_000), "(drop (i32.const 0)) ".repeat(300));
