@@ -63,9 +63,11 @@ fn a_trained_row_says_what_it_was_trained_on() {
 #[test]
 fn a_program_of_apps_prints_what_is_expected_of_it() {
     let report = Sandbox::new().json(
-        "bench --workload apps --cases tree-sitter --hosts wasmtime --variants baseline --processes 3",
+        "bench --workload apps --cases tree-sitter --hosts wasmtime --variants baseline --processes 3 \
+         --schedule sequential",
         0,
     );
     assert_eq!(texts(rows(&report), "status"), ["ok", "ok"]);
+    assert!(report["schedules"][0]["reason"].as_str().unwrap().contains("asked for"), "{report:#}");
     assert!(report.to_string().contains("expected-output files"), "{report:#}");
 }

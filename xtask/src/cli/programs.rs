@@ -95,10 +95,10 @@ pub(crate) struct Programs {
     #[arg(long, value_name = "SIZE", value_parser = size, requires = "own")]
     pub(crate) memory_limit: Option<u64>,
     /// How the rows share the machine [default: interleaved where that is fair].
-    #[arg(long, value_enum, requires = "own")]
+    #[arg(long, value_enum)]
     pub(crate) schedule: Option<Schedule>,
     /// Interleave in turns of this length, from 1ms to 1s.
-    #[arg(long, value_name = "TIME", value_parser = turn, requires = "own", conflicts_with = "schedule")]
+    #[arg(long, value_name = "TIME", value_parser = turn, conflicts_with = "schedule")]
     pub(crate) turn: Option<Duration>,
     /// The program's arguments.
     #[arg(last = true, value_name = "ARGS", requires = "own")]

@@ -52,6 +52,11 @@ pub(crate) fn of(plan: &cli::Plan, own: &cli::Programs, library: &cli::Library) 
             WorkloadSpec::Apps
         }
         None => {
+            ensure!(
+                own.schedule.is_none() && own.turn.is_none(),
+                "--schedule and --turn are for whole programs, such as your own or `--workload apps`; leave them out \
+                 for libsodium"
+            );
             WorkloadSpec::Libsodium { suite, source: plan.sodium_src.as_deref().map(absolute).transpose()? }
         }
     };

@@ -31,21 +31,17 @@ pub(crate) fn of_verb(start: &str, request: &Request) -> String {
     line.option("--time-budget", request.time_budget_seconds.map(milliseconds));
     line.option("--shard", request.shard.map(|shard| format!("{}/{}", shard.index, shard.count)));
     line.option("--config", request.config.as_deref().map(last_name));
+    match request.schedule {
+        Schedule::Auto => {}
+        Schedule::Sequential => line.option("--schedule", ["sequential"]),
+        Schedule::Interleaved { turn_seconds: None } => line.option("--schedule", ["interleaved"]),
+        Schedule::Interleaved { turn_seconds } => line.option("--turn", turn_seconds.map(milliseconds)),
+    }
     match &request.workload {
         WorkloadSpec::Libsodium { source, .. } => {
             line.option("--sodium-src", source.as_deref().map(last_name))
         }
-        WorkloadSpec::Programs(programs) => {
-            match request.schedule {
-                Schedule::Auto => {}
-                Schedule::Sequential => line.option("--schedule", ["sequential"]),
-                Schedule::Interleaved { turn_seconds: None } => line.option("--schedule", ["interleaved"]),
-                Schedule::Interleaved { turn_seconds } => {
-                    line.option("--turn", turn_seconds.map(milliseconds))
-                }
-            }
-            line.programs(programs);
-        }
+        WorkloadSpec::Programs(programs) => line.programs(programs),
         WorkloadSpec::Apps => line.option("--workload", ["apps"]),
         WorkloadSpec::Boundary { .. } => {}
     }
