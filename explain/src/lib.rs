@@ -211,6 +211,11 @@ impl Inputs<'_> {
                 && own.any(|profile| !names_its_code(profile))
         };
         match [row, reference].into_iter().find(is_nameless) {
+            Some(row) if self.manifest.rows[row].is_interpreter() => format!(
+                "{} is an interpreter, so a profile shows its own code and none of the module's functions; use wasmtime \
+                 or a wasm2c host",
+                self.manifest.rows[row].id
+            ),
             Some(row) => format!(
                 "{} did not name the module's hot code. If the program ends within a few milliseconds, give it more work; \
                  otherwise use wasmtime or a wasm2c host",

@@ -70,6 +70,17 @@ fn a_stripped_module_gets_its_own_indices_and_is_set_against_another_host() {
 }
 
 #[test]
+fn an_interpreter_is_refused_as_one() {
+    let sandbox = Sandbox::new();
+    let module = r#"(module (memory (export "memory") 1) (func (export "_start") (local i32)
+        (loop (br_if 0 (i32.ne (local.tee 0 (i32.add (local.get 0) (i32.const 1))) (i32.const 20000000))))))"#;
+    fs::write(sandbox.path("m.wasm"), wat::parse_str(module).unwrap()).unwrap();
+    let printed = sandbox.json("explain --module m.wasm --hosts wasmtime,wasmtime-pulley --no-remedies", 1);
+    let pulley = rows(&printed).iter().find(|row| row["host"] == "wasmtime-pulley").unwrap();
+    assert!(pulley["reason"].as_str().unwrap().contains("is an interpreter"), "{printed:#}");
+}
+
+#[test]
 fn a_warm_node_worker_names_its_optimised_code() {
     let sandbox = Sandbox::new();
     let module = r#"(module (func $mix (export "mix") (param i32) (result i32) (local i32)
