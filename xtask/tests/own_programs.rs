@@ -94,12 +94,14 @@ fn a_link_out_of_a_granted_folder_is_not_written_through() {
     symlink(sandbox.path("precious"), sandbox.path("data/link")).unwrap();
     let report = sandbox.json(&format!("{ON_GUEST} --hosts wasmtime --dir data -- data/link spoil"), 0);
     assert_eq!(fs::read_to_string(sandbox.path("precious")).unwrap(), "fresh\n");
-    assert!(report["workload"]["notes"].to_string().contains("such as link"));
+    let notes = report["workload"]["notes"].to_string();
+    assert!(notes.contains("the folder data lacks") && notes.contains("such as link"), "{notes}");
     assert!(report["warnings"].to_string().contains("exited with status 3"));
 }
 
+/// Tests start in the order of their names. This one comes first, as it waits for Zig to build another C library.
 #[test]
-fn whole_costs_are_reported_with_what_a_variant_did_not_use() {
+fn a_cost_of_each_kind_is_reported_with_what_a_variant_did_not_use() {
     let sandbox = Sandbox::new();
     fs::write(sandbox.path("idle.c"), "int main(void) { return STATUS; }").unwrap();
     let report = sandbox

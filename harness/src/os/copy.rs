@@ -97,7 +97,8 @@ pub(crate) fn from_user(source: &Path, copy: &Path, cache: &Path) -> Result<Opti
     entries(&safe, &folder, copy).with_context(cannot)?;
     Ok(left_out.first().map(|first| {
         format!(
-            "The copy of a granted folder lacks its links to the outside and its special files: {} in all, such as {}.",
+            "The copy of the folder {} lacks its links to the outside and its special files: {} in all, such as {}.",
+            folder.file_name().unwrap_or_default().display(),
             left_out.len(),
             first.display()
         )
