@@ -50,7 +50,14 @@ fn a_host_that_runs_past_an_unused_load_is_found_and_marked() {
     assert_eq!(of_each(&report["rows"], "caveats"), json!([["skips-unused-load-trap"], [], [], [], []]));
     assert!(!report.to_string().contains("could not be probed"), "{report}");
 
+    // `features` lists every probed host, so this made-up one must stay out of the real cache's notes.
+    let (real, own) = (toolbox::Cache::from_env().unwrap(), sandbox.path("cache"));
+    fs::create_dir(&own).unwrap();
+    for shared in ["tools", "builds", "scratch"] {
+        std::os::unix::fs::symlink(real.root().join(shared), own.join(shared)).unwrap();
+    }
     let mut probe = sandbox.command("engines probe lax wasmtime --format csv");
+    probe.env("WASMGAP_CACHE", own);
     let table = String::from_utf8(support::expect_status(&mut probe, 0).stdout).unwrap();
     let lines: Vec<&str> = table.lines().filter(|line| line.contains("unused-load")).collect();
     assert_eq!(lines, ["lax@1,unused-load-traps,no,", "wasmtime@46.0.1,unused-load-traps,yes,"]);
