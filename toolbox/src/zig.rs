@@ -3,6 +3,7 @@
 use std::{
     path::{Path, PathBuf},
     process::Command,
+    thread,
 };
 
 use anyhow::Result;
@@ -53,6 +54,13 @@ impl Zig {
         let mut command = Command::new(&self.program);
         command.arg(subcommand).current_dir(folder);
         self.isolated(command)
+    }
+
+    /// The flag that lets `build-exe` and its kin compile C on every core. By default, Zig compiles only one file at a
+    /// time on two cores.
+    #[doc(hidden)]
+    pub fn jobs_flag() -> String {
+        format!("-j{}", thread::available_parallelism().map_or(1, usize::from) + 2)
     }
 
     /// A command that calls Zig, with our cache and without the user's compiler settings.
