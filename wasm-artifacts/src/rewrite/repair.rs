@@ -42,7 +42,7 @@ pub struct Repaired {
     pub data: Option<DataFile>,
 }
 
-/// Takes a module that [`tidy`] returned. It must use neither typed function references nor GC.
+/// Takes a module that `tidy` returned. It must use neither typed function references nor GC.
 pub fn repair(module: Vec<u8>, move_data: MoveData) -> Result<Repaired> {
     let mut repaired = Repaired { module, ..Repaired::default() };
     let (mut payload_bytes, mut data) = (None, None);
