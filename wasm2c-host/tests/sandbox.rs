@@ -4,6 +4,7 @@ use std::{fs, time::Duration};
 
 use catalog::Route;
 use harness::{Finished, Host, Program, Target, process::run_to_end};
+use rayon::prelude::*;
 use toolbox::Cache;
 use wasm_artifacts::Variant;
 use wasm2c_host::{Pipeline, Wasm2c};
@@ -116,7 +117,8 @@ fn prepare(pipeline: Pipeline, text: &str) -> anyhow::Result<harness::Prepared> 
 
 #[test]
 fn traps_and_pointer_checks_survive_every_tuning() {
-    for pipeline in Pipeline::WHOLE.into_iter().chain(Pipeline::each_without_a_step()) {
+    let pipelines = Vec::from_iter(Pipeline::WHOLE.into_iter().chain(Pipeline::each_without_a_step()));
+    pipelines.into_par_iter().for_each(|pipeline| {
         let launch = prepare(pipeline, &module()).unwrap().launch;
         let run =
             |step: usize| run_to_end(&launch.clone().args(vec!["x"; step]), Duration::from_secs(60)).unwrap();
@@ -128,7 +130,7 @@ fn traps_and_pointer_checks_survive_every_tuning() {
             );
         }
         assert_eq!([0, 1].map(|step| run(TRAPS.len() + step).status.code()), [Some(FAULT); 2]);
-    }
+    });
 }
 
 #[test]

@@ -22,7 +22,8 @@ use cli::{Cli, Verb};
 use output::Verdict;
 
 fn main() -> ExitCode {
-    let outcome = dispatch(Cli::parse().verb);
+    // Windows leaves it to each program to expand a pattern such as `runs/*`.
+    let outcome = dispatch(Cli::parse_from(wild::args_os()).verb);
     #[cfg(target_os = "linux")]
     harness::interrupt::give_way();
     match outcome {
