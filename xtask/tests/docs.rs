@@ -2,7 +2,8 @@
 //!
 //! A table stands after `<!-- report ARGUMENTS: the start of its heading -->`, and a chart's link after
 //! `<!-- report ARGUMENTS: chart NAME -->`. `UPDATE_DOCS=1 cargo test --test docs` rewrites them.
-//! `, only TEXT` after a heading keeps the table's lines that have that text.
+//! `, only TEXT` after a heading keeps the table's lines that have that text. `, without A and B` then drops the
+//! columns that are headed A and B.
 
 mod support;
 
@@ -16,6 +17,17 @@ use support::Sandbox;
 
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+fn without_columns(table: &str, headings: &str) -> String {
+    let mut rows: Vec<Vec<&str>> = table.lines().map(|line| line.split('|').collect()).collect();
+    for heading in headings.split_terminator(" and ") {
+        let column = rows[0].iter().position(|cell| cell.trim() == heading).expect(heading);
+        for row in &mut rows {
+            row.remove(column);
+        }
+    }
+    rows.iter().map(|row| row.join("|") + "\n").collect()
 }
 
 /// By their arguments: the Markdown, and a folder with the page.
@@ -51,9 +63,11 @@ impl Reports {
                 ));
             } else {
                 let (markdown, _) = self.of(&format!("{arguments} --format markdown"));
+                let (wanted, columns) = wanted.split_once(", without ").unwrap_or((wanted, ""));
                 let (wanted, text) = wanted.split_once(", only ").unwrap_or((wanted, ""));
                 let (_, section) = markdown.split_once(&format!("## {wanted}")).expect(line);
                 let table = section.split("\n\n").find(|block| block.starts_with('|')).expect(line);
+                let table = without_columns(table, columns);
                 while lines.next_if(|old| old.starts_with('|')).is_some() {}
                 let kept =
                     table.lines().enumerate().filter(|(number, line)| *number < 2 || line.contains(text));
