@@ -1,4 +1,4 @@
-//! What the driver does to a library's code. `xtask/tests/libraries.rs` runs it.
+//! What the driver does to a library's code. `xtask/tests/cli/libraries.rs` runs it.
 
 use wasm_artifacts::rewrite::driver::{Driver, Script};
 use wasmparser::{KnownCustom, Name, Operator, Parser, Payload};
