@@ -66,12 +66,7 @@ pub(crate) fn program(
         write_driver(workload, cases, folder)?;
         let zig_build = |kind: &[&str], inputs: &[OsString], output: &str| {
             let mut command = zig.command(kind[0], &source.root);
-            command
-                .args(&kind[1..])
-                .arg(Zig::jobs_flag())
-                .args(&flags)
-                .args(["--name", "suite"])
-                .args(inputs);
+            command.args(&kind[1..]).args(&flags).args(["--name", "suite"]).args(inputs);
             command.arg(joined("-femit-bin=", &folder.join(output)));
             toolbox::run(command).map(|_| folder.join(output))
         };

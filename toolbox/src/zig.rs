@@ -53,14 +53,11 @@ impl Zig {
     pub fn command(&self, subcommand: &str, folder: &Path) -> Command {
         let mut command = Command::new(&self.program);
         command.arg(subcommand).current_dir(folder);
+        // On two cores, `build-exe` and its kin compile only one C file at a time unless they get spare jobs.
+        if subcommand.starts_with("build-") {
+            command.arg(format!("-j{}", thread::available_parallelism().map_or(1, usize::from) + 2));
+        }
         self.isolated(command)
-    }
-
-    /// The flag that lets `build-exe` and its kin compile C on every core. By default, Zig compiles only one file at a
-    /// time on two cores.
-    #[doc(hidden)]
-    pub fn jobs_flag() -> String {
-        format!("-j{}", thread::available_parallelism().map_or(1, usize::from) + 2)
     }
 
     /// A command that calls Zig, with our cache and without the user's compiler settings.

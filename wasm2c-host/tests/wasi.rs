@@ -21,14 +21,7 @@ static GUEST: LazyLock<Program> = LazyLock::new(|| {
     let mut command = zig.command("build-exe", &Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/guest"));
     // The settings of libsodium's baseline, so that Zig builds its C library once for both.
     command.args("-O ReleaseFast -fno-lto -lc -fstrip -target wasm32-wasi -mcpu baseline".split(' '));
-    command.arg(Zig::jobs_flag()).args([
-        "main.c",
-        "escapes.c",
-        "files.c",
-        "pointers.c",
-        "rights.c",
-        "waiting.c",
-    ]);
+    command.args(["main.c", "escapes.c", "files.c", "pointers.c", "rights.c", "waiting.c"]);
     command.arg(format!("-femit-bin={}", module.display()));
     toolbox::run(command).unwrap();
     Program::new("the WASI checks".into(), Target::Wasm(Variant::Baseline), module).unwrap()
