@@ -99,8 +99,7 @@ fn mistakes_are_named() {
         ("--against HEAD", "--source"),
     ];
     for (flags, expected) in mistakes {
-        let message = sandbox.error(&format!("{BENCH} {flags}"));
-        assert!(message.contains(expected), "{flags}: {message}");
+        sandbox.expect_error(&format!("{BENCH} {flags}"), expected);
     }
 }
 

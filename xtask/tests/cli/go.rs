@@ -73,7 +73,6 @@ fn mistakes_are_named() {
         ("--program all", "measure `--program cat` by itself"),
     ];
     for (flags, expected) in mistakes {
-        let message = sandbox.error(&format!("{BENCH} {flags}"));
-        assert!(message.contains(expected), "{flags}: {message}");
+        sandbox.expect_error(&format!("{BENCH} {flags}"), expected);
     }
 }

@@ -80,7 +80,7 @@ fn an_interleaved_run_has_the_split_and_a_run_alone_in_each_pass() {
 #[test]
 fn libsodium_takes_no_schedule() {
     for flag in ["--schedule sequential", "--turn 4ms"] {
-        assert!(Sandbox::new().error(&format!("bench {flag}")).contains("for whole programs"), "{flag}");
+        Sandbox::new().expect_error(&format!("bench {flag}"), "for whole programs");
     }
 }
 

@@ -165,8 +165,7 @@ fn mistakes_are_named() {
         (" --setup next()", "--invoke"),
     ];
     for (flags, expected) in mistakes {
-        let message = sandbox.error(&format!("{BENCH} --module plain.wasm{flags}"));
-        assert!(message.contains(expected), "{flags}: {message}");
+        sandbox.expect_error(&format!("{BENCH} --module plain.wasm{flags}"), expected);
     }
 }
 

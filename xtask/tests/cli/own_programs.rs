@@ -98,9 +98,8 @@ fn a_link_out_of_a_granted_folder_is_not_written_through() {
     assert!(report["warnings"].to_string().contains("exited with status 3"));
 }
 
-/// Tests start in the order of their names. This one comes first, as it waits for Zig to build another C library.
 #[test]
-fn a_cost_of_each_kind_is_reported_with_what_a_variant_did_not_use() {
+fn whole_costs_are_reported_with_what_a_variant_did_not_use() {
     let sandbox = Sandbox::new();
     fs::write(sandbox.path("idle.c"), "int main(void) { return STATUS; }").unwrap();
     let report = sandbox

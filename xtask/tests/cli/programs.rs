@@ -100,8 +100,7 @@ fn a_build_that_goes_wrong_says_how() {
         ("absent", "its programs are other-compiler, other-output, broken"),
     ];
     for (name, expected) in mistakes {
-        let message = sandbox.error(&format!("{BENCH} {name}"));
-        assert!(message.contains(expected), "{message}");
+        sandbox.expect_error(&format!("{BENCH} {name}"), expected);
     }
     let message = project(&[("typo", "sorces = ['main.c']")]).error(&format!("{BENCH} typo"));
     assert!(message.contains("line 2") && message.contains("sorces"), "{message}");

@@ -48,6 +48,12 @@ impl Sandbox {
         String::from_utf8(self.run(words, 2).stderr).unwrap()
     }
 
+    #[track_caller]
+    pub(crate) fn expect_error(&self, words: &str, expected: &str) {
+        let message = self.error(words);
+        assert!(message.contains(expected), "{words}: {message}");
+    }
+
     pub(crate) fn records(&self, run: &str) -> Vec<Value> {
         let text = fs::read_to_string(self.path(run).join("samples.jsonl")).unwrap_or_default();
         text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
