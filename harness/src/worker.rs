@@ -20,7 +20,8 @@ pub(crate) trait Worker {
     /// Runs one iteration and returns what it printed.
     fn check(&mut self, case: &str, timeout: Duration) -> Result<(Timing, Vec<u8>), Failure>;
 
-    /// Runs `lead_in` iterations to refill the caches, then times `iterations` more.
+    /// Runs `lead_in` iterations to refill the caches, then times `iterations` more. A benchmark whose inputs are slow
+    /// to make may run fewer.
     fn time(
         &mut self,
         case: &str,
@@ -39,7 +40,15 @@ pub(crate) trait Worker {
 #[derive(Debug, Clone)]
 pub(crate) struct Timing {
     pub(crate) ns: u64,
+    /// How many really ran, which is at least 1.
+    pub(crate) iterations: u32,
     pub(crate) counts: Counts,
+}
+
+impl Timing {
+    pub(crate) fn iteration_ns(&self) -> f64 {
+        self.ns as f64 / f64::from(self.iterations)
+    }
 }
 
 /// What one iteration did, with a count for each of the workload's [`Counter`]s.

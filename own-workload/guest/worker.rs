@@ -78,9 +78,9 @@ pub fn serve(run: &mut dyn FnMut(u64) -> u64) {
 
 fn serve_with(most_untimed_ns: u64, run: &mut dyn FnMut(u64) -> u64) {
     let mut timer = Timer { run, is_warm: false, most_untimed_ns, most_iterations: u64::MAX };
-    while let Some(ns) = request().and_then(|request| timer.answer(request)) {
+    while let Some((ns, iterations)) = request().and_then(|request| timer.answer(request)) {
         STATE.lock().unwrap().unanswered = None;
-        say(&format!("ok {}", ns));
+        say(&format!("ok {} {}", ns, iterations));
     }
 }
 
@@ -93,15 +93,16 @@ struct Timer<'a> {
 
 /// Each method gives `None` if `run` has answered the requests itself.
 impl Timer<'_> {
-    fn answer(&mut self, request: Request) -> Option<u64> {
+    /// The nanoseconds, and the iterations that took them.
+    fn answer(&mut self, request: Request) -> Option<(u64, u64)> {
         match request {
-            Request::Check => self.estimate(),
+            Request::Check => Some((self.estimate()?, 1)),
             Request::Time { iterations, lead_in } => {
                 if lead_in > 0 {
                     self.run(lead_in.min(self.most_iterations))?;
                 }
                 let done = iterations.min(self.most_iterations);
-                Some((u128::from(self.run(done)?.0) * u128::from(iterations) / u128::from(done)) as u64)
+                Some((self.run(done)?.0, done))
             }
         }
     }

@@ -36,6 +36,7 @@ struct Answer {
     output: &'static str,
     asserts: u64,
     extra_ns: u64,
+    most_iterations: Option<u32>,
 }
 
 struct Fake {
@@ -56,9 +57,10 @@ impl Fake {
             (self.behaviour)(self.row, case, self.asked.iter().filter(|name| *name == case).count() as u32)?;
         self.asked.push(case.to_owned());
         self.log.borrow_mut().push((self.row, case.to_owned(), verb));
+        let iterations = iterations.min(answer.most_iterations.unwrap_or(u32::MAX));
         let native_ns = if case == "heavy" { 100_000_000 } else { 10_000 };
         let ns = (native_ns * (self.row as u64 + 1) + answer.extra_ns) * u64::from(iterations);
-        Ok((Timing { ns, counts: Counts(vec![answer.asserts]) }, answer.output.into()))
+        Ok((Timing { ns, iterations, counts: Counts(vec![answer.asserts]) }, answer.output.into()))
     }
 }
 
@@ -159,6 +161,14 @@ fn every_round_gives_every_row_one_slice_in_a_shuffled_order() {
     assert_eq!(orders.len(), 6);
     assert!(orders.iter().all(|order| BTreeSet::from_iter(order).len() == ROWS));
     assert_eq!(outcome.starts, 1 + PASSES * ROWS as u32, "the survey, then fresh workers for each pass");
+}
+
+#[test]
+fn a_slice_that_was_cut_short_is_stored_with_the_iterations_that_ran() {
+    let outcome = measure(|_, _, _| Ok(Answer { most_iterations: Some(3), ..Answer::default() }));
+    let light = outcome.rounds().filter(|((case, ..), _)| *case == 0).flat_map(|(_, slices)| slices);
+    let seen = BTreeSet::from_iter(light.map(|slice| (slice.row, slice.iterations, slice.total as u64)));
+    assert_eq!(seen, [(0, 3, 30_000), (1, 3, 60_000), (2, 3, 90_000)].into());
 }
 
 #[test]

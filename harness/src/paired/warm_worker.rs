@@ -52,8 +52,8 @@ impl<'a> Survey<'a> {
     pub(super) fn refined(mut self, worker: &mut dyn Worker) -> Result<Self, Failure> {
         let iterations = (SLICE_NS / self.timing.ns.max(1) as f64).min(MOST_ITERATIONS) as u32;
         if iterations > 1 {
-            let total_ns = worker.time(&self.case.name, 0, iterations, self.timeout(SLOWDOWN_LIMIT))?.ns;
-            self.timing.ns = total_ns.div_ceil(iterations.into());
+            let timing = worker.time(&self.case.name, 0, iterations, self.timeout(SLOWDOWN_LIMIT))?;
+            self.timing.ns = timing.iteration_ns().ceil() as u64;
         }
         Ok(self)
     }
@@ -109,7 +109,7 @@ impl<'a> WarmWorker<'a> {
         warmth: Warmth,
         is_interpreter: bool,
     ) -> Result<Self, Failure> {
-        let Timing { ns, counts } = survey.timing.clone();
+        let Timing { ns, counts, .. } = survey.timing.clone();
         let timeout =
             survey.timeout(if is_interpreter { INTERPRETER_SLOWDOWN_LIMIT } else { SLOWDOWN_LIMIT });
         let mut warm = Self {
@@ -156,19 +156,19 @@ impl<'a> WarmWorker<'a> {
 
     /// The iterations of one slice, and their time.
     pub(super) fn slice(&mut self, worker: &mut dyn Worker) -> Result<(u32, u64), Failure> {
-        let (iterations, timing) = if let Some(first) = self.first_slice.take() {
-            (1, first)
+        let timing = if let Some(first) = self.first_slice.take() {
+            first
         } else if self.warmth == Warmth::Cold {
             let first = worker.time(&self.survey.case.name, 0, 1, self.timeout)?;
             self.verify(worker)?;
-            (1, self.same_work(first)?)
+            self.same_work(first)?
         } else if self.survey.times_the_verified_iteration() {
-            (1, self.verify(worker)?)
+            self.verify(worker)?
         } else {
             // The other rows' turns have emptied the caches, which matters less to a long iteration.
             let iterations = self.iterations();
             let lead_in = if self.iteration_ns < SLICE_NS { iterations.div_ceil(4) } else { 0 };
-            (iterations, self.time(worker, lead_in, iterations)?)
+            self.time(worker, lead_in, iterations)?
         };
         if timing.ns == 0 {
             return Err(Failure {
@@ -176,14 +176,13 @@ impl<'a> WarmWorker<'a> {
                 reason: "the guest's clock did not advance".to_owned(),
             });
         }
-        Ok((iterations, timing.ns))
+        Ok((timing.iterations, timing.ns))
     }
 
     fn settle(&mut self, worker: &mut dyn Worker) -> Result<bool, Failure> {
         let mut steady = 0;
         for slice in 0..MOST_WARM_UP_SLICES {
-            let iterations = self.iterations();
-            let ns = self.time(worker, 0, iterations)?.ns as f64 / f64::from(iterations);
+            let ns = self.time(worker, 0, self.iterations())?.iteration_ns();
             let has_gained = ns < self.iteration_ns * (1.0 - SETTLED_GAIN);
             self.iteration_ns = self.iteration_ns.min(ns);
             steady = if has_gained { 0 } else { steady + 1 };

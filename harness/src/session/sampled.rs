@@ -12,7 +12,7 @@ use crate::{
     ledger::Ledger,
     os::recorder::Recorder,
     recording::{Recording, Sampling},
-    worker::Worker,
+    worker::{Timing, Worker},
 };
 
 /// What one slice of every case takes together, within the limits for each.
@@ -97,7 +97,7 @@ fn record(
     let mut run_for = |ns: f64, iteration_ns: u64| {
         let iterations = (ns / iteration_ns.max(1) as f64).clamp(1.0, 1e8) as u32;
         recorder.take(0, None);
-        let ns = worker.time(case, 0, iterations, TIMEOUT)?.ns;
+        let Timing { ns, iterations, .. } = worker.time(case, 0, iterations, TIMEOUT)?;
         Ok::<_, Failure>(Recording { iterations, ..recorder.take(ns, None) })
     };
     let mut is_compiling = false;

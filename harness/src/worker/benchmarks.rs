@@ -1,7 +1,10 @@
-//! A user's benchmark executable as a worker. It differs from ours in three ways: it may print, it prepares each
-//! benchmark when that is first asked for, and it cannot go back to an earlier one.
+//! A user's benchmark executable as a worker. It differs from ours in four ways: it may print, it prepares each
+//! benchmark when that is first asked for, it cannot go back to an earlier one, and it may cut a slice short.
 
-use std::time::{Duration, Instant};
+use std::{
+    num::NonZeroU32,
+    time::{Duration, Instant},
+};
 
 use run_format::Failure;
 
@@ -46,11 +49,17 @@ impl BenchmarkWorker {
         let waited = asked.elapsed();
         self.child.freeze();
         self.has_answered = true;
-        let ns = line.strip_prefix("ok ").and_then(|ns| ns.parse().ok());
-        let ns = ns.ok_or_else(|| process::nonsense(&line))?;
-        process::check_not_longer(Duration::from_nanos(ns), waited)?;
-        Ok(Timing { ns, counts: Counts::default() })
+        let timing = parse_answer(&line).ok_or_else(|| process::nonsense(&line))?;
+        process::check_not_longer(Duration::from_nanos(timing.ns), waited)?;
+        Ok(timing)
     }
+}
+
+/// `ok NANOSECONDS ITERATIONS`
+fn parse_answer(line: &str) -> Option<Timing> {
+    let (ns, iterations) = line.strip_prefix("ok ")?.split_once(' ')?;
+    let iterations = iterations.parse::<NonZeroU32>().ok()?.get();
+    Some(Timing { ns: ns.parse().ok()?, iterations, counts: Counts::default() })
 }
 
 fn marked_line(child: &mut Child, timeout: Duration) -> Result<String, OutputFault> {

@@ -86,7 +86,8 @@ impl Worker for ProcessWorker {
         iterations: u32,
         timeout: Duration,
     ) -> Result<Timing, Failure> {
-        Ok(self.ask(&format!("time {case} {iterations} {lead_in}"), timeout)?.0)
+        let (timing, _) = self.ask(&format!("time {case} {iterations} {lead_in}"), timeout)?;
+        Ok(Timing { iterations, ..timing })
     }
 }
 
@@ -97,7 +98,7 @@ fn parse_answer(line: &str, counters: usize) -> Result<(Timing, usize), Failure>
     let fields = line.strip_prefix("ok ").ok_or_else(|| nonsense(line))?.split(' ');
     match fields.map(str::parse).collect::<Result<Vec<u64>, _>>().as_deref() {
         Ok(&[ns, ref counts @ .., output_length @ ..=MOST_OUTPUT]) if counts.len() == counters => {
-            Ok((Timing { ns, counts: Counts(counts.to_vec()) }, output_length as usize))
+            Ok((Timing { ns, iterations: 1, counts: Counts(counts.to_vec()) }, output_length as usize))
         }
         _ => Err(nonsense(line)),
     }

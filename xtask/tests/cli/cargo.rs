@@ -138,13 +138,14 @@ fn criterion_benchmarks_are_cases_in_any_order_even_with_rayon() {
     let sandbox = Sandbox::new();
     let rest = "[dev-dependencies]\ncriterion = { version = \"0.4\", default-features = false, features = [\"rayon\"] }\n\
                 [[bench]]\nname = \"all\"\nharness = false\n[profile.dev]\ndebug = false\n";
-    // One benchmark claims a time of its own, which shows that a sample is that of its iterations.
+    // One benchmark claims a time of its own, which shows that a sample is that of its iterations. Natively it also
+    // stalls while its slices are sized, as on a busy machine, so they are cut short.
     let benches = r#"use criterion::*;
         fn plain(c: &mut Criterion) { c.bench_function("with spaces 1 2", |b| b.iter(|| black_box(1) + 1)); }
         fn custom(c: &mut Criterion) {
             c.benchmark_group("group").bench_function("custom", |b| b.iter_custom(|n| {
                 let time = std::time::Duration::from_micros(n * if cfg!(unix) { 100 } else { 300 });
-                std::thread::sleep(time);
+                std::thread::sleep(if n == 2 { time * 30 } else { time });
                 time
             }));
         }
