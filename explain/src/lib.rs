@@ -6,6 +6,7 @@ mod breakdown;
 mod causes;
 mod document;
 mod matching;
+mod omissions;
 mod pairs;
 mod remedies;
 mod routines;
@@ -15,7 +16,7 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use analysis::figures::{Figures, Ratio};
 use run_format::{
@@ -90,29 +91,15 @@ pub fn suspects(manifest: &Manifest, profiles: &Profiles) -> Vec<Suspect> {
 
 impl Explanation {
     pub fn of(run: &Run, profiles: &Profiles) -> Self {
-        let (manifest, figures) = (&run.manifest, Figures::of(run));
-        let left_out = manifest.cases.iter().enumerate().filter(|(_, case)| case.excluded.is_none());
-        let left_out = left_out.filter_map(|(index, case)| {
-            Some(format!("{} is left out: {}", case.name, figures.left_out(index)?))
-        });
-        let untimed = BTreeSet::from_iter(
-            profiles.profiles.iter().filter(|one| has_untimed_work(one)).map(|one| one.case),
-        );
-        let untimed = untimed.into_iter().map(|case| {
-            format!(
-                "{} is left out: much of its work is set-up that is not timed; move that out of its loop",
-                manifest.cases[case].name
-            )
-        });
-        let warnings = left_out.chain(untimed).collect();
-        let inputs = Inputs { manifest, profiles, figures: Some(figures) };
+        let manifest = &run.manifest;
+        let inputs = Inputs { manifest, profiles, figures: Some(Figures::of(run)) };
         let mut explanation = Self {
             format_version: 1,
             run: run.path.display().to_string(),
             workload: manifest.workload.clone(),
             sees_kernel: profiles.sees_kernel,
             rows: inputs.pairs().into_iter().map(|(row, reference)| inputs.row(row, reference)).collect(),
-            warnings,
+            warnings: inputs.omissions(),
         };
         explanation.warnings.extend(explanation.doubts());
         explanation
