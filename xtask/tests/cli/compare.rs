@@ -1,10 +1,12 @@
 //! `compare`, as a user runs it.
 
 use analysis::run::{Manifest, Protocol, Status};
-use assert_cmd::cargo::cargo_bin_cmd;
 use serde_json::{Value, json};
 
-use crate::plan::{NATIVE, Plan};
+use crate::{
+    plan::{NATIVE, Plan},
+    support::Sandbox,
+};
 
 const ENGINE: usize = 2;
 const GATE: &str = "a b --fail-if-slower 5%";
@@ -34,11 +36,10 @@ impl Outcome {
 
 /// Stores the runs as `a` and `b`, and compares.
 fn compare(a: &Plan, b: &Plan, arguments: &str) -> Outcome {
-    let folder = tempfile::tempdir().unwrap();
-    a.write(&folder.path().join("a"));
-    b.write(&folder.path().join("b"));
-    let mut command = cargo_bin_cmd!("wasmgap");
-    let output = command.current_dir(&folder).arg("compare").args(arguments.split(' ')).output().unwrap();
+    let sandbox = Sandbox::new();
+    a.write(&sandbox.path("a"));
+    b.write(&sandbox.path("b"));
+    let output = sandbox.command(&format!("compare {arguments}")).output().unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     Outcome { code: output.status.code().unwrap(), stdout, stderr }
 }

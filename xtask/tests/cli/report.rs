@@ -1,23 +1,17 @@
 //! `report`, as a user runs it.
 
-use std::{fs, path::Path};
+use std::fs;
 
 use analysis::run::{Ending, Record, Status};
-use assert_cmd::{assert::Assert, cargo::cargo_bin_cmd};
 use serde_json::{Value, json};
 
-use crate::{plan::Plan, sweep::sweep};
+use crate::{plan::Plan, support::Sandbox, sweep::sweep};
 
-fn report(folder: &Path, arguments: &[&str]) -> Assert {
-    cargo_bin_cmd!("wasmgap").current_dir(folder).arg("report").args(arguments).assert()
-}
-
-fn stdout(outcome: Assert) -> String {
-    String::from_utf8_lossy(&outcome.get_output().stdout).into_owned()
-}
-
-fn json(outcome: Assert) -> Value {
-    serde_json::from_str(&stdout(outcome)).unwrap()
+/// What `report` prints when it has no warning.
+fn report(sandbox: &Sandbox, arguments: &str, status: i32) -> String {
+    let output = sandbox.run(&format!("report {arguments}"), status);
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "");
+    String::from_utf8(output.stdout).unwrap()
 }
 
 /// A run with something for every section.
@@ -38,13 +32,13 @@ fn eventful() -> Plan {
 
 #[test]
 fn every_format_shows_the_run_and_a_failed_row_exits_with_1() {
-    let folder = tempfile::tempdir().unwrap();
-    eventful().write(&folder.path().join("run"));
-    let printed = |arguments: &[&str]| report(folder.path(), arguments).code(1).stderr("");
-    insta::assert_snapshot!("table", stdout(printed(&["run", "--per-case"])));
-    insta::assert_snapshot!("markdown", stdout(printed(&["run", "--format", "markdown"])));
+    let sandbox = Sandbox::new();
+    eventful().write(&sandbox.path("run"));
+    let printed = |flags: &str| report(&sandbox, &format!("run {flags}"), 1);
+    insta::assert_snapshot!("table", printed("--per-case"));
+    insta::assert_snapshot!("markdown", printed("--format markdown"));
 
-    let csv = stdout(printed(&["run", "--format", "csv"]));
+    let csv = printed("--format csv");
     assert!(csv.contains("\naot@1.0/wide,aot,1.0,wide,lower-wide,overall,,ok,2,1.2"), "{csv}");
     assert!(
         csv.contains(
@@ -53,7 +47,7 @@ fn every_format_shows_the_run_and_a_failed_row_exits_with_1() {
         "{csv}"
     );
 
-    let json = json(printed(&["run", "--format", "json"]));
+    let json: Value = serde_json::from_str(&printed("--format json")).unwrap();
     let fields =
         |value: &Value, names: &[&str]| -> Value { names.iter().map(|name| value[name].clone()).collect() };
     assert_eq!(
@@ -74,9 +68,9 @@ fn every_format_shows_the_run_and_a_failed_row_exits_with_1() {
 
 #[test]
 fn names_stay_text() {
-    let folder = tempfile::tempdir().unwrap();
-    Plan::new(&[("=<b>x|y\x1b/wide", 2.0)], 1).measured(3).write(&folder.path().join("run"));
-    let printed = |format| stdout(report(folder.path(), &["run", "--format", format]).success());
+    let sandbox = Sandbox::new();
+    Plan::new(&[("=<b>x|y\x1b/wide", 2.0)], 1).measured(3).write(&sandbox.path("run"));
+    let printed = |format: &str| report(&sandbox, &format!("run --format {format}"), 0);
     assert!(printed("csv").contains("\n'=<b>x|y"));
     assert!(printed("markdown").contains(r"| =&lt;b&gt;x\|y"));
     assert!(!printed("table").contains('\x1b'));
@@ -84,36 +78,35 @@ fn names_stay_text() {
 
 #[test]
 fn latest_is_the_run_created_last() {
-    let folder = tempfile::tempdir().unwrap();
-    let refusal = report(folder.path(), &["latest"]).code(2).stdout("");
-    assert!(String::from_utf8_lossy(&refusal.get_output().stderr).contains("run `bench` first"));
+    let sandbox = Sandbox::new();
+    let refusal = sandbox.run("report latest", 2);
+    assert!(
+        refusal.stdout.is_empty() && String::from_utf8_lossy(&refusal.stderr).contains("run `bench` first")
+    );
 
-    let runs = folder.path().join("wasmgap-runs");
+    let runs = sandbox.path("wasmgap-runs");
     for (name, year) in [("a", 2024), ("b", 2026), ("c", 2025)] {
         let mut plan = Plan::new(&[], 1).measured(3);
         plan.manifest.created = format!("{year}-01-01T00:00:00Z");
         plan.write(&runs.join(name));
     }
     fs::create_dir(runs.join("empty")).unwrap();
-    assert_eq!(
-        json(report(folder.path(), &["latest", "--format", "json"]).success())["run"],
-        "wasmgap-runs/b"
-    );
+    assert_eq!(sandbox.json("report latest", 0)["run"], "wasmgap-runs/b");
 }
 
 #[test]
 fn shards_merge_and_warnings_go_to_standard_error() {
-    let folder = tempfile::tempdir().unwrap();
+    let sandbox = Sandbox::new();
     for index in [1, 3] {
-        Plan::new(&[], 3).shard(index, 3).measured(3).write(&folder.path().join(index.to_string()));
+        Plan::new(&[], 3).shard(index, 3).measured(3).write(&sandbox.path(&index.to_string()));
     }
-    let outcome = report(folder.path(), &["1", "3", "--format", "json"]).success();
-    assert!(outcome.get_output().stderr.starts_with(b"warning: missing shards: 2 of 3"));
-    assert_eq!(json(outcome)["rows"][0]["cases"], 2);
+    let outcome = sandbox.run("report 1 3 --format json", 0);
+    assert!(outcome.stderr.starts_with(b"warning: missing shards: 2 of 3"));
+    assert_eq!(serde_json::from_slice::<Value>(&outcome.stdout).unwrap()["rows"][0]["cases"], 2);
 }
 
 /// Writes a sweep in two parts, `jits` and `aot`, with something for each of the study's tables.
-fn write_sweep(folder: &Path) {
+fn write_sweep(sandbox: &Sandbox) {
     let jits = sweep(&[
         ("node@2024.1/baseline", 4.0),
         ("node@2026.1/baseline", 3.0),
@@ -130,33 +123,32 @@ fn write_sweep(folder: &Path) {
     jits.without(4, Status::Unsupported)
         .measured(3)
         .failing(2, 1, Status::Failed)
-        .write(&folder.join("jits"));
-    aot.measured(3).write(&folder.join("aot"));
+        .write(&sandbox.path("jits"));
+    aot.measured(3).write(&sandbox.path("aot"));
 }
 
 #[test]
 fn the_study_joins_the_parts_of_a_sweep() {
-    let folder = tempfile::tempdir().unwrap();
-    write_sweep(folder.path());
-    let refusal = report(folder.path(), &["jits", "aot"]).code(2);
-    assert!(String::from_utf8_lossy(&refusal.get_output().stderr).contains("`--study`"));
+    let sandbox = Sandbox::new();
+    write_sweep(&sandbox);
+    sandbox.expect_error("report jits aot", "`--study`");
 
-    let text = stdout(report(folder.path(), &["jits", "aot", "--with-article"]).code(1).stderr(""));
+    let text = report(&sandbox, "jits aot --with-article", 1);
     let study = text.find("The study's tables").unwrap()..text.find("Machine and versions").unwrap();
     insta::assert_snapshot!("study", text[study]);
 }
 
 #[test]
 fn the_articles_figures_appear_only_when_asked_for() {
-    let folder = tempfile::tempdir().unwrap();
-    write_sweep(folder.path());
-    let printed = |view, format| report(folder.path(), &["aot", view, "--format", format]).success();
+    let sandbox = Sandbox::new();
+    write_sweep(&sandbox);
+    let printed = |view: &str, format: &str| report(&sandbox, &format!("aot {view} --format {format}"), 0);
     for format in ["table", "markdown", "json", "csv"] {
-        assert!(!stdout(printed("--study", format)).contains("2.4.4"), "{format}");
-        assert!(stdout(printed("--with-article", format)).contains("2.4.4"), "{format}");
+        assert!(!printed("--study", format).contains("2.4.4"), "{format}");
+        assert!(printed("--with-article", format).contains("2.4.4"), "{format}");
     }
-    assert!(stdout(printed("--with-article", "csv")).contains(",wamr,2026,2.4.4,ok,1.57,\n"));
-    let json = json(printed("--with-article", "json"));
+    assert!(printed("--with-article", "csv").contains(",wamr,2026,2.4.4,ok,1.57,\n"));
+    let json = sandbox.json("report aot --with-article", 0);
     assert!(json["article"]["credit"].as_str().unwrap().starts_with("Frank Denis"));
     assert_eq!(json["study"]["hosts"][0]["trend"]["verdict"], "faster");
 }
