@@ -13,17 +13,20 @@ use toolbox::{Cache, Key, Zig};
 
 use crate::{
     Libsodium, defines, inspect, primitives,
-    source::{LIBRARY, TESTS},
+    source::{LIBRARY, Source, TESTS},
 };
 
-const DRIVER: [(&str, &str); 8] = [
+const DRIVER: [(&str, &str); 4] = [
     ("arena.c", include_str!("../driver/arena.c")),
-    ("case_prelude.h", include_str!("../driver/case_prelude.h")),
-    ("driver.h", include_str!("../driver/driver.h")),
-    ("library_prelude.h", include_str!("../driver/library_prelude.h")),
     ("main.c", include_str!("../driver/main.c")),
     ("random.c", include_str!("../driver/random.c")),
     ("suite.c", include_str!("../driver/suite.c")),
+];
+
+const HEADERS: [(&str, &str); 4] = [
+    ("case_prelude.h", include_str!("../driver/case_prelude.h")),
+    ("driver.h", include_str!("../driver/driver.h")),
+    ("library_prelude.h", include_str!("../driver/library_prelude.h")),
     ("suite.h", include_str!("../driver/suite.h")),
 ];
 
@@ -54,10 +57,10 @@ pub(crate) fn program(
         .with(&source.sha256)
         .with(zig.version())
         .with(if target.variant().is_none() { machine::cpu_fingerprint() } else { String::new() })
-        .all(own_files(workload).into_iter().map(|(_, text)| text))
+        .all(own_files(workload).into_iter().chain(HEADERS).map(|(_, text)| text))
         .all(&flags)
         .all(
-            sources(workload, cases, target, Path::new(""))?
+            sources(workload, cases, target, Path::new(""), Path::new(""))?
                 .iter()
                 .map(|argument| argument.as_encoded_bytes()),
         );
@@ -70,7 +73,7 @@ pub(crate) fn program(
             command.arg(joined("-femit-bin=", &folder.join(output)));
             toolbox::run(command).map(|_| folder.join(output))
         };
-        let files = sources(workload, cases, target, folder)?;
+        let files = sources(workload, cases, target, &headers(source, cache)?, folder)?;
         let notes = if let Some(variant) = target.variant() {
             variant.check(&fs::read(zig_build(&["build-exe"], &files, file_name)?)?)?;
             String::new()
@@ -102,6 +105,17 @@ fn target_flags(target: Target) -> Vec<&'static str> {
     flags
 }
 
+/// The headers have a folder that all workers share. Its path is among the library's flags, so with a folder for each
+/// worker Zig would compile the library again for each.
+fn headers(source: &Source, cache: &Cache) -> Result<PathBuf> {
+    let files = HEADERS.into_iter().chain([("sodium/version.h", source.version_header.as_str())]);
+    let inputs = Key::default().all(files.clone().map(|(_, text)| text));
+    cache.build("headers", "libsodium", &inputs, |folder| {
+        fs::create_dir(folder.join("sodium"))?;
+        write_all(files, folder)
+    })
+}
+
 /// The name and text of each C file that is not libsodium's.
 fn own_files(workload: &Libsodium) -> Vec<(&str, &str)> {
     let primitives =
@@ -113,11 +127,11 @@ fn write_driver(workload: &Libsodium, cases: &[Case], folder: &Path) -> Result<(
     let entry =
         |(index, case): (usize, &Case)| format!("CASE({}, \"{}\")\n", case_function(index), case.name);
     let table: String = cases.iter().enumerate().map(entry).collect();
-    let version = workload.source.version_header.as_str();
-    fs::create_dir(folder.join("sodium"))?;
-    for (name, text) in
-        own_files(workload).into_iter().chain([("cases.inc", table.as_str()), ("sodium/version.h", version)])
-    {
+    write_all(own_files(workload).into_iter().chain([("cases.inc", table.as_str())]), folder)
+}
+
+fn write_all<'a>(files: impl Iterator<Item = (&'a str, &'a str)>, folder: &Path) -> Result<()> {
+    for (name, text) in files {
         fs::write(folder.join(name), text).with_context(|| format!("cannot write {name}"))?;
     }
     Ok(())
@@ -125,9 +139,15 @@ fn write_driver(workload: &Libsodium, cases: &[Case], folder: &Path) -> Result<(
 
 /// Zig's arguments for every file, each group after its own flags. Paths in the tree are relative,
 /// so that a module's hash does not depend on where the tree is.
-fn sources(workload: &Libsodium, cases: &[Case], target: Target, driver: &Path) -> Result<Vec<OsString>> {
+fn sources(
+    workload: &Libsodium,
+    cases: &[Case],
+    target: Target,
+    headers: &Path,
+    driver: &Path,
+) -> Result<Vec<OsString>> {
     let Libsodium { source, primitives, .. } = workload;
-    let includes = [driver.to_owned(), driver.join("sodium")]
+    let includes = [headers.to_owned(), headers.join("sodium")]
         .into_iter()
         .chain(["include", "include/sodium"].map(|folder| Path::new(LIBRARY).join(folder)));
     let mut arguments: Vec<OsString> = includes.flat_map(|folder| ["-I".into(), folder.into()]).collect();
@@ -135,7 +155,7 @@ fn sources(workload: &Libsodium, cases: &[Case], target: Target, driver: &Path) 
         // Symbols are enough for a profiler, and debug information would hold this machine's paths.
         arguments.extend(["-cflags", "-g0"].map(OsString::from));
         arguments.extend(flags.into_iter().map(OsString::from));
-        arguments.extend(prelude.into_iter().flat_map(|name| ["-include".into(), driver.join(name).into()]));
+        arguments.extend(prelude.into_iter().flat_map(|name| ["-include".into(), headers.join(name).into()]));
         arguments.push("--".into());
         arguments.extend(files.into_iter().map(OsString::from));
     };
@@ -151,9 +171,7 @@ fn sources(workload: &Libsodium, cases: &[Case], target: Target, driver: &Path) 
         let flags = vec![format!("-Dmain={}", case_function(index)), format!("-D{}", source.cmptest_guard)];
         group(flags, Some("case_prelude.h"), vec![Path::new(TESTS).join(format!("{}.c", case.name))]);
     }
-    let driver_files =
-        DRIVER.iter().filter(|(name, _)| name.ends_with(".c")).map(|(name, _)| driver.join(name));
-    group(Vec::new(), None, driver_files.collect());
+    group(Vec::new(), None, DRIVER.iter().map(|(name, _)| driver.join(name)).collect());
     Ok(arguments)
 }
 
