@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use harness::{Program, Target, os::machine, workload::Case};
 use toolbox::{Cache, Key, Zig};
 
@@ -108,11 +108,11 @@ fn target_flags(target: Target) -> Vec<&'static str> {
 /// The headers have a folder that all workers share. Its path is among the library's flags, so with a folder for each
 /// worker Zig would compile the library again for each.
 fn headers(source: &Source, cache: &Cache) -> Result<PathBuf> {
-    let files = HEADERS.into_iter().chain([("sodium/version.h", source.version_header.as_str())]);
-    let inputs = Key::default().all(files.clone().map(|(_, text)| text));
+    let files = [HEADERS.as_slice(), &[("sodium/version.h", &source.version_header)]].concat();
+    let inputs = Key::default().all(files.iter().map(|(_, text)| text));
     cache.build("headers", "libsodium", &inputs, |folder| {
         fs::create_dir(folder.join("sodium"))?;
-        write_all(files, folder)
+        toolbox::write_files(&files, folder)
     })
 }
 
@@ -127,14 +127,8 @@ fn write_driver(workload: &Libsodium, cases: &[Case], folder: &Path) -> Result<(
     let entry =
         |(index, case): (usize, &Case)| format!("CASE({}, \"{}\")\n", case_function(index), case.name);
     let table: String = cases.iter().enumerate().map(entry).collect();
-    write_all(own_files(workload).into_iter().chain([("cases.inc", table.as_str())]), folder)
-}
-
-fn write_all<'a>(files: impl Iterator<Item = (&'a str, &'a str)>, folder: &Path) -> Result<()> {
-    for (name, text) in files {
-        fs::write(folder.join(name), text).with_context(|| format!("cannot write {name}"))?;
-    }
-    Ok(())
+    toolbox::write_files(&own_files(workload), folder)?;
+    toolbox::write_files(&[("cases.inc", table)], folder)
 }
 
 /// Zig's arguments for every file, each group after its own flags. Paths in the tree are relative,

@@ -11,6 +11,7 @@ mod cache_upkeep;
 mod command;
 #[doc(hidden)]
 pub mod config_file;
+mod files;
 mod full_disk;
 mod hash;
 mod install;
@@ -30,6 +31,8 @@ pub use cache_upkeep::{Shelf, Stored};
 #[doc(hidden)]
 pub use command::FailedTool;
 pub use command::{run, run_timed};
+#[doc(hidden)]
+pub use files::write_files;
 pub use hash::{Key, sha256, sha256_of_file, sha256_of_tree};
 #[doc(hidden)]
 pub use install::go::go;

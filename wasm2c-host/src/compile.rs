@@ -16,7 +16,7 @@ use crate::{
     compiler::Compiler,
     cpu::Cpu,
     guest::{Guest, Guidance},
-    runtime::{GLUE, SupportCode, object_of, write_files},
+    runtime::{GLUE, SupportCode, object_of},
     translation,
     wabt::Wabt,
 };
@@ -55,8 +55,8 @@ pub(crate) fn build(guest: &Guest, cpu: &Cpu, wabt: &Wabt, purpose: &str, cache:
         .all(guidance_flags(guest))
         .all(GLUE.iter().map(|(_, text)| text));
     let folder = cache.build(guest.pipeline.host_name(), purpose, &inputs, |folder| {
-        write_files(GLUE, folder)?;
-        own_files.iter().try_for_each(|(name, bytes)| fs::write(folder.join(name), bytes))?;
+        toolbox::write_files(GLUE, folder)?;
+        toolbox::write_files(&own_files, folder)?;
         let shared_objects = support.objects(cache)?;
         let (mut sources, translating) = wabt.translate(folder, guest)?;
         if guest.has_tuned_c() {

@@ -140,7 +140,7 @@ impl<'a> SupportCode<'a> {
         let sources = WASI.iter().map(|(name, _)| Path::new(name));
         let sources: Vec<&Path> = sources.filter(|name| name.extension() == Some("c".as_ref())).collect();
         let folder = cache.build("our WASI", "wasm2c", &self.wasi_inputs(), |folder| {
-            write_files(WASI, folder)?;
+            toolbox::write_files(WASI, folder)?;
             let compile = |source: &&Path| {
                 self.compiler.run(folder, |command| {
                     command.args(self.cpu.system_flags()).args(WASI_FLAGS);
@@ -170,10 +170,6 @@ impl<'a> SupportCode<'a> {
         })?;
         Ok(self.wabt.runtime_sources().map(|source| object_of(&source, &folder)).collect())
     }
-}
-
-pub(crate) fn write_files(files: &[(&str, &str)], folder: &Path) -> Result<()> {
-    Ok(files.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?)
 }
 
 pub(crate) fn object_of(source: &Path, folder: &Path) -> PathBuf {

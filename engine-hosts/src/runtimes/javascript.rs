@@ -2,7 +2,6 @@
 
 use std::{
     ffi::OsString,
-    fs,
     path::{Path, PathBuf},
 };
 
@@ -42,7 +41,6 @@ pub(super) fn script_arguments(job: &Job) -> Vec<OsString> {
 /// Writes the script into the cache, and returns the file to start.
 pub(super) fn written(script: &Script, cache: &Cache) -> Result<PathBuf> {
     let inputs = Key::default().all(script.iter().map(|(_, text)| text));
-    let write =
-        |folder: &Path| Ok(script.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?);
+    let write = |folder: &Path| toolbox::write_files(script, folder);
     Ok(progress::muted(|| cache.build("our runner", "JavaScript", &inputs, write))?.join(script[0].0))
 }

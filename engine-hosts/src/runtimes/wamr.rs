@@ -147,9 +147,7 @@ fn cpu_level(has: impl Fn(&str) -> bool) -> &'static str {
 
 /// `iwasm` and `wamrc` need WAMR's libraries configured differently, so each has a CMake build of its own.
 fn build(programs: &[&str], options: &[String], cores: &Path, toolchain: &Path, folder: &Path) -> Result<()> {
-    for (name, text) in FRONT_ENDS {
-        fs::write(folder.join(name), text)?;
-    }
+    toolbox::write_files(&FRONT_ENDS, folder)?;
     let path = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect::<Vec<_>>();
     let path = env::join_paths([toolchain.join("bin")].into_iter().chain(path))
         .context("the cache's path holds a colon")?;

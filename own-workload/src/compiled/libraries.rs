@@ -61,7 +61,7 @@ pub(super) fn build(addition: Addition, target: Target, zig: &Zig, cache: &Cache
     let inputs = Key::default().with(format!("{OUR_FILES:?} {sources:?} {flags:?}")).with(zig.version());
     let folder = cache.build(what, target.name(), &inputs, |folder| {
         fs::create_dir(folder.join("include"))?;
-        OUR_FILES.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
+        toolbox::write_files(&OUR_FILES, folder)?;
         archive(&sources, &flags, zig, folder)
     })?;
     let header_flags = match addition {
