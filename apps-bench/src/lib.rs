@@ -60,10 +60,7 @@ fn project(cache: &Cache) -> Result<PathBuf> {
         .all(FILES.iter().flat_map(|(path, text)| [path, text]))
         .all(crates.iter().map(|folder| folder.as_os_str().as_encoded_bytes()));
     let write = |folder: &Path| {
-        for (path, text) in FILES {
-            fs::create_dir_all(folder.join(path).with_file_name(""))?;
-            fs::write(folder.join(path), text)?;
-        }
+        toolbox::write_files(FILES, folder)?;
         fs::create_dir(folder.join("crates"))?;
         let mut links = CRATES.iter().zip(&crates);
         Ok(links.try_for_each(|((name, _), source)| symlink(source, folder.join("crates").join(name)))?)

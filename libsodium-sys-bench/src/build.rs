@@ -110,10 +110,7 @@ fn target_flags(target: Target) -> Vec<&'static str> {
 fn headers(source: &Source, cache: &Cache) -> Result<PathBuf> {
     let files = [HEADERS.as_slice(), &[("sodium/version.h", &source.version_header)]].concat();
     let inputs = Key::default().all(files.iter().map(|(_, text)| text));
-    cache.build("headers", "libsodium", &inputs, |folder| {
-        fs::create_dir(folder.join("sodium"))?;
-        toolbox::write_files(&files, folder)
-    })
+    cache.build("headers", "libsodium", &inputs, |folder| toolbox::write_files(&files, folder))
 }
 
 /// The name and text of each C file that is not libsodium's.

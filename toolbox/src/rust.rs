@@ -127,11 +127,7 @@ impl Rust {
     /// Writes the sources into `folder`, compiles them, and copies the product to `output`.
     pub fn build(&self, what: &Crate, folder: &Path, output: &Path) -> Result<()> {
         let _turn = self.take_turn()?;
-        for (name, text) in what.sources {
-            let file = folder.join(name);
-            fs::create_dir_all(file.parent().unwrap_or(folder))?;
-            fs::write(file, text)?;
-        }
+        crate::write_files(what.sources, folder)?;
         let mut cargo = self.cargo("build", &folder.join(what.manifest), what.profile)?;
         cargo.args(what.selection).args(["--color", "never"]);
         run_with_progress(cargo)?;

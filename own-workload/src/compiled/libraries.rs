@@ -60,7 +60,6 @@ pub(super) fn build(addition: Addition, target: Target, zig: &Zig, cache: &Cache
     let flags = [target_flags(target, false), addition.flags()].concat();
     let inputs = Key::default().with(format!("{OUR_FILES:?} {sources:?} {flags:?}")).with(zig.version());
     let folder = cache.build(what, target.name(), &inputs, |folder| {
-        fs::create_dir(folder.join("include"))?;
         toolbox::write_files(&OUR_FILES, folder)?;
         archive(&sources, &flags, zig, folder)
     })?;
