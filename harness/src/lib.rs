@@ -10,6 +10,8 @@ mod difference;
 mod host;
 mod invocation;
 mod launch;
+#[doc(hidden)]
+pub mod layout;
 mod ledger;
 mod meters;
 #[doc(hidden)]

@@ -37,5 +37,5 @@ pub fn rewritten(mut program: Program, label: &str, module: &[u8], cache: &Cache
     let folder =
         progress::muted(|| cache.build("rewritten", &program.name, &Key::default().with(module), write))?;
     program.rewrites.push(label.to_owned());
-    Ok(Program { sha256: toolbox::sha256(module), path: folder.join("module.wasm"), ..program })
+    Ok(Program { sha256: toolbox::sha256(module), path: folder.join("module.wasm"), layout: None, ..program })
 }

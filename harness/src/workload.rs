@@ -72,7 +72,12 @@ pub struct Built {
     pub needs_absolute_grants: bool,
     /// Set for a native program that we compile with Zig ourselves.
     pub recompile: Option<Recompile>,
+    /// Set for a native program that we can link again.
+    pub relink: Option<Relink>,
 }
+
+/// Gives the same executable in one of its [layouts](crate::layout). It may run while the program does.
+pub type Relink = Arc<dyn Fn(u32, &Cache) -> Result<Vec<u8>> + Send + Sync>;
 
 /// Compiles the same program with more arguments for the compiler, and gives the executable.
 pub type Recompile = Arc<dyn Fn(&[String], &Cache) -> Result<Program> + Send + Sync>;
@@ -88,7 +93,14 @@ pub type Rewrite = Arc<dyn Fn(&[u8]) -> Result<Vec<u8>> + Send + Sync>;
 
 impl From<Program> for Built {
     fn from(program: Program) -> Self {
-        Self { program, module: None, instrumented: None, needs_absolute_grants: false, recompile: None }
+        Self {
+            program,
+            module: None,
+            instrumented: None,
+            needs_absolute_grants: false,
+            recompile: None,
+            relink: None,
+        }
     }
 }
 
@@ -175,6 +187,16 @@ pub struct Program {
     /// What was done to the module after it was built.
     pub rewrites: Vec<String>,
     pub invocation: Invocation,
+    /// Set if the module was padded to move its code.
+    #[doc(hidden)]
+    pub layout: Option<Layout>,
+}
+
+/// For a host that links a module's machine code itself, and can move that without compiling the module again.
+#[derive(Debug, Clone)]
+pub struct Layout {
+    pub number: u32,
+    pub unpadded: PathBuf,
 }
 
 impl Program {
@@ -191,6 +213,7 @@ impl Program {
             notes: Vec::new(),
             rewrites: Vec::new(),
             invocation: Invocation::default(),
+            layout: None,
         })
     }
 }

@@ -16,10 +16,31 @@ if [ "$CARGO_PKG_NAME" = criterion ] && [ -d "$criterion" ]; then
     exec "$@"
 fi
 
+is_executable= has_target= linker=
 for argument; do
-    if [ "$argument" = --test ]; then
-        # #[bench] is unstable, and this lets a stable compiler take it.
-        RUSTC_BOOTSTRAP=1 exec "$@" --extern "test=$WASMGAP_LIBTEST"
-    fi
+    case $argument in
+        --test)
+            # #[bench] is unstable, and this lets a stable compiler take it.
+            export RUSTC_BOOTSTRAP=1
+            set -- "$@" --extern "test=$WASMGAP_LIBTEST"
+            is_executable=yes
+            ;;
+        # A benchmark with a harness of its own is compiled with `--cfg test`, and no crate type.
+        bin | test) is_executable=yes ;;
+        # Build scripts get none.
+        --target) has_target=yes ;;
+        linker=* | -Clinker=*) linker=${argument#*=} ;;
+    esac
 done
-exec "$@"
+if [ -z "$WASMGAP_LINKS" ] || [ -z "$is_executable" ] || [ -z "$has_target" ]; then
+    exec "$@"
+fi
+
+# link.sh stands in for the linker under the same name, since rustc chooses its arguments by that name.
+WASMGAP_LINKER=$(command -v "${linker:-cc}") || exec "$@"
+export WASMGAP_LINKER
+stand_ins=$(mktemp -d) || exit
+trap 'rm -rf "$stand_ins"' EXIT
+stand_in=$stand_ins/${WASMGAP_LINKER##*/}
+ln -s "${0%/*}/link.sh" "$stand_in"
+PATH=$stand_ins:$PATH "$@" ${linker:+"-Clinker=$stand_in"}

@@ -9,6 +9,7 @@ pub mod driver;
 mod edit;
 mod lower;
 mod max_memory;
+mod padding;
 pub(crate) mod parsed;
 mod raise;
 mod rebuild;
@@ -24,6 +25,8 @@ mod writer;
 
 pub use lower::lower_wide;
 pub use max_memory::declare_max_memory;
+#[doc(hidden)]
+pub use padding::pad;
 #[doc(hidden)]
 pub use raise::raise_carries;
 pub use raise::raise_wide;

@@ -16,6 +16,7 @@ use crate::{
     compiler::Compiler,
     cpu::Cpu,
     guest::{Guest, Guidance},
+    layout::shifted,
     runtime::{GLUE, SupportCode, object_of},
     translation,
     wabt::Wabt,
@@ -24,6 +25,8 @@ use crate::{
 const OUTPUT: &str = "program";
 /// `runtime/repair/data.c` includes this file.
 const DATA_FILE: &str = "data.bin";
+/// Names the module's own objects, in the order in which they are linked.
+const OBJECTS_FILE: &str = "objects.txt";
 const PROFILE_FILE: &str = "profile";
 
 /// An executable or a shared library.
@@ -36,6 +39,18 @@ pub(crate) struct Built {
 }
 
 pub(crate) fn build(guest: &Guest, cpu: &Cpu, wabt: &Wabt, purpose: &str, cache: &Cache) -> Result<Built> {
+    build_in_layout(guest, cpu, wabt, 0, purpose, cache)
+}
+
+/// All [layouts](harness::layout) are linked from the same objects.
+pub(crate) fn build_in_layout(
+    guest: &Guest,
+    cpu: &Cpu,
+    wabt: &Wabt,
+    layout: u32,
+    purpose: &str,
+    cache: &Cache,
+) -> Result<Built> {
     let flags = guest.pipeline.flags(cpu, guest);
     let support = SupportCode::new(Compiler::install(cache)?, wabt, cpu, guest.product, &flags);
     let configuration = guest.configuration()?;
@@ -53,6 +68,7 @@ pub(crate) fn build(guest: &Guest, cpu: &Cpu, wabt: &Wabt, purpose: &str, cache:
         .all(translation::inputs(guest))
         .all(debug_flag(guest))
         .all(guidance_flags(guest))
+        .with(OBJECTS_FILE)
         .all(GLUE.iter().map(|(_, text)| text));
     let folder = cache.build(guest.pipeline.host_name(), purpose, &inputs, |folder| {
         toolbox::write_files(GLUE, folder)?;
@@ -68,12 +84,26 @@ pub(crate) fn build(guest: &Guest, cpu: &Cpu, wabt: &Wabt, purpose: &str, cache:
             linked.extend(tools.link_arguments().map(PathBuf::from));
         }
         let linking = support.link(&linked, debug_flag(guest), OUTPUT, folder)?;
-        objects.iter().chain([&folder.join(DATA_FILE)]).try_for_each(fs::remove_file)?;
+        fs::remove_file(folder.join(DATA_FILE))?;
+        let names = objects.iter().map(|object| object.file_name().unwrap_or_default().to_string_lossy());
+        fs::write(folder.join(OBJECTS_FILE), Vec::from_iter(names).join("\n"))?;
         let bytes = fs::metadata(folder.join(OUTPUT))?.len();
         compilation::record(folder, translating + compiling + linking, bytes)
     })?;
+    let relink = |relinked: &Path| {
+        let names = fs::read_to_string(folder.join(OBJECTS_FILE))?;
+        let mut objects = Vec::from_iter(names.lines().map(|name| folder.join(name)));
+        objects.extend(support.objects(cache)?);
+        let copies = tempfile::tempdir_in(relinked)?;
+        let objects = shifted(&objects, layout, copies.path(), cache)?;
+        support.link(&objects, debug_flag(guest), OUTPUT, relinked).map(drop)
+    };
+    let linked_in = match layout {
+        0 => folder.clone(),
+        _ => cache.build("a layout", purpose, &inputs.with(layout.to_string()), relink)?,
+    };
     Ok(Built {
-        path: folder.join(OUTPUT),
+        path: linked_in.join(OUTPUT),
         flags: [flags, guidance_flags(guest)].concat(),
         compilation: compilation::recorded(&folder)?,
         notes: notes(guest, cpu),

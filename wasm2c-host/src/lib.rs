@@ -6,6 +6,7 @@ mod compiler;
 mod cpu;
 mod guest;
 mod kept_profile;
+mod layout;
 mod library;
 mod runtime;
 #[cfg(test)]
@@ -54,13 +55,20 @@ impl Wasm2c {
     }
 
     fn guest(&self, program: &Program) -> Result<Guest> {
-        let mut guest = Guest::of_command(&fs::read(&program.path)?, self.pipeline)?;
+        let module = program.layout.as_ref().map_or(&program.path, |layout| &layout.unpadded);
+        let mut guest = Guest::of_command(&fs::read(module)?, self.pipeline)?;
         guest.has_line_tables = self.is_profiled;
         Ok(guest)
     }
 
     fn build(&self, guest: &Guest, program: &Program, cache: &Cache) -> Result<Built> {
-        compile::build(guest, &Cpu::Native, &Wabt::install(&self.route, cache)?, &program.name, cache)
+        // A profile is the same in every layout, so one training run serves them all.
+        let layout = match (&program.layout, &guest.guidance) {
+            (None, _) | (_, Guidance::Counting(_)) => 0,
+            (Some(layout), _) => layout.number,
+        };
+        let wabt = Wabt::install(&self.route, cache)?;
+        compile::build_in_layout(guest, &Cpu::Native, &wabt, layout, &program.name, cache)
     }
 }
 

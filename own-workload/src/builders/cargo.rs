@@ -6,6 +6,7 @@ mod harnesses;
 mod listing;
 mod metadata;
 mod mirror;
+mod relink;
 mod selection;
 mod tools;
 

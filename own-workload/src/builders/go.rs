@@ -4,6 +4,7 @@ use std::{
     fs,
     path::{Path, PathBuf},
     process::Command,
+    sync::Arc,
 };
 
 use anyhow::{Context, Result, ensure};
@@ -56,7 +57,7 @@ pub(super) fn open(
     };
     notes.extend((!notes.iter().any(|note| note == NOTE)).then(|| NOTE.to_owned()));
     let main_file = folder.join(format!("{name}.go"));
-    let package = Package { name: name.clone(), folder, argument, flags: flags.clone() };
+    let package = Arc::new(Package { name: name.clone(), folder, argument, flags: flags.clone() });
     let build = Box::new(move |target, cache: &Cache| package.build(target, cache));
     Ok(Buildable {
         settings: compiled::settings(flags),
@@ -76,17 +77,30 @@ fn hashes(sources: &Path) -> Result<Vec<String>> {
     files.map(|file| toolbox::sha256_of_file(file.path())).collect()
 }
 
+/// Go's linker takes no object of ours, but can shuffle the functions.
+fn in_layout(flags: &[String], layout: u32) -> Vec<String> {
+    if layout == 0 {
+        return flags.to_vec();
+    }
+    // The last `-ldflags` that applies replaces the others, so ours is added to each of the user's.
+    let ours = format!("-randlayout={layout}");
+    let mut all = vec![format!("-ldflags={ours}")];
+    let mut is_value = false;
+    for flag in flags {
+        let name = flag.trim_start_matches('-');
+        let is_for_linker = is_value || name.starts_with("ldflags=");
+        all.push(if is_for_linker { format!("{flag} {ours}") } else { flag.clone() });
+        is_value = name == "ldflags";
+    }
+    all
+}
+
 impl Package {
-    /// Go's own cache knows what has changed, so it is asked every time. It writes nothing into the project.
-    fn build(&self, target: Target, cache: &Cache) -> Result<Built> {
+    fn build(self: &Arc<Self>, target: Target, cache: &Cache) -> Result<Built> {
         let name = format!("{} ({})", self.name, if target.is_native() { "native" } else { "wasip1" });
-        let output = tempfile::tempdir().context("cannot make a temporary folder; check TMPDIR")?;
-        let (file, flags) = (output.path().join("program"), compiled::user_flags(&self.flags, target));
-        let mut build = self.go(target, cache)?;
-        build.arg("build").args(&flags).arg("-o").arg(&file).arg(&self.argument);
-        progress::step(&format!("compiling {name}"), || toolbox::run(build))
+        let flags = compiled::user_flags(&self.flags, target);
+        let built = progress::step(&format!("compiling {name}"), || self.compile(target, &flags, cache))
             .with_context(|| format!("cannot compile {name}"))?;
-        let built = fs::read(file).context("go build made no program; check its flags")?;
         ensure!(
             !built.starts_with(b"!<arch>"),
             "{} is not a main package; name the folder of one, such as cmd/NAME",
@@ -102,8 +116,27 @@ impl Package {
         version.args(["env", "GOVERSION"]);
         let version = toolbox::run(version)?.trim().trim_start_matches("go").to_owned();
         made.program.tools.insert("go".to_owned(), version);
+        if target.is_native() {
+            let (package, flags) = (Arc::clone(self), flags.clone());
+            made.relink = Some(Arc::new(move |layout, cache: &Cache| {
+                let mut linker = package.go(target, cache)?;
+                linker.args(["tool", "link", "-randlayout=1", "-V"]);
+                toolbox::run(linker).context("this Go's linker cannot shuffle functions")?;
+                package.compile(target, &in_layout(&flags, layout), cache)
+            }));
+        }
         made.program.flags = vec![format!("go build -trimpath {}", flags.join(" ")).trim_end().to_owned()];
         Ok(made)
+    }
+
+    /// Go's own cache knows what has changed, so it is asked every time. It writes nothing into the project.
+    fn compile(&self, target: Target, flags: &[String], cache: &Cache) -> Result<Vec<u8>> {
+        let output = tempfile::tempdir().context("cannot make a temporary folder; check TMPDIR")?;
+        let file = output.path().join("program");
+        let mut build = self.go(target, cache)?;
+        build.arg("build").args(flags).arg("-o").arg(&file).arg(&self.argument);
+        toolbox::run(build)?;
+        fs::read(file).context("go build made no program; check its flags")
     }
 
     fn go(&self, target: Target, cache: &Cache) -> Result<Command> {

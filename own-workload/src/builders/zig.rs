@@ -8,8 +8,8 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use harness::{
-    Target, steps_in_parallel,
-    workload::{Built, Recompile},
+    Target, layout, steps_in_parallel,
+    workload::{Built, Recompile, Relink},
 };
 use run_format::CompilerFlags;
 use toolbox::{Cache, Zig, progress};
@@ -57,8 +57,12 @@ pub(super) fn open(
         .map_or_else(|| first.file_stem().unwrap_or_default().to_string_lossy().into_owned(), str::to_owned);
     let sources = Sources { name: name.clone(), folder: folder.to_owned(), files, flags: flags.clone() };
     let build = Box::new(move |target: Target, cache: &Cache| {
-        let recompile = target.is_native().then(|| sources.clone().recompiler(target));
-        Ok(Built { recompile, ..sources.build(target, cache)? })
+        let mut built = sources.build(target, cache)?;
+        if target.is_native() {
+            built.recompile = Some(sources.clone().recompiler(target));
+            built.relink = Some(sources.clone().relinker(target));
+        }
+        Ok(built)
     });
     Ok(Buildable { settings: compiled::settings(flags), ..Buildable::new(name, first, hashes, build) })
 }
@@ -78,8 +82,9 @@ impl Sources {
     /// Zig's own cache knows which headers a file read, so Zig is asked every time.
     fn build(&self, target: Target, cache: &Cache) -> Result<Built> {
         let (zig, name) = (Zig::install(cache)?, format!("{} ({})", self.name, target.name()));
-        let compile =
-            || Additions::as_needed(target, &zig, cache, |additions| self.compile(&zig, target, additions));
+        let compile = || {
+            Additions::as_needed(target, &zig, cache, |additions| self.compile(&zig, target, additions, None))
+        };
         let own_flag = match target {
             Target::Native => "--native-cflags",
             Target::NativePortable => "--portable-cflags",
@@ -103,6 +108,14 @@ impl Sources {
         })
     }
 
+    /// Zig's cache still has the objects, so it only links.
+    fn relinker(self, target: Target) -> Relink {
+        Arc::new(move |layout, cache: &Cache| {
+            let padding = layout::padding(layout, cache)?;
+            self.compile(&Zig::install(cache)?, target, &Additions::default(), padding.as_deref())
+        })
+    }
+
     fn is_cpp(&self) -> bool {
         self.files.iter().any(|(_, language)| *language == Language::Cpp)
     }
@@ -116,7 +129,13 @@ impl Sources {
             .concat()
     }
 
-    fn compile(&self, zig: &Zig, target: Target, additions: &Additions) -> Result<Vec<u8>> {
+    fn compile(
+        &self,
+        zig: &Zig,
+        target: Target,
+        additions: &Additions,
+        padding: Option<&Path>,
+    ) -> Result<Vec<u8>> {
         let output = tempfile::tempdir().context("cannot make a temporary folder; check TMPDIR")?;
         let flags = self.flags(target, additions.flags());
         let files = self.files.iter().filter(|file| file.1 != Language::Assembly || target == Target::Native);
@@ -125,7 +144,7 @@ impl Sources {
             self.check(zig, &files, &flags, output.path())?;
         }
         let mut command = zig.command(self.driver(additions), &self.folder);
-        command.args(files).args(flags).args(&additions.archives);
+        command.args(padding).args(files).args(flags).args(&additions.archives);
         command.arg("-o").arg(output.path().join("program"));
         toolbox::run(command)?;
         fs::read(output.path().join("program"))

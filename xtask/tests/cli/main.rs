@@ -16,6 +16,7 @@ mod first_screen;
 mod full_disk;
 mod go;
 mod interleaving;
+mod layouts;
 mod libraries;
 mod long_runs;
 mod old_tools;

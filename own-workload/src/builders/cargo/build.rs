@@ -16,11 +16,13 @@ use harness::{
 use run_format::CargoRecipe;
 use toolbox::{Cache, ProjectRust, progress};
 
-use super::{flags, mirror::Mirror, selection::Selection, tools::Tools};
+use super::{flags, mirror::Mirror, relink, selection::Selection, tools::Tools};
 use crate::{compiled, timed};
 
 /// The C library's own parts, which crates name without bringing any code.
 const SYSTEM_LIBRARIES: [&str; 8] = ["c", "m", "dl", "rt", "pthread", "util", "gcc_s", "atomic"];
+/// Where `guest/link.sh` keeps its records, within the target folder.
+const LINKS: &str = "wasmgap-links";
 
 pub(super) struct Package {
     pub(super) name: String,
@@ -76,6 +78,9 @@ impl Package {
         let how = format!("cargo {arguments}, with rustc {}", rustflags.join(" "));
         let mut built =
             compiled::program(&name, &bytes, target, how, &Default::default(), &tools.zig, cache)?;
+        if target.is_native() {
+            built.relink = Some(relink::of(self.objects(tools).join(LINKS), built.program.sha256.clone()));
+        }
         let program = &mut built.program;
         program.tools.insert("rustc".to_owned(), tools.rust.version().to_owned());
         program.notes.extend(self.users_flags.notes(target));
@@ -103,6 +108,11 @@ impl Package {
         Ok(built)
     }
 
+    /// Cargo's target folder.
+    fn objects(&self, tools: &Tools) -> PathBuf {
+        self.mirror.place.join(format!("target-{}", tools.fingerprint()))
+    }
+
     /// The executable, and the shared libraries that build scripts asked for.
     fn cargo(
         &self,
@@ -115,7 +125,10 @@ impl Package {
         let mut cargo = tools.rust.cargo(&arguments[0], &self.selection.folder)?;
         cargo.args(&arguments[1..]).args(["--locked", "--message-format=json-render-diagnostics"]);
         cargo.args(["--target", tools.triple(target)]);
-        let objects = self.mirror.place.join(format!("target-{}", tools.fingerprint()));
+        let objects = self.objects(tools);
+        if target.is_native() {
+            cargo.env("WASMGAP_LINKS", objects.join(LINKS));
+        }
         cargo.env("CARGO_TARGET_DIR", &objects).env("CARGO_BUILD_BUILD_DIR", &objects);
         let sysroot = tools.rust.wasi_sysroot().filter(|_| !target.is_native());
         let sysroot = Vec::from_iter(sysroot.map(|folder| format!("--sysroot={}", folder.display())));

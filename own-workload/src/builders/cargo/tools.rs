@@ -16,6 +16,7 @@ use super::harnesses;
 use crate::compiled;
 
 const RUSTC_WRAPPER: &str = include_str!("../../../guest/rustc.sh");
+const LINKER: &str = include_str!("../../../guest/link.sh");
 const C_COMPILER: &str = include_str!("../../../guest/cc.sh");
 
 pub(super) struct Tools {
@@ -32,8 +33,10 @@ impl Tools {
         cache: &Cache,
     ) -> Result<Self> {
         let (rust, zig) = (users.with_wasi(cache)?, Zig::install(cache)?);
-        let mut inputs =
-            Key::default().with(RUSTC_WRAPPER).all(harnesses::SOURCES).all(harnesses::EDITS.concat());
+        let mut inputs = Key::default()
+            .all([RUSTC_WRAPPER, LINKER])
+            .all(harnesses::SOURCES)
+            .all(harnesses::EDITS.concat());
         for (version, source) in criterions {
             inputs = inputs.with(version).with(toolbox::sha256_of_tree(source, &["."], |_| true)?);
         }
@@ -41,6 +44,7 @@ impl Tools {
             for (version, source) in criterions {
                 harnesses::write_criterion(source, &folder.join(format!("criterion-{version}")))?;
             }
+            write_script(&folder.join("link.sh"), LINKER)?;
             write_script(&folder.join("rustc.sh"), RUSTC_WRAPPER)
         };
         let wrapper = progress::muted(|| cache.build("rustc-wrapper", "Cargo", &inputs, write))?;

@@ -34,6 +34,7 @@ impl Toolchain {
         target: Target,
         flags: &CompilerFlags,
         additions: &Additions,
+        padding: Option<&Path>,
     ) -> Result<Self> {
         ensure!(
             folder.to_str().is_some_and(|path| shlex::try_quote(path).is_ok_and(|quoted| quoted == path)),
@@ -50,9 +51,13 @@ impl Toolchain {
         let last_flags = quoted(&[additions.flags(), compiled::user_flags(flags, target)].concat())
             .context("a flag holds a NUL")?;
         let archives = quoted(&additions.archives)?;
+        let first_object = match padding {
+            Some(padding) => format!("${{links:+{}}} ", quoted(&[padding.display().to_string()])?),
+            None => String::new(),
+        };
         let compiler = |subcommand: &str, is_cpp| {
             let compile = zig_with(subcommand).args(compiled::target_flags(target, is_cpp));
-            let compile = format!("{compile} \"$@\" {last_flags}");
+            let compile = format!("{compile} {first_object}\"$@\" {last_flags}");
             let used = folder.join(USED);
             format!(": > {}\n{SET_LINKS}\n{compile} ${{links:+{archives}}}", used.display())
         };

@@ -1,5 +1,6 @@
 //! Running `wasmgap bench` for real. Tools are installed into the usual cache on first use.
 
+mod built;
 pub(crate) mod fake_tools;
 
 use std::{
