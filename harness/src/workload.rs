@@ -187,6 +187,9 @@ pub struct Program {
     /// What was done to the module after it was built.
     pub rewrites: Vec<String>,
     pub invocation: Invocation,
+    /// Variables that make a native program run as its module does. Those of the invocation prevail.
+    #[doc(hidden)]
+    pub default_environment: Vec<(String, String)>,
     /// Set if the module was padded to move its code.
     #[doc(hidden)]
     pub layout: Option<Layout>,
@@ -213,6 +216,7 @@ impl Program {
             notes: Vec::new(),
             rewrites: Vec::new(),
             invocation: Invocation::default(),
+            default_environment: Vec::new(),
             layout: None,
         })
     }

@@ -45,7 +45,15 @@ impl Host for Native {
     }
 
     fn prepare(&self, program: &Program, _: &Cache) -> Result<Prepared> {
-        Ok(Prepared { launch: launch(&program.path, &program.invocation), ..Prepared::default() })
+        let mut prepared =
+            Prepared { launch: launch(&program.path, &program.invocation), ..Prepared::default() };
+        for (name, value) in &program.default_environment {
+            if program.invocation.environment.iter().all(|(given, _)| given != name) {
+                prepared.launch = prepared.launch.env(name, value);
+                prepared.flags.push(format!("run: {name}={value}"));
+            }
+        }
+        Ok(prepared)
     }
 }
 

@@ -1,14 +1,19 @@
 //! A module that is added to a copy of the user's Criterion, so that wasmgap decides when a benchmark runs, and
 //! for how many iterations.
 
+mod clock_cost;
 mod worker;
 
-use std::{any::type_name, time::Duration};
+use std::{any::type_name, sync::Mutex, time::Duration};
 
+use self::clock_cost::ClockCost;
 use crate::{
     measurement::{Measurement, WallTime},
     Bencher,
 };
+
+/// Of the timing loop that ran last.
+static CLOCK_COST: Mutex<ClockCost> = Mutex::new(ClockCost::new());
 
 /// Takes the place of Criterion's warm-up, sampling and analysis.
 pub(crate) fn benchmark<M: Measurement, I: ?Sized>(
@@ -31,8 +36,21 @@ pub(crate) fn benchmark<M: Measurement, I: ?Sized>(
         };
         function(&mut bencher, crate::black_box(input));
         bencher.assert_iterated();
-        measurement.to_f64(&bencher.value) as u64
+        CLOCK_COST.lock().unwrap().taken_from(measurement.to_f64(&bencher.value) as u64)
     });
+}
+
+/// Each of Criterion's timing loops calls this first.
+pub(crate) fn start_loop() {
+    *CLOCK_COST.lock().unwrap() = ClockCost::new();
+}
+
+/// Criterion's batched loops call this after each batch. It is inlined, so that it reads the clock just as they do.
+#[inline(always)]
+pub(crate) fn end_batch<M: Measurement>(measurement: &M) {
+    let start = measurement.start();
+    let empty = measurement.end(start);
+    CLOCK_COST.lock().unwrap().add(measurement.to_f64(&empty) as u64);
 }
 
 impl<M: Measurement> Bencher<'_, M> {

@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use harness::{Target, workload::Built};
+use harness::{Program, Target, workload::Built};
 use run_format::CompilerFlags;
 use toolbox::{Cache, progress};
 use walkdir::WalkDir;
@@ -16,8 +16,8 @@ use walkdir::WalkDir;
 use super::Buildable;
 use crate::{compiled, timed};
 
-const NOTE: &str = "Go builds one module, and not wasmgap's variants. It has one thread, while the native program \
-                    may use every core; --env GOMAXPROCS=1 prevents that. Both are built without cgo.";
+const NOTE: &str =
+    "Go builds one module, and not wasmgap's variants. It and the native program are built without cgo.";
 /// These prevail over the user's variables and `go env -w`. cgo would give native other code than WebAssembly has.
 const SETTINGS: [(&str, &str); 4] =
     [("CGO_ENABLED", "0"), ("GOFLAGS", "-trimpath -buildvcs=false"), ("GOAMD64", "v1"), ("GOARM64", "v8.0")];
@@ -63,6 +63,17 @@ pub(super) fn open(
         settings: compiled::settings(flags),
         ..Buildable::new(name, main_file, hashes(&sources)?, build)
     })
+}
+
+/// A Go module has one thread. The native program would use every core, if only to collect garbage.
+pub(super) fn keep_to_one_core(native: &mut Program) {
+    native.default_environment.push(("GOMAXPROCS".to_owned(), "1".to_owned()));
+}
+
+/// Whether Go made this native executable. Its linker puts this mark even in a stripped one.
+pub(super) fn made(executable: &[u8]) -> bool {
+    const MARK: &[u8] = b"\xff Go buildinf:";
+    executable.windows(MARK.len()).any(|bytes| bytes == MARK)
 }
 
 fn is_go(file: &Path) -> bool {
@@ -117,6 +128,7 @@ impl Package {
         let version = toolbox::run(version)?.trim().trim_start_matches("go").to_owned();
         made.program.tools.insert("go".to_owned(), version);
         if target.is_native() {
+            keep_to_one_core(&mut made.program);
             let (package, flags) = (Arc::clone(self), flags.clone());
             made.relink = Some(Arc::new(move |layout, cache: &Cache| {
                 let mut linker = package.go(target, cache)?;

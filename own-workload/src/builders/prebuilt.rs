@@ -11,7 +11,7 @@ use toolbox::{Cache, progress};
 use walkdir::WalkDir;
 use wasm_artifacts::rewrite::{driver, timer};
 
-use super::Buildable;
+use super::{Buildable, go};
 use crate::timed;
 
 /// The limit of the JavaScript engines.
@@ -60,10 +60,16 @@ pub(super) fn open(
 fn buildable(name: String, file: PathBuf, module: Vec<u8>, native: Option<PathBuf>) -> Result<Buildable> {
     let (hashes, has_region) = (vec![toolbox::sha256(&module)], timer::has_region(&module)?);
     let (times_region, own_name) = (has_region && native.is_none(), name.clone());
-    let build = move |target: Target, cache: &Cache| match native.clone().filter(|_| target.is_native()) {
+    let build = move |target: Target, cache: &Cache| {
+        let Some(native) = native.clone().filter(|_| target.is_native()) else {
+            return timed::program(&own_name, &module, target, cache);
+        };
         // It stays where it is, as it may find its libraries from there.
-        Some(native) => Program::new(own_name.clone(), target, native).map(Built::from),
-        None => timed::program(&own_name, &module, target, cache),
+        let mut program = Program::new(own_name.clone(), target, native)?;
+        if go::made(&fs::read(&program.path)?) {
+            go::keep_to_one_core(&mut program);
+        }
+        Ok(Built::from(program))
     };
     Ok(Buildable { has_region, times_region, ..Buildable::new(name, file, hashes, Box::new(build)) })
 }

@@ -2,6 +2,10 @@
 
 use std::{fs, process::Command};
 
+use harness::{Host, Program, Target};
+use native_host::Native;
+use toolbox::Cache;
+
 use crate::support::{Sandbox, expect_status, rows, texts};
 
 const BENCH: &str = "bench --hosts wasmtime --processes 3";
@@ -61,6 +65,29 @@ fn a_package_reads_its_folders_by_relative_paths_and_stays_as_it_was() {
     let report = sandbox.json(&format!("{BENCH} --program cat --against HEAD"), 0);
     assert_eq!(texts(rows(&report), "build"), ["base", "head", "base", "head"]);
     assert_ne!(rows(&report)[2]["module_sha256"], rows(&report)[3]["module_sha256"]);
+}
+
+#[test]
+fn the_native_program_has_one_core_as_the_module_does() {
+    let sandbox = Sandbox::new();
+    let main = "package main\nimport \"runtime\"\nfunc main() { println(runtime.GOMAXPROCS(0)) }\n";
+    fs::write(sandbox.path("p.go"), main).unwrap();
+    let cache = Cache::from_env().unwrap();
+    let cores = |program: &Program| {
+        let mut command = Native::Full.prepare(program, &cache).unwrap().launch.command();
+        String::from_utf8(expect_status(&mut command, 0).stderr).unwrap()
+    };
+    let mut native = sandbox.build("go = 'p.go'", &[], Target::Native).program;
+    assert_eq!(cores(&native), "1\n");
+    native.invocation.environment.push(("GOMAXPROCS".to_owned(), "3".to_owned()));
+    assert_eq!(cores(&native), "3\n");
+
+    let module = sandbox.build("go = 'p.go'", &[], Target::Given).instrumented.unwrap().original;
+    fs::write(sandbox.path("p.wasm"), module).unwrap();
+    fs::copy(&native.path, sandbox.path("p")).unwrap();
+    fs::write(sandbox.path("p.stderr.expected"), "1\n").unwrap();
+    let report = sandbox.json(&format!("{BENCH} --module p.wasm --native p"), 0);
+    assert_eq!(texts(rows(&report), "status"), ["ok", "ok"]);
 }
 
 #[test]

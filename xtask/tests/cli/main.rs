@@ -1,6 +1,7 @@
 //! The command line, as a user runs it. Cargo runs test programs one after another, so all of these are one program:
 //! while one test waits for a build, the others go on.
 
+mod batched_clock;
 mod bench;
 mod builds;
 mod cargo;

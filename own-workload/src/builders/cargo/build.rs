@@ -68,7 +68,7 @@ impl Package {
         match self.recipe.bench {
             Some(_) => ensure!(
                 is_worker,
-                "{name} has no benchmarks of Criterion (0.3 to 0.8) or libtest (#[bench]), which are the kinds that \
+                "{name} has no benchmarks of Criterion (0.3.4 to 0.8) or libtest (#[bench]), which are the kinds that \
                  wasmgap can drive; measure a binary or an example instead"
             ),
             None => ensure!(!is_worker, "{name} runs Criterion; make it a [[bench]] target, and use --bench"),

@@ -14,12 +14,13 @@ use walkdir::WalkDir;
 
 const WORKER: &str = include_str!("../../../guest/worker.rs");
 const CRITERION: &str = include_str!("../../../guest/criterion.rs");
+const CLOCK_COST: &str = include_str!("../../../guest/clock_cost.rs");
 const LIBTEST: &str = include_str!("../../../guest/libtest.rs");
 pub(super) const LIBTEST_FILE: &str = "libwasmgap_test.rlib";
-pub(super) const SOURCES: [&str; 3] = [WORKER, CRITERION, LIBTEST];
+pub(super) const SOURCES: [&str; 4] = [WORKER, CRITERION, CLOCK_COST, LIBTEST];
 
-/// Each is a file of Criterion's, a text in it, and what replaces that. They fit releases 0.3 to 0.8.
-pub(super) const EDITS: [[&str; 3]; 2] = [
+/// Each is a file of Criterion's, a text in it, and what replaces that everywhere. They fit releases 0.3.4 to 0.8.
+pub(super) const EDITS: [[&str; 3]; 5] = [
     [
         "benchmark_group.rs",
         "let mut func = Function::new(f);",
@@ -30,6 +31,17 @@ pub(super) const EDITS: [[&str; 3]; 2] = [
         let mut func = Function::new(f);",
     ],
     ["bencher.rs", "pub fn iter<O, R>(", "fn replaced_iter<O, R>("],
+    ["bencher.rs", ".iterated = true;", ".iterated = true; crate::wasmgap::start_loop();"],
+    [
+        "bencher.rs",
+        "let end = self.measurement.end(start);",
+        "let end = self.measurement.end(start); crate::wasmgap::end_batch(self.measurement);",
+    ],
+    [
+        "bencher.rs",
+        "let end = b.measurement.end(start);",
+        "let end = b.measurement.end(start); crate::wasmgap::end_batch(b.measurement);",
+    ],
 ];
 
 /// The source folder of each release of Criterion that the project has.
@@ -52,10 +64,12 @@ pub(super) fn write_criterion(source: &Path, copy: &Path) -> Result<()> {
         if from.is_dir() { fs::create_dir_all(to)? } else { fs::write(to, fs::read(from)?)? }
     }
     for [file, old, new] in EDITS {
-        fs::write(copy.join(file), read(file).replacen(old, new, 1))?;
+        let file = copy.join(file);
+        fs::write(&file, fs::read_to_string(&file)?.replace(old, new))?;
     }
     fs::write(copy.join("lib.rs"), read("lib.rs") + "\nmod wasmgap;\n")?;
-    write_with_worker(CRITERION, &copy.join("wasmgap"), "mod.rs")
+    write_with_worker(CRITERION, &copy.join("wasmgap"), "mod.rs")?;
+    Ok(fs::write(copy.join("wasmgap/clock_cost.rs"), CLOCK_COST)?)
 }
 
 /// Compiles our stand-in for the crate `test` into `folder`.
