@@ -20,6 +20,7 @@ pub struct Launch {
     /// The arguments that it gets only while it is sampled, after this many of the others.
     when_sampled: (usize, &'static [&'static str]),
     folder: Option<PathBuf>,
+    pub(crate) keeps_files_in_memory: bool,
     pub(crate) recorder: Option<Arc<Recorder>>,
 }
 
@@ -49,6 +50,14 @@ impl Launch {
     #[must_use]
     pub fn inheriting_nothing(self) -> Self {
         Self { inherits_nothing: true, ..self }
+    }
+
+    /// For an engine that keeps some of the guest's changes to its folders in memory. Only those that reach the disk
+    /// are verified, so its row needs a note that says so.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn keeping_files_in_memory(self, keeps_files_in_memory: bool) -> Self {
+        Self { keeps_files_in_memory, ..self }
     }
 
     /// Arguments that only a sampled run gets, which make a JIT list its code in `/tmp/perf-PID.map`.

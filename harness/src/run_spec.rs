@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use encoding_rs::Encoding;
+
 #[derive(Debug, Clone, Default)]
 pub struct RunSpec {
     pub arguments: Vec<String>,
@@ -22,9 +24,15 @@ impl RunSpec {
     /// Where a file gives the whole result on standard output, standard error is free to hold timings and progress.
     #[doc(hidden)]
     pub fn checks_stderr(&self) -> bool {
-        self.expected_stderr.is_some()
-            || self.expected_stdout.as_ref().is_none_or(|(_, text)| text.trim_ascii().is_empty())
+        let is_blank = |file: &[u8]| saved_text(file).as_deref().unwrap_or(file).trim_ascii().is_empty();
+        self.expected_stderr.is_some() || self.expected_stdout.as_ref().is_none_or(|(_, file)| is_blank(file))
     }
+}
+
+/// The text, in UTF-8, of a file that starts with a byte-order mark, as those from Notepad and PowerShell do.
+pub(crate) fn saved_text(file: &[u8]) -> Option<Vec<u8>> {
+    let (encoding, _) = Encoding::for_bom(file)?;
+    Some(encoding.decode_with_bom_removal(file).0.into_owned().into_bytes())
 }
 
 /// A folder of the user's. The program gets a copy.

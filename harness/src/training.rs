@@ -14,7 +14,7 @@ use toolbox::{Cache, Key, ProfileTools};
 use crate::{
     Invocation, Launch, Prepared, Program,
     os::stopwatch::{Conditions, Stopwatch},
-    whole::{Stages, last_output},
+    whole::{Span, Stages, last_output},
     workload::{Case, Recompile},
 };
 
@@ -113,14 +113,15 @@ impl<'a> Training<'a> {
             recorder: None,
         };
         let status = stopwatch.time(launch, &conditions).map_err(|failure| anyhow!(failure.reason))?.status;
+        let complaint =
+            if status.success() { Vec::new() } else { Span::of_guest(stderr.path())?.0.ends()? };
+        stages.check_room(&complaint)?;
         // A program that only printed its usage would be compiled as if all its real work were rare. On the measured
         // input, the exit status is checked across hosts instead.
         ensure!(
             status.success() || self.is_on_measured_input(),
             "the training run ended with {status}; check --train-args and --train-stdin{}",
-            last_output(&String::from_utf8_lossy(
-                wasm_artifacts::rewrite::timer::read_marks(&fs::read(&stderr)?).0
-            ))
+            last_output(&String::from_utf8_lossy(&complaint))
         );
         Ok(())
     }

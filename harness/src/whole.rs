@@ -1,6 +1,9 @@
 //! The whole-process protocol: each time is one run of a program, in paired and shuffled rounds.
 
+mod captured;
 mod crash;
+mod expected;
+mod files;
 mod output;
 mod runner;
 mod schedule;
@@ -18,6 +21,7 @@ use crate::{
     os::child::failed,
     passes::Protocol,
 };
+pub(crate) use captured::Span;
 pub(crate) use crash::last_output;
 use output::{Output, majority};
 use runner::Outcome;
@@ -154,13 +158,15 @@ impl<'a> Whole<'a> {
         all_succeed: bool,
         ledger: &mut Ledger,
     ) -> Result<Option<(usize, Output)>> {
-        let Some((first, output)) = outputs.first() else { return Ok(None) };
+        // The row that runs again should be one whose files can be seen.
+        let first = outputs.iter().min_by_key(|(_, output)| output.files.is_partial);
+        let Some((first, output)) = first else { return Ok(None) };
         if self.has_changed(*first, output, all_succeed, case, ledger)? {
             return Ok(None);
         }
         let mut candidates = Vec::new();
         for (row, output) in outputs {
-            match output.difference_from_files(self.runner.run_spec(case)) {
+            match output.difference_from_expected(self.runner.run_spec(case))? {
                 Some(difference) => ledger.fail(row, case, wrong(&output, difference))?,
                 None => candidates.push((row, output)),
             }
@@ -179,6 +185,9 @@ impl<'a> Whole<'a> {
                 ledger.fail(*row, case, disagreement(output, &difference, other, all_succeed, ledger))?;
             }
         }
+        // A tie on files alone leaves the rows whose files cannot be seen. Their later runs are still checked.
+        let rows = ledger.live_rows(case);
+        let winner = winner.or_else(|| candidates.iter().position(|(row, _)| rows.contains(row)));
         Ok(winner.map(|index| candidates.swap_remove(index)))
     }
 
@@ -192,8 +201,7 @@ impl<'a> Whole<'a> {
         ledger: &mut Ledger,
     ) -> Result<bool> {
         let Some((output, difference)) = self.changed(row, earlier, case, ledger)? else { return Ok(false) };
-        let is_only_stderr = (output.exit_status, &output.stdout) == (earlier.exit_status, &earlier.stdout);
-        let remedy = if is_only_stderr && !output.stdout.is_empty() {
+        let remedy = if output.agrees_but_for_stderr(earlier) && !output.stdout.is_empty() {
             "; to check standard output alone, save it as NAME.stdout.expected or name it in `expected_stdout`"
         } else if all_succeed && output.resembles(earlier) {
             "; `--no-verify` turns the check off"

@@ -1,12 +1,13 @@
-//! Recognising that an install or a build failed for lack of space, which tools report in many long-winded ways.
+//! Recognising that an install, a build or a run failed for lack of space, which tools report in many long-winded ways.
 
 use std::{
-    env, fmt, fs, io,
+    env, fmt, fs,
+    io::{self, Write},
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
 
-use anyhow::Error;
+use anyhow::{Error, Result};
 use bytesize::{GIB, MIB};
 use nix::sys::statvfs::statvfs;
 
@@ -55,6 +56,30 @@ pub(crate) fn explain(error: Error, work: Work, doing: &str, cache: &Path) -> Er
 /// Adds context to any error but a full disk, whose cause and remedy must stay first.
 pub(crate) fn context_unless_full(error: Error, context: String) -> Error {
     if error.is::<FullDisk>() { error } else { error.context(context) }
+}
+
+/// Fails if a program that has just written to `folder`, in the cache, may have been short of space. Few programs check
+/// their writes, so its output would otherwise pass for a wrong answer. `complaint` is what it said if it failed.
+///
+/// Call it before the program's files are removed.
+pub fn check_room(folder: &Path, complaint: &str) -> Result<()> {
+    let free_bytes = free_bytes(folder).unwrap_or(u64::MAX);
+    // A program that notices may remove what it wrote, which leaves some room again.
+    let has_noticed =
+        free_bytes < GIB && NO_SPACE.iter().any(|words| complaint.to_lowercase().contains(words));
+    // Only a write shows that a quota is used up.
+    let write = tempfile::tempfile_in(folder).and_then(|mut file| file.write_all(&[0; 8 << 10]));
+    let cause = match write.map_err(|error| error.kind()) {
+        Err(io::ErrorKind::QuotaExceeded) => "your disk quota is used up",
+        Err(io::ErrorKind::StorageFull) => "the disk is full",
+        _ if free_bytes < MIB || has_noticed => "the disk is full",
+        _ => return Ok(()),
+    };
+    let message = format!(
+        "{cause}, so {} cannot hold what the program writes; free some space, or point WASMGAP_CACHE at another disk",
+        folder.display()
+    );
+    Err(FullDisk(message).into())
 }
 
 /// `places` starts with the cache.

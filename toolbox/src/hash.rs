@@ -44,10 +44,15 @@ pub fn sha256(bytes: &[u8]) -> String {
 /// The hash of a file, in hexadecimal.
 pub fn sha256_of_file(path: &Path) -> Result<String> {
     let unreadable = || format!("cannot read {}", path.display());
-    let mut reader = BufReader::with_capacity(1 << 20, File::open(path).with_context(unreadable)?);
+    let file = File::open(path).with_context(unreadable)?;
+    sha256_of_reader(BufReader::with_capacity(1 << 20, file)).with_context(unreadable)
+}
+
+/// The hash of all that is left to read, in hexadecimal.
+pub fn sha256_of_reader(mut reader: impl BufRead) -> std::io::Result<String> {
     let mut hasher = Sha256::new();
     loop {
-        let chunk = reader.fill_buf().with_context(unreadable)?;
+        let chunk = reader.fill_buf()?;
         if chunk.is_empty() {
             return Ok(hex(&hasher.finalize()));
         }

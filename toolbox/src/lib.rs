@@ -33,6 +33,10 @@ pub use command::FailedTool;
 pub use command::{run, run_timed};
 #[doc(hidden)]
 pub use files::write_files;
+#[doc(hidden)]
+pub use full_disk::check_room;
+#[doc(hidden)]
+pub use hash::sha256_of_reader;
 pub use hash::{Key, sha256, sha256_of_file, sha256_of_tree};
 #[doc(hidden)]
 pub use install::go::go;

@@ -18,12 +18,12 @@ const MOST_ENTRIES: usize = 100_000;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Entry {
     /// From the folder that was listed.
-    path: PathBuf,
-    kind: Kind,
+    pub(crate) path: PathBuf,
+    pub(crate) kind: Kind,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-enum Kind {
+pub(crate) enum Kind {
     Folder,
     /// A copy keeps its original's time, so that any write shows, however coarse the clock.
     File {
@@ -67,6 +67,11 @@ impl Entry {
 
 pub(crate) fn listing(folder: &Path) -> Result<Vec<Entry>> {
     WalkDir::new(folder).sort_by_file_name().into_iter().map(|found| Entry::of(&found?, folder)).collect()
+}
+
+/// A program may create a file that even its owner cannot read.
+pub(crate) fn make_readable(file: &Path) -> Result<()> {
+    Ok(fs::set_permissions(file, fs::Permissions::from_mode(0o600))?)
 }
 
 /// Where the folders of a listing lie under `root`.

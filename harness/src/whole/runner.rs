@@ -1,17 +1,19 @@
 //! Running one program: on one row alone, or on several in turns.
 
 use std::{
-    fs,
     path::{Path, PathBuf},
     time::Duration,
 };
 
 use anyhow::Result;
 use run_format::{Failure, Limits, Metric, Row};
-use wasm_artifacts::rewrite::timer;
+use wasm_artifacts::rewrite::timer::Marks;
 
 use super::{
-    Stages, crash,
+    Stages,
+    captured::Span,
+    crash,
+    files::Files,
     output::Output,
     turns::{self, Entrant, Pause, Share},
 };
@@ -59,12 +61,23 @@ impl Runner<'_> {
         self.stages.of(case).restore()?;
         let recorder = self.recorder();
         let conditions = self.conditions(case, stored, &files, recorder.as_ref());
-        match self.launches[row][case].clone().and_then(|launch| self.stopwatch.time(&launch, &conditions)) {
-            Ok(reading) => {
-                self.recorded(self.outcome(case, stored, reading, None, &files)?, row, case, recorder)
-            }
-            Err(failure) => Ok(Err(failure)),
+        let launch = match &self.launches[row][case] {
+            Ok(launch) => launch,
+            Err(failure) => return Ok(Err(failure.clone())),
+        };
+        let reading = self.stopwatch.time(launch, &conditions);
+        self.stages.check_room(b"")?;
+        let mut result = match reading {
+            Ok(reading) => self.outcome(case, stored, reading, None, &files)?,
+            Err(failure) => Err(failure),
+        };
+        if let Ok(outcome) = &mut result
+            && self.limits.verify
+        {
+            let changes = self.stages.take_changes(case)?;
+            outcome.output.files = Files { changes, is_partial: launch.keeps_files_in_memory };
         }
+        self.recorded(result, row, case, recorder)
     }
 
     /// Runs them all at once, in turns. `rows` are the run's. Errors are as for [`Self::run`].
@@ -85,6 +98,17 @@ impl Runner<'_> {
         });
         let entrants = entrants.collect();
         let results = machine::on_measuring_core(|| turns::run(entrants)).into_iter().zip(shares).zip(&files);
+        self.stages.check_room(b"")?;
+        // Only a program that wrote nothing in its first runs is interleaved, and any of the rows may have written now.
+        if self.limits.verify
+            && let Some(path) = self.stages.take_changes(case)?.keys().next()
+        {
+            let reason = format!(
+                "its output differs from run to run ({path:?} is changed in only some runs); `--no-verify` turns the \
+                 check off"
+            );
+            return Ok(shares.iter().map(|_| Err(failed(reason.clone()))).collect());
+        }
         let outcomes = results.zip(recorders).map(|(((result, &(row, _)), files), recorder)| match result {
             Ok((reading, pauses)) => self.recorded(
                 self.outcome(case, &rows[row], reading, Some(&pauses), files)?,
@@ -137,6 +161,7 @@ impl Runner<'_> {
         }
     }
 
+    /// `pauses` are set if the run was interleaved.
     fn outcome(
         &self,
         case: usize,
@@ -145,59 +170,54 @@ impl Runner<'_> {
         pauses: Option<&[Pause]>,
         [stdout, stderr]: &[PathBuf; 2],
     ) -> Result<Result<Outcome, Failure>> {
-        let streams = [&*fs::read(stdout)?, &*fs::read(stderr)?];
-        Ok(outcome(reading, pauses, streams, !row.is_native(), self.has_native, self.run_spec(case)))
+        let (spec, has_timer) = (self.run_spec(case), !row.is_native());
+        let read = |file: &Path| match has_timer {
+            true => Span::of_guest(file),
+            false => Ok((Span::whole(file)?, Marks::default())),
+        };
+        let ((stdout, stdout_marks), (stderr, stderr_marks)) = (read(stdout)?, read(stderr)?);
+        let marks = if stderr_marks.execution_ns.is_some() { stderr_marks } else { stdout_marks };
+        if !reading.status.success() {
+            self.stages.check_room(&stderr.ends()?)?;
+        }
+        // A guest that ended by itself left a mark, unless it closed both streams.
+        let was_stopped = has_timer && marks.execution_ns.is_none() && !reading.status.success();
+        let Some(exit_status) = reading.status.code().filter(|_| !was_stopped) else {
+            let streams = [&*stdout.ends()?, &*stderr.ends()?];
+            return Ok(Err(crash::failure(reading.status, streams, has_timer && self.has_native)));
+        };
+        let between_marks = stderr.range.start..=stderr.range.end;
+        let output = Output {
+            // The system keeps the low byte, so `exit(-1)` gives 255.
+            exit_status: if marks.exit_status > HIGHEST_WASI_STATUS {
+                (marks.exit_status & 0xff) as i32
+            } else {
+                exit_status
+            },
+            stdout: self.stages.store.take(stdout)?,
+            stderr: self.stages.store.take(stderr)?,
+            files: Files::default(),
+            ignores_stderr: !spec.checks_stderr(),
+            could_not_seek: marks.stdin_was_no_file && spec.stdin.is_some(),
+        };
+        let (mut reading, mut marks) = (reading, marks);
+        if let Some(ns) = marks.execution_ns.filter(|&ns| ns > reading.ns) {
+            let reason = format!("the guest's clock is wrong: it read {ns} ns while {} passed", reading.ns);
+            return Ok(Err(failed(reason)));
+        }
+        if let Some(pauses) = pauses {
+            marks = Marks::default();
+            marks.execution_ns = stderr_marks
+                .execution_ns
+                .and_then(|ns| turns::execution_ns(&reading, ns, pauses, &between_marks));
+            reading.ns = reading.cpu_ns;
+        }
+        let ns = if spec.timed_region { marks.region_ns } else { Some(reading.ns) };
+        let Some(ns) = ns else {
+            let quoted = crash::last_output(&String::from_utf8_lossy(&output.stderr.span().ends()?));
+            let reason = format!("it ended with {} before it called bench.end{quoted}", reading.status);
+            return Ok(Err(failed(reason)));
+        };
+        Ok(Ok(Outcome { ns, reading, metrics: meters::read(&reading, &marks), output }))
     }
-}
-
-/// `pauses` are set if the run was interleaved.
-fn outcome(
-    mut reading: Reading,
-    pauses: Option<&[Pause]>,
-    streams: [&[u8]; 2],
-    has_timer: bool,
-    has_native: bool,
-    spec: &RunSpec,
-) -> Result<Outcome, Failure> {
-    let read = |stream| if has_timer { timer::read_marks(stream) } else { (stream, timer::Marks::default()) };
-    let [(stdout, stdout_marks), (stderr, stderr_marks)] = streams.map(read);
-    let mut marks = if stderr_marks.execution_ns.is_some() { stderr_marks } else { stdout_marks };
-    // A guest that ended by itself left a mark, unless it closed both streams.
-    let was_stopped = has_timer && marks.execution_ns.is_none() && !reading.status.success();
-    let Some(exit_status) = reading.status.code().filter(|_| !was_stopped) else {
-        return Err(crash::failure(reading.status, [stdout, stderr], has_timer && has_native));
-    };
-    let output = Output {
-        // The system keeps the low byte, so `exit(-1)` gives 255.
-        exit_status: if marks.exit_status > HIGHEST_WASI_STATUS {
-            (marks.exit_status & 0xff) as i32
-        } else {
-            exit_status
-        },
-        stdout: stdout.to_vec(),
-        stderr: stderr.to_vec(),
-        ignores_stderr: !spec.checks_stderr(),
-        could_not_seek: marks.stdin_was_no_file && spec.stdin.is_some(),
-    };
-    if let Some(ns) = marks.execution_ns.filter(|&ns| ns > reading.ns) {
-        return Err(failed(format!(
-            "the guest's clock is wrong: it read {ns} ns while {} passed",
-            reading.ns
-        )));
-    }
-    if let Some(pauses) = pauses {
-        let start = (stderr.as_ptr().addr() - streams[1].as_ptr().addr()) as u64;
-        let between_marks = start..=start + stderr.len() as u64;
-        marks = timer::Marks::default();
-        marks.execution_ns = stderr_marks
-            .execution_ns
-            .and_then(|ns| turns::execution_ns(&reading, ns, pauses, &between_marks));
-        reading.ns = reading.cpu_ns;
-    }
-    let ns = if spec.timed_region { marks.region_ns } else { Some(reading.ns) };
-    let ns = ns.ok_or_else(|| {
-        let quoted = crash::last_output(&String::from_utf8_lossy(stderr));
-        failed(format!("it ended with {} before it called bench.end{quoted}", reading.status))
-    })?;
-    Ok(Outcome { ns, reading, metrics: meters::read(&reading, &marks), output })
 }

@@ -5,6 +5,7 @@
 //! paths what a guest finds through its grants.
 
 use std::{
+    collections::BTreeMap,
     fs::{self, File},
     path::{Component, Path, PathBuf},
     time::SystemTime,
@@ -14,9 +15,13 @@ use anyhow::{Context, Result};
 use tempfile::TempDir;
 use toolbox::Cache;
 
+use super::{
+    captured::{Span, Store},
+    files::Change,
+};
 use crate::{
     Folder, Grant, Invocation,
-    os::copy::{self, Entry, symlink},
+    os::copy::{self, Entry, Kind, symlink},
     workload::{Case, RunSpec},
 };
 
@@ -28,6 +33,7 @@ const UNTOUCHED: SystemTime = SystemTime::UNIX_EPOCH;
 pub(crate) struct Stages {
     scratch: TempDir,
     _in_use: File,
+    pub(super) store: Store,
     stages: Vec<Stage>,
     by_case: Vec<usize>,
     user_folder: PathBuf,
@@ -62,7 +68,16 @@ impl Stages {
                 stages.push(Stage::new(&place, folders, user_folder, cache, &mut notes)?);
             }
         }
-        Ok(Self { scratch, _in_use: in_use, stages, by_case, user_folder: user_folder.to_owned(), notes })
+        let store = Store::new(scratch.path());
+        Ok(Self {
+            scratch,
+            _in_use: in_use,
+            store,
+            stages,
+            by_case,
+            user_folder: user_folder.to_owned(),
+            notes,
+        })
     }
 
     pub(crate) fn of(&self, case: usize) -> &Stage {
@@ -90,6 +105,55 @@ impl Stages {
     /// Processes that are alive together each need a `slot` of their own.
     pub(super) fn output_files(&self, slot: usize) -> [PathBuf; 2] {
         ["stdout", "stderr"].map(|name| self.scratch.path().join(format!("{name}-{slot}")))
+    }
+
+    /// Fails if the disk filled up while a program ran. `complaint` is what the program said if it failed.
+    pub(crate) fn check_room(&self, complaint: &[u8]) -> Result<()> {
+        toolbox::check_room(self.scratch.path(), &String::from_utf8_lossy(complaint))
+    }
+
+    /// What the last program did to the folders of this case. The files that it wrote are moved to the store.
+    pub(super) fn take_changes(&self, case: usize) -> Result<BTreeMap<PathBuf, Change>> {
+        let stage = self.of(case);
+        let mut unseen = BTreeMap::from_iter(stage.listing.iter().map(|entry| (&entry.path, &entry.kind)));
+        let mut changes = BTreeMap::new();
+        for Entry { path, kind } in copy::listing(&stage.root)? {
+            let before = unseen.remove(&path);
+            if before == Some(&kind) {
+                continue;
+            }
+            let Some(name) = self.guests_name(stage, &path) else { continue };
+            let change = match kind {
+                Kind::Folder => Change::Folder,
+                Kind::Link(target) => Change::Link(target),
+                Kind::Special => Change::Special,
+                Kind::File { bytes, .. } => {
+                    let file = stage.root.join(&path);
+                    copy::make_readable(&file)?;
+                    // A program may write a file again just as it was.
+                    if matches!(before, Some(Kind::File { bytes: old, .. }) if *old == bytes)
+                        && toolbox::sha256_of_file(&file)?
+                            == toolbox::sha256_of_file(&stage.original.join(&path))?
+                    {
+                        continue;
+                    }
+                    Change::Written(self.store.take(Span::whole(&file)?)?)
+                }
+            };
+            changes.insert(name, change);
+        }
+        for path in unseen.into_keys() {
+            changes.extend(self.guests_name(stage, path).map(|name| (name, Change::Removed)));
+        }
+        Ok(changes)
+    }
+
+    /// How a program names this path of the mirror, if it lies in a granted folder.
+    fn guests_name(&self, stage: &Stage, path: &Path) -> Option<PathBuf> {
+        stage.folders.iter().find_map(|Folder { guest, .. }| {
+            let inside = path.strip_prefix(mirrored(Path::new(""), &self.user_folder, guest)).ok()?;
+            Some(if guest == "." { inside.to_owned() } else { Path::new(guest).join(inside) })
+        })
     }
 
     /// A hash of the granted files.

@@ -20,6 +20,7 @@ mod libraries;
 mod long_runs;
 mod old_tools;
 mod ordinary_programs;
+mod outputs;
 mod own_programs;
 mod page;
 mod programs;
