@@ -1,9 +1,13 @@
 //! Whether B is faster or slower than A.
 
 mod change;
+mod drift;
 mod gate;
 mod matching;
+mod mean;
 mod program;
+mod side;
+mod sides;
 mod summary;
 mod tables;
 mod warning;
@@ -15,18 +19,20 @@ use serde::Serialize;
 use crate::{
     JSON_VERSION,
     report::{distinct, warnings_about},
-    samples::Samples,
     verdict::SAME_WITHIN,
 };
 use change::{Estimates, RowChange};
-use gate::Gate;
-pub use gate::GateOutcome;
+use drift::Drift;
+use gate::{Evidence, Gate};
+pub use gate::{FollowUp, GateOutcome};
 use matching::Matches;
 use program::share_a_reference;
+use side::Side;
+use sides::Sides;
 use warning::Warning;
 
 /// The chance of any false alarm in a comparison is held under 5% by sharing it out (Bonferroni).
-/// The overall verdicts get the most, because the gate rests on them. Half a point is kept back,
+/// The overall verdicts get the most, because they are read first. Half a point is kept back,
 /// because Welch's test is approximate with few processes.
 const OVERALL_RISK: f64 = 0.035;
 const PER_CASE_RISK: f64 = 0.01;
@@ -62,12 +68,8 @@ pub struct Comparison {
     rows: Vec<RowChange>,
     gate: Option<Gate>,
     warnings: Vec<Warning>,
-    /// Whether the references are all that was asked about.
     #[serde(skip)]
-    is_about_references: bool,
-    /// The programs that run for a fixed time on either side, and so could not be judged.
-    #[serde(skip)]
-    fixed_time: Vec<String>,
+    evidence: Evidence,
 }
 
 impl Comparison {
@@ -79,82 +81,80 @@ impl Comparison {
             is_a_ffi == is_b_ffi,
             "one is a run of `ffi` and the other of `bench`; compare two of a kind"
         );
-        Ok(Self::of(a, b, &matching::rows(a, b)?, basis))
+        let matches = matching::rows(a, b)?;
+        let (side_a, side_b) = (Side::of(a.run), Side::of(b.run));
+        let is_one_run = are_one_run(a.run, b.run);
+        if is_one_run && matches.pairs.iter().all(|[a, b]| a != b) {
+            return Ok(Self::of(&within_one_run(&side_a), &matches, false));
+        }
+        // A slowdown hides any change that the reference shares, and the reference's own is always 1.
+        let has_slowdowns = share_a_reference(&a.run.manifest, &b.run.manifest)
+            && !matches.is_only([side_a.samples.reference, side_b.samples.reference]);
+        let basis = basis.unwrap_or(if has_slowdowns { Basis::Slowdown } else { Basis::Time });
+        let drift = if is_one_run { Drift::Cancels } else { Drift::between(a.run, b.run, basis) };
+        let sides = Sides { a: &side_a, b: &side_b, basis, paired: false, drift };
+        Ok(Self::of(&sides, &matches, false))
     }
 
     /// Every later build of a run against its first, on each host, under the run's own gate if it has one.
     /// `None` unless the run has several builds.
     #[doc(hidden)]
     pub fn of_builds(run: &Run) -> Option<Self> {
-        let side = Operand { run, row: None };
-        let mut comparison = Self::of(side, side, &matching::builds(&run.manifest)?, None);
+        let matches = matching::builds(&run.manifest)?;
+        let mut comparison = Self::of(&within_one_run(&Side::of(run)), &matches, true);
         if let WorkloadSpec::Programs(programs) = &run.manifest.request.workload
             && let Some(threshold) = programs.fail_if_slower
         {
-            comparison.gate(threshold);
+            comparison.gate(threshold, programs.allow_removed);
         }
         Some(comparison)
     }
 
-    fn of(a: Operand, b: Operand, matches: &Matches, basis: Option<Basis>) -> Self {
-        let samples = [a, b].map(|side| Samples::new(side.run, &[]));
-        let is_one_run = a.run.manifest == b.run.manifest && a.run.records == b.run.records;
-        let paired = is_one_run && matches.pairs.iter().all(|[a, b]| a != b);
-        let references = samples.each_ref().map(|samples| samples.reference);
-        let is_about_references =
-            matches.pairs == [references] && matches.unmatched.iter().all(Vec::is_empty);
-        let basis = match basis {
-            _ if paired => Basis::Time,
-            Some(basis) => basis,
-            // A slowdown hides any change that the reference shares, and the reference's own is always 1.
-            None if !share_a_reference(&a.run.manifest, &b.run.manifest) || is_about_references => {
-                Basis::Time
-            }
-            None => Basis::Slowdown,
-        };
+    /// What the run's own gate needs measured next. `None` if it has none, or if no pass could change its outcome.
+    pub fn follow_up(run: &Run) -> Option<FollowUp> {
+        let (threshold, matches) = (run.manifest.request.workload.gate()?, matching::builds(&run.manifest)?);
+        let side = Side::of(run);
+        let sides = within_one_run(&side);
+        FollowUp::after(run, &Evidence::of(&sides, &matches, &estimates(&sides, &matches), true), threshold)
+    }
 
-        let estimates: Vec<Estimates> =
-            matches.pairs.iter().map(|&rows| Estimates::new(&samples, rows, basis, paired)).collect();
+    /// `can_measure` says that a gate on it would be the run's own.
+    fn of(sides: &Sides, matches: &Matches, can_measure: bool) -> Self {
+        let estimates = estimates(sides, matches);
+        let evidence = Evidence::of(sides, matches, &estimates, can_measure);
         let case_counts = estimates.iter().map(Estimates::case_count).filter(|&cases| cases > 0);
         let overall_risk = OVERALL_RISK / case_counts.clone().count().max(1) as f64;
         let case_risk = PER_CASE_RISK / case_counts.sum::<usize>().max(1) as f64;
         let rows = estimates.into_iter().filter_map(|row| row.judge(overall_risk, case_risk)).collect();
 
-        let mut warnings = match (is_one_run, paired) {
-            (true, true) => warning::within(&samples[0], matches),
-            (true, false) => vec![Warning::SameRun],
-            (false, _) => warning::between(&samples, matches, basis),
+        let mut warnings = if sides.paired {
+            warning::within(&sides.a.samples, matches)
+        } else if are_one_run(sides.a.run, sides.b.run) {
+            vec![Warning::SameRun]
+        } else {
+            warning::between(sides, matches)
         };
-        let mut inherited = warnings_about(&samples[0]);
-        let only_b: Vec<_> =
-            warnings_about(&samples[1]).into_iter().filter(|text| !inherited.contains(text)).collect();
-        inherited.extend(only_b);
-        warnings.extend(inherited.into_iter().map(Warning::AboutOneRun));
-        let fixed_time = samples.iter().flat_map(|samples| {
-            let cases = samples.manifest.cases.iter().enumerate();
-            cases.filter(|&(case, _)| samples.fixed_ns(case).is_some()).map(|(_, case)| case.name.clone())
-        });
-        let fixed_time = distinct(fixed_time);
-        let [a, b] = [a, b].map(|side| side.run.path.display().to_string());
-        let same_within = SAME_WITHIN;
+        let inherited = [sides.a, sides.b].into_iter().flat_map(|side| warnings_about(&side.samples));
+        warnings.extend(distinct(inherited).into_iter().map(Warning::AboutOneRun));
+        let [a, b] = [sides.a, sides.b].map(|side| side.run.path.display().to_string());
         Self {
             format_version: JSON_VERSION,
             a,
             b,
-            basis,
-            paired,
-            same_within,
+            basis: sides.basis,
+            paired: sides.paired,
+            same_within: SAME_WITHIN,
             rows,
             gate: None,
-            is_about_references,
-            fixed_time,
             warnings,
+            evidence,
         }
     }
 
-    /// Judges B against a threshold, where 0.05 is 5% slower, and adds the outcome to every view.
-    pub fn gate(&mut self, threshold: f64) -> GateOutcome {
-        self.gate.insert(Gate::new(&self.rows, threshold, self.is_about_references, &self.fixed_time)).outcome
+    /// Judges B against a threshold, where 0.05 is 5% slower, and adds the outcome to every view. With
+    /// `allow_removed`, it may pass although B lacks some of A's cases or rows.
+    pub fn gate(&mut self, threshold: f64, allow_removed: bool) -> GateOutcome {
+        self.gate.insert(Gate::new(&self.evidence, threshold, allow_removed)).outcome
     }
 
     /// `None` if there is no gate.
@@ -170,7 +170,19 @@ impl Comparison {
 
     /// What may make the verdicts misleading, each with its remedy.
     pub fn warnings(&self) -> Vec<String> {
-        let of_gate = self.gate.iter().flat_map(|gate| &gate.warnings);
-        self.warnings.iter().chain(of_gate).map(Warning::to_string).collect()
+        let of_gate = self.gate.iter().flat_map(|gate| gate.warnings.iter().cloned());
+        of_gate.chain(self.warnings.iter().map(Warning::to_string)).collect()
     }
+}
+
+fn are_one_run(a: &Run, b: &Run) -> bool {
+    a.manifest == b.manifest && a.records == b.records
+}
+
+fn within_one_run<'a>(side: &'a Side<'a>) -> Sides<'a> {
+    Sides { a: side, b: side, basis: Basis::Time, paired: true, drift: Drift::Cancels }
+}
+
+fn estimates(sides: &Sides, matches: &Matches) -> Vec<Estimates> {
+    matches.pairs.iter().map(|&rows| Estimates::new(sides, rows)).collect()
 }

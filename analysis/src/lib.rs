@@ -18,11 +18,12 @@ mod samples;
 mod schedule;
 mod secrets;
 mod series;
+mod stopping;
 mod verdict;
 
 #[doc(hidden)]
 pub use compare::Operand;
-pub use compare::{Basis, Comparison, GateOutcome};
+pub use compare::{Basis, Comparison, FollowUp, GateOutcome};
 pub use compat::{Side, run};
 #[doc(hidden)]
 pub use formatting::given_percent;

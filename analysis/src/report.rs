@@ -163,6 +163,11 @@ impl Report {
             return Some(0.0);
         }
         let reaches = self.rows.iter().filter_map(|row| {
+            // A row that is alone has a slowdown of exactly 1, and its time is the figure.
+            if self.has_only_times() {
+                let time = row.time?;
+                return Some(time.interval(RISK).map(|[_, high]| high / time.value() - 1.0));
+            }
             let slowdown = row.overall.slowdown?;
             Some(row.overall.ci.map(|[_, high]| high / slowdown - 1.0))
         });

@@ -2,6 +2,7 @@
 
 mod execution;
 mod fixed_time;
+mod folded;
 mod runs;
 
 use std::{
@@ -9,12 +10,13 @@ use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
 };
 
-use run_format::{Ending, Failure, Manifest, Metric, Protocol, Record, Run, Sample, Status};
+use run_format::{Ending, Failure, Manifest, Protocol, Record, Run, Sample, Status};
 
 use crate::{
-    schedule::Scales,
-    secrets,
+    estimate::Estimate,
+    formatting, secrets,
     series::{CaseSeries, Series, median},
+    stopping::Stopping,
 };
 
 /// What counts in one run, or in several shards of one plan.
@@ -98,6 +100,7 @@ impl<'a> Samples<'a> {
         }
         let mut samples = Self { manifest, reference, original: reference, shards, cases };
         samples.leave_out_fixed_times();
+        samples.leave_out_folded();
         samples.choose_reference();
         samples
     }
@@ -145,8 +148,37 @@ impl<'a> Samples<'a> {
         self.manifest.rows[row].unavailable.as_ref().or_else(|| self.cases[case].failures.get(&row))
     }
 
-    /// Why no row has a time for this case.
+    /// Why this case is in no row's mean.
     pub(crate) fn left_out(&self, case: usize) -> Option<String> {
+        self.not_comparable(case).or_else(|| self.absence(case))
+    }
+
+    /// Whether the row's build has the case at all.
+    pub(crate) fn has(&self, row: usize, case: usize) -> bool {
+        !self.manifest.cases[case].absent_from.contains(&row)
+    }
+
+    /// Means over different cases cannot be ranked, but the rows that have such a case can still be compared on it.
+    pub(crate) fn absence(&self, case: usize) -> Option<String> {
+        let rows = self.manifest.cases[case].absent_from.iter().map(|&row| &self.manifest.rows[row]);
+        let ids = Vec::from_iter(rows.filter(|row| !row.is_control()).map(|row| &row.id));
+        (!ids.is_empty()).then(|| format!("there is no such benchmark on {}", formatting::some_of(&ids)))
+    }
+
+    /// The row's time for a case that is left out only because some other row lacks it.
+    pub(crate) fn time_outside_the_mean(&self, row: usize, case: usize) -> Option<Estimate> {
+        let is_absent_elsewhere = self.not_comparable(case).is_none() && self.absence(case).is_some();
+        is_absent_elsewhere.then(|| self.time_even_if_left_out(row, case))?
+    }
+
+    fn time_even_if_left_out(&self, row: usize, case: usize) -> Option<Estimate> {
+        let counts = |other: usize| other == case && self.failure(row, case).is_none();
+        let timings = |other| if counts(other) { self.cases[case].timings[row].clone() } else { Vec::new() };
+        self.series(timings).mean(&[case])
+    }
+
+    /// Why no time of this case means anything.
+    pub(crate) fn not_comparable(&self, case: usize) -> Option<String> {
         let samples = &self.cases[case];
         let failure = samples.failures.get(&self.reference);
         let reason = failure.map(|failure| format!("the reference failed it: {}", failure.reason));
@@ -218,7 +250,7 @@ impl<'a> Samples<'a> {
     }
 
     /// The article's time for a case: the median over its executions, if every pass has one.
-    fn median_ns(&self, row: usize, case: usize) -> Option<f64> {
+    pub(crate) fn median_ns(&self, row: usize, case: usize) -> Option<f64> {
         let timings = self.timings(row, case);
         let passes = timings.chunk_by(|a, b| a.pass == b.pass).count();
         (passes == self.shards[self.cases[case].shard?].counted_passes().len())
@@ -231,7 +263,7 @@ impl<'a> Samples<'a> {
             let log = figure_of(case).map(f64::ln).filter(|log| log.is_finite())?;
             Some(CaseSeries::pooled(samples.shard?, log))
         });
-        Series::new(cells.collect())
+        Series::new(cells.collect(), Stopping::of_ranking(&self.manifest.request))
     }
 
     fn series(&self, timings_of: impl Fn(usize) -> Vec<Timing>) -> Series {
@@ -245,7 +277,7 @@ impl<'a> Samples<'a> {
             let has_every_pass = rounds_by_pass.len() == pass_counts[shard];
             has_every_pass.then(|| CaseSeries::new(shard, rounds_by_pass))?
         });
-        Series::new(cells.collect())
+        Series::new(cells.collect(), Stopping::of_ranking(&self.manifest.request))
     }
 }
 
@@ -304,11 +336,9 @@ fn sort_into(cases: &mut [CaseSamples], shard: usize, progress: &Progress) {
         }
     }
     let protocol = progress.run.manifest.protocol;
-    let scales = Scales::of(progress.run);
     for ((case, pass, round), slices) in rounds {
         for slice in slices {
-            let total = slice.total * scales.get(&Metric::TIME, Some(case));
-            cases[case].add_slice(pass, round, &Sample { total, ..*slice }, protocol);
+            cases[case].add_slice(pass, round, slice, protocol);
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use statrs::statistics::{Data, OrderStatistics};
 
-use crate::estimate::Estimate;
+use crate::{estimate::Estimate, stopping::Stopping};
 
 /// With fewer rounds than this, a median cannot outvote one disturbed slice.
 const ROUNDS_FOR_A_MEDIAN: usize = 3;
@@ -16,11 +16,12 @@ const NORMAL_MEDIAN_DISTANCE: f64 = 0.9539;
 /// One row's log times or log ratios, by case.
 pub(crate) struct Series {
     cells: Vec<Option<CaseSeries>>,
+    stopping: Stopping,
 }
 
 /// One case's figure in each process.
 pub(crate) struct CaseSeries {
-    /// CaseSeriess of one shard share their processes; other shards are independent.
+    /// Cases of one shard share their processes; other shards are independent.
     shard: usize,
     by_pass: Vec<f64>,
     has_few_rounds: bool,
@@ -47,9 +48,9 @@ impl CaseSeries {
 }
 
 impl Series {
-    pub(crate) fn new(mut cells: Vec<Option<CaseSeries>>) -> Self {
+    pub(crate) fn new(mut cells: Vec<Option<CaseSeries>>, stopping: Stopping) -> Self {
         winsorize(cells.iter_mut().flatten().filter(|cell| cell.has_few_rounds).collect());
-        Self { cells }
+        Self { cells, stopping }
     }
 
     pub(crate) fn has(&self, case: usize) -> bool {
@@ -78,8 +79,10 @@ impl Series {
             sums.iter_mut().zip(&cell.by_pass).for_each(|(sum, log)| *sum += log);
         }
         let weight = 1.0 / cases.len() as f64;
-        let terms: Vec<_> =
-            sums_by_shard.values().map(|sums| (weight, Estimate::from_processes(sums))).collect();
+        let terms: Vec<_> = sums_by_shard
+            .values()
+            .map(|sums| (weight, Estimate::from_processes(sums, self.stopping)))
+            .collect();
         (!terms.is_empty()).then(|| Estimate::weighted_sum(&terms))
     }
 }

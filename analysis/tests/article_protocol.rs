@@ -102,6 +102,6 @@ fn compare_warns_of_the_protocol_and_gives_no_verdict() {
         let [a, b] = runs.map(|run| Side { run, row: None });
         let mut comparison = Comparison::new(a, b, None).unwrap();
         assert!(comparison.warnings().iter().any(|warning| warning.contains("the protocols differ")));
-        assert_eq!(comparison.gate(0.05), analysis::GateOutcome::Undecided);
+        assert_eq!(comparison.gate(0.05, false), analysis::GateOutcome::Undecided);
     }
 }

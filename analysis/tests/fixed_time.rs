@@ -57,7 +57,7 @@ fn it_passes_no_gate() {
     let runs = [300.0, 300.1].map(|milliseconds| measured(&HOSTS, 1, false, lasting(milliseconds)));
     let [a, b] = runs.each_ref().map(|run| Operand { run, row: None });
     let mut comparison = Comparison::between(a, b, None).unwrap();
-    assert_eq!(comparison.gate(0.05), GateOutcome::Undecided);
+    assert_eq!(comparison.gate(0.05, false), GateOutcome::Undecided);
     assert!(comparison.warnings().concat().contains("fixed time"));
 }
 
@@ -72,7 +72,7 @@ fn the_other_programs_of_a_suite_keep_their_ranking() {
     assert!((row["slowdown"].as_f64().unwrap() - 4.0).abs() < 1e-9);
     // They do not vouch for the program that could not be judged.
     let [a, b] = [HOSTS[0], HOSTS[1]].map(|row| Operand { run: &run, row: Some(row) });
-    assert_eq!(Comparison::between(a, b, None).unwrap().gate(0.05), GateOutcome::Undecided);
+    assert_eq!(Comparison::between(a, b, None).unwrap().gate(0.05, false), GateOutcome::Undecided);
 }
 
 #[test]

@@ -133,19 +133,16 @@ fn a_run_without_the_split_is_refused() {
 }
 
 #[test]
-fn interleaved_times_are_those_of_a_run_alone_and_no_ratio_moves() {
+fn the_runs_alone_of_format_2_scale_nothing_since_they_hold_waits_for_a_core() {
     let interleaved = slow_starter();
-    let mut scaled = interleaved.clone();
-    let first = scaled.samples().find(|samples| samples.metric == Metric::TIME).unwrap().values[2];
-    scaled.records.insert(0, Record::single(Metric::TIME_ALONE, first.row, Some(0), 0, first.value() * 0.8));
-    for time in [RankBy::Process, RankBy::Execution] {
-        let [before, after] = [&interleaved, &scaled].map(|run| json_of(run, time)["rows"][2].clone());
-        assert_near(&after["slowdown"], before["slowdown"].as_f64().unwrap());
-        for figure in ["/per_case/case0/ns", "/costs/run_ns", "/costs/startup_ns"] {
-            assert_near(
-                after.pointer(figure).unwrap(),
-                0.8 * before.pointer(figure).unwrap().as_f64().unwrap(),
-            );
-        }
+    let mut with_alone = interleaved.clone();
+    let first = with_alone.samples().find(|samples| samples.metric == Metric::TIME).unwrap().values[2];
+    with_alone
+        .records
+        .insert(0, Record::single(Metric::named("alone_ns"), first.row, Some(0), 0, first.value() * 2.0));
+    let [before, after] =
+        [&interleaved, &with_alone].map(|run| json_of(run, RankBy::Process)["rows"][2].clone());
+    for figure in ["/slowdown", "/per_case/case0/ns", "/costs/run_ns", "/costs/startup_ns"] {
+        assert_near(after.pointer(figure).unwrap(), before.pointer(figure).unwrap().as_f64().unwrap());
     }
 }

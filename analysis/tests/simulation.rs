@@ -11,6 +11,7 @@ mod plan;
 use analysis::{Comparison, GateOutcome, Report, Side, run::Run};
 use noise::Noise;
 use plan::Plan;
+use run_format::Record;
 use serde_json::Value;
 
 const TRIALS: u64 = 1000;
@@ -97,6 +98,32 @@ fn intervals_of_merged_shards_cover_the_truth() {
 }
 
 #[test]
+fn intervals_cover_the_truth_when_a_run_stops_once_they_are_narrow() {
+    // Stopping misleads most where the wanted precision is reached after a few passes, but not at once.
+    for luck in [0.006, 0.012] {
+        let rate = share(TRIALS, |seed| {
+            let noise = Noise { process: luck, cell: 0.0, slice: 0.0, outliers: 0.0, ..Noise::TYPICAL };
+            let plan = Plan::new(&[("engine/wide", SLOWDOWN)], 1);
+            let mut run = noise.measure(plan, 20, seed).run("run").upgrade().unwrap();
+            run.manifest.request.sufficient_precision = Some(0.01);
+            let all = std::mem::take(&mut run.records);
+            for (passes, pass) in
+                (1..).zip(all.split_inclusive(|record| matches!(record, Record::Pass { .. })))
+            {
+                run.records.extend_from_slice(pass);
+                if passes >= 4 && Report::of_run(&run).widest_interval().unwrap() <= 0.01 {
+                    break;
+                }
+            }
+            let ci = &serde_json::to_value(Report::of_run(&run)).unwrap()["rows"][1]["ci"];
+            (ci[0].as_f64().unwrap()..=ci[1].as_f64().unwrap()).contains(&SLOWDOWN)
+        });
+        println!("stopping at ±1%, with {luck} of luck: coverage {rate:.3}");
+        assert!(rate >= 0.945, "with {luck} of luck, the coverage is {rate}");
+    }
+}
+
+#[test]
 fn identical_runs_seldom_raise_an_alarm() {
     let two_rows = plan(&[("engine/baseline", 2.5), ("engine/wide", SLOWDOWN)]);
     let designs =
@@ -130,7 +157,7 @@ fn the_gate_tells_ten_percent_from_no_change() {
     let fails = |factor: f64| {
         share(200, |seed| {
             let (a, b) = (measure(SLOWDOWN, 2 * seed), measure(SLOWDOWN * factor, 2 * seed + 1));
-            Comparison::new(whole(&a), whole(&b), None).unwrap().gate(0.05) == GateOutcome::Failed
+            Comparison::new(whole(&a), whole(&b), None).unwrap().gate(0.05, false) == GateOutcome::Failed
         })
     };
     let (unchanged, slower) = (fails(1.0), fails(1.1));

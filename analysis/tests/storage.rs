@@ -78,7 +78,7 @@ fn damage_is_named_with_its_place() {
         ("samples.jsonl", "[2,12,", "[3,12,", "names row 3, but the run has 3 rows"),
         ("samples.jsonl", r#""round":1"#, r#""round":2"#, "no round 2 among 2"),
         ("samples.jsonl", r#""kind":"end""#, r#""kind":"other""#, "line 9 of"),
-        ("run.json", r#""format_version": 1"#, r#""format_version": 3, "rows": 0"#, "update wasmgap"),
+        ("run.json", r#""format_version": 1"#, r#""format_version": 4, "rows": 0"#, "update wasmgap"),
         ("run.json", r#""reference": "native""#, r#""reference": "x""#, "`x` is not one of the rows"),
         ("run.json", "case1", "case0", "`case0` appears twice"),
         ("run.json", "{", "", "run.json is damaged"),

@@ -42,6 +42,7 @@ pub fn workload(limits: Limits, cache: &Cache) -> Result<Workload<'static>> {
         limits,
         builds: Vec::new(),
         fail_if_slower: None,
+        allow_removed: false,
     };
     let mut workload = own_workload::workload(&programs)?;
     workload.cases.iter_mut().for_each(|case| case.quick = QUICK.contains(&case.name.as_str()));

@@ -44,6 +44,8 @@ pub(crate) fn select(cases: &[Case], request: &Request, protocol: Protocol) -> R
         shard: if excluded(case).is_none() { turns.next() } else { None },
         throughput: case.throughput,
         timed_region: case.run.timed_region,
+        exit_status: case.run.exit_status,
+        absent_from: Vec::new(),
     };
     Ok(selected.into_iter().map(describe).collect())
 }

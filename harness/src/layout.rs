@@ -11,6 +11,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use run_format::LAYOUTS;
 use toolbox::{Cache, Key, Zig, progress};
 use wasm_artifacts::rewrite;
 
@@ -19,8 +20,6 @@ use crate::{
     workload::{Built, Layout, Relink},
 };
 
-/// How many there are, with the program as built.
-pub const LAYOUTS: u32 = 4;
 /// Compilers start each function at a multiple of this.
 pub const STEP_BYTES: u32 = 16;
 

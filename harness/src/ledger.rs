@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use analysis::FollowUp;
 use anyhow::Result;
 use rand::{SeedableRng, rngs::StdRng, seq::SliceRandom};
 use run_format::{Failure, Manifest, Record, Round, Run, Sample, Writer};
@@ -12,6 +13,8 @@ use crate::interrupt;
 pub(crate) struct Ledger {
     writer: Writer,
     index: Index,
+    /// Set during a pass that measures only what a gate has not decided.
+    follow_up: Option<FollowUp>,
 }
 
 #[derive(Default)]
@@ -22,6 +25,7 @@ struct Index {
     failed: BTreeSet<(usize, usize)>,
     excluded: BTreeSet<usize>,
     pass_seconds: Vec<f64>,
+    follow_up_seconds: Vec<f64>,
     ended: bool,
 }
 
@@ -39,7 +43,7 @@ impl Ledger {
     pub(crate) fn new(writer: Writer) -> Self {
         let mut index = Index::default();
         writer.run().records.iter().for_each(|record| index.add(record));
-        Self { writer, index }
+        Self { writer, index, follow_up: None }
     }
 
     pub(crate) fn run(&self) -> &Run {
@@ -73,11 +77,25 @@ impl Ledger {
 
     /// The pass that is under way, from 0.
     pub(crate) fn pass(&self) -> u32 {
-        self.index.pass_seconds.len() as u32
+        (self.index.pass_seconds.len() + self.index.follow_up_seconds.len()) as u32
     }
 
+    /// Of the passes that measured everything.
     pub(crate) fn pass_seconds(&self) -> &[f64] {
         &self.index.pass_seconds
+    }
+
+    pub(crate) fn seconds_spent(&self) -> f64 {
+        self.index.pass_seconds.iter().chain(&self.index.follow_up_seconds).sum()
+    }
+
+    /// From now on, only the rows and cases of this pass are live.
+    pub(crate) fn narrow_to(&mut self, follow_up: FollowUp) {
+        self.follow_up = Some(follow_up);
+    }
+
+    pub(crate) fn follow_up(&self) -> Option<&FollowUp> {
+        self.follow_up.as_ref()
     }
 
     pub(crate) fn has_ended(&self) -> bool {
@@ -94,10 +112,16 @@ impl Ledger {
         cases[case].excluded.is_none()
             && cases[case].shard == request.shard.map(|shard| shard.index)
             && !self.index.excluded.contains(&case)
-            && match self.manifest().has_native() {
+            && self.follow_up.as_ref().is_none_or(|follow_up| follow_up.rows.contains_key(&case))
+            && match self.has_reference(case) {
                 true => !self.index.failed.contains(&(REFERENCE, case)),
                 false => self.live_rows(case).into_iter().any(|row| !self.manifest().rows[row].is_control()),
             }
+    }
+
+    /// Whether there is a native program, and it has this case.
+    pub(crate) fn has_reference(&self, case: usize) -> bool {
+        self.manifest().has_native() && !self.manifest().cases[case].absent_from.contains(&REFERENCE)
     }
 
     /// Puts the rows of a round in the order of their turns, which a resumed run draws alike.
@@ -106,11 +130,19 @@ impl Ledger {
         rows.shuffle(&mut StdRng::seed_from_u64(self.manifest().request.seed ^ turn));
     }
 
-    /// The rows that have not failed this case, the reference first.
+    /// The rows that have this case and have not failed it, the reference first.
     pub(crate) fn live_rows(&self, case: usize) -> Vec<usize> {
-        let rows = self.manifest().rows.iter().enumerate();
-        let available = rows.filter(|(_, row)| row.unavailable.is_none()).map(|(row, _)| row);
-        available.filter(|&row| !self.index.failed.contains(&(row, case))).collect()
+        let Manifest { rows, cases, .. } = self.manifest();
+        let is_wanted = |row: &usize| match &self.follow_up {
+            Some(follow_up) => follow_up.rows.get(&case).is_some_and(|rows| rows.contains(row)),
+            None => true,
+        };
+        let can_run = |row: &usize| {
+            rows[*row].unavailable.is_none()
+                && !cases[case].absent_from.contains(row)
+                && !self.index.failed.contains(&(*row, case))
+        };
+        (0..rows.len()).filter(can_run).filter(is_wanted).collect()
     }
 
     /// How far the case has come in this pass, if it has begun.
@@ -136,10 +168,13 @@ impl Index {
             Record::Failure { row, case, .. } => _ = self.failed.insert((row, case)),
             Record::Excluded { case, .. } => _ = self.excluded.insert(case),
             Record::Pass { seconds, .. } => self.pass_seconds.push(seconds),
+            Record::FollowUp { seconds, .. } => self.follow_up_seconds.push(seconds),
             Record::End { .. } => self.ended = true,
             Record::Unsettled { .. }
             | Record::Exit { .. }
             | Record::Schedule { .. }
+            | Record::Yardstick { .. }
+            | Record::NoLayouts { .. }
             | Record::Result { .. } => {}
         }
     }

@@ -10,9 +10,11 @@ mod difference;
 mod host;
 mod invocation;
 mod launch;
+mod launches;
 #[doc(hidden)]
 pub mod layout;
 mod ledger;
+mod listing;
 mod meters;
 #[doc(hidden)]
 pub mod os;

@@ -50,7 +50,7 @@ impl<'a> Paired<'a> {
         let mut pool = WorkerPool::new(start);
         let mut surveys = BTreeMap::new();
         for case in ledger.live_cases() {
-            let survey = match ledger.manifest().has_native() {
+            let survey = match ledger.has_reference(case) {
                 true => {
                     pool.ask(REFERENCE, case, ledger, |worker| Survey::take(worker, &cases[case], counters))?
                 }

@@ -19,11 +19,20 @@ use crate::{
 };
 
 /// A row of the manifest, with the way to start each of its programs.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub(crate) struct Row {
     pub(crate) stored: run::Row,
     pub(crate) launches: Vec<Result<Launch, Failure>>,
     pub(crate) warmth: Warmth,
+    pub(crate) source: Source,
+}
+
+/// What a row's launches were prepared from.
+#[derive(Clone)]
+pub(crate) struct Source {
+    /// Its index among the session's hosts.
+    pub(crate) host: usize,
+    pub(crate) programs: Vec<Built>,
 }
 
 /// Builds the workload for a target and one of the run's builds: one program for all cases, or one for each.
@@ -102,7 +111,8 @@ pub(crate) fn prepare(
             true => Ok(Built { program: rewrites::raised_for(host, built.program, cache)?, ..built }),
             false => Ok(built),
         });
-        let mut row = row(preparer, host, identity, &offered.collect::<Result<Vec<_>>>()?, own.err());
+        let source = Source { host: host_index, programs: offered.collect::<Result<_>>()? };
+        let mut row = row(preparer, host, identity, source, own.err());
         row.stored.module = own.ok().and_then(|built| combined_module(built));
         row.stored.optimized_from = product.original().name(request).filter(|_| product.is_optimized);
         if let Some(build) = product.name(request) {
@@ -180,9 +190,10 @@ fn row(
     preparer: Preparer,
     host: &dyn Host,
     identity: &Result<Identity, Failure>,
-    built: &[Built],
+    source: Source,
     why_not_built: Option<&Failure>,
 ) -> Row {
+    let built = &source.programs;
     let programs = &Vec::from_iter(built.iter().map(|built| built.program.clone()));
     let first = &programs[0];
     let mut stored = run::Row {
@@ -238,15 +249,17 @@ fn row(
         Warmth::Tiering | Warmth::Cold => host.execution().unwrap_or(Execution::Jit),
     };
     stored.caveats = Caveat::among(&stored.notes);
-    let compilations = working.iter().filter_map(|prepared| prepared.compilation);
-    let compilations = compilations
-        .map(|one| Compilation { cpu_seconds: one.cpu_seconds, artifact_bytes: one.artifact_bytes });
-    stored.compilation = compilations.reduce(|sum, next| Compilation {
-        cpu_seconds: sum.cpu_seconds + next.cpu_seconds,
-        artifact_bytes: sum.artifact_bytes + next.artifact_bytes,
-    });
+    let compilations = Vec::from_iter(prepared.iter().map(|prepared| {
+        let one = prepared.as_ref().ok()?.compilation?;
+        Some(Compilation { cpu_seconds: one.cpu_seconds, artifact_bytes: one.artifact_bytes })
+    }));
+    stored.compilation = Compilation::sum(compilations.iter().copied().flatten());
+    if compilations.len() > 1 && stored.compilation.is_some() {
+        stored.case_compilations = compilations;
+    }
     stored.unavailable = prepared[0].clone().err().filter(|_| working.is_empty());
-    Row { stored, launches: prepared.into_iter().map(|prepared| Ok(prepared?.launch)).collect(), warmth }
+    let launches = prepared.into_iter().map(|prepared| Ok(prepared?.launch)).collect();
+    Row { stored, launches, warmth, source }
 }
 
 /// A host that is not installed has no version, so its year tells it from its other releases.

@@ -18,6 +18,8 @@ pub struct RunSpec {
     pub expected_stderr: Option<(String, Vec<u8>)>,
     /// The time that counts is that between the module's own marks.
     pub timed_region: bool,
+    /// The status with which the program ends when all is well.
+    pub exit_status: i32,
 }
 
 impl RunSpec {

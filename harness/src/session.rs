@@ -1,12 +1,13 @@
 //! A run from its plan to its last record.
 
+mod layouts;
 mod sampled;
 mod workers;
 
 use std::{path::Path, sync::Mutex, time::SystemTime};
 
 use anyhow::{Context, Result, bail};
-use run_format::{self as run, FORMAT_VERSION, Failure, Manifest, Request, Run, Writer};
+use run_format::{self as run, FORMAT_VERSION, Manifest, Request, Run, Writer};
 use toolbox::{Cache, progress};
 
 use crate::{
@@ -14,17 +15,21 @@ use crate::{
     article::Article,
     cases, interrupt,
     launch::quoted,
+    launches::Launches,
     ledger::Ledger,
+    listing::Listing,
     os::{machine, stopwatch::Stopwatch},
     passes,
     preparer::Preparer,
     recording::Sampling,
-    rewrites, rows,
+    rewrites,
+    rows::{self, Source},
     training::Trainer,
     wasm_opt,
     whole::{Runner, Stages, Whole},
     workload::{BuildRequest, Built, Case, Kind, Workload},
 };
+use layouts::Layouts;
 pub(crate) use workers::START_TIMEOUT;
 
 /// Of a program that times itself, as in the published study.
@@ -36,9 +41,11 @@ pub struct Session {
     kind: Kind,
     /// The selected ones.
     cases: Vec<Case>,
-    /// By row. A row has one worker for all cases, or else one program for each.
-    launches: Vec<Vec<Result<Launch, Failure>>>,
+    launches: Launches,
+    /// By row.
     warmths: Vec<Warmth>,
+    sources: Vec<Source>,
+    layouts: Option<Layouts>,
     stopwatch: Stopwatch,
     /// For ordinary programs.
     stages: Option<Stages>,
@@ -58,8 +65,9 @@ impl Session {
         if hosts.iter().any(|host| host.execution() == Some(run::Execution::Interpreter)) {
             cases::leave_out_for_interpreters(&mut cases, &request);
         }
-        let selected = cases::select(&cases, &request, protocol)?;
-        cases.retain(|case| selected.iter().any(|kept| kept.name == case.name));
+        // Benchmarks are known only once they are built.
+        let is_listed_later = matches!(kind, Kind::Benchmarks { .. });
+        let mut selected = if is_listed_later { Vec::new() } else { select(&mut cases, &request, protocol)? };
         let names: Vec<&str> = selected.iter().map(|case| case.name.as_str()).collect();
         let stages = match &kind {
             Kind::Programs { working_folder, .. } => Some(Stages::new(&cases, working_folder, cache)?),
@@ -99,9 +107,15 @@ impl Session {
             row.stored.notes.extend(row.warmth.note(protocol).map(str::to_owned));
         }
         let reference = rows::add_control(&mut rows);
-        let warmths = rows.iter().map(|row| row.warmth).collect();
-        let (rows, launches): (Vec<_>, Vec<_>) =
-            rows.into_iter().map(|row| (row.stored, row.launches)).unzip();
+        if let Kind::Benchmarks { working_folder, .. } = &kind {
+            let listing = Listing::of(&description.name, &rows, working_folder)?;
+            cases.clone_from(&listing.cases);
+            selected = select(&mut cases, &request, protocol)?;
+            selected.iter_mut().for_each(|case| case.absent_from = listing.rows_without(&case.name));
+            description.notes.extend(listing.notes);
+        }
+        let (rows, launches, warmths, sources): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
+            rows.into_iter().map(|row| (row.stored, row.launches, row.warmth, row.source)).collect();
         description.notes.extend(cases::notes(&cases, &selected));
         description.notes.extend(request.wasm_opt.as_ref().map(|_| wasm_opt::NOTE.to_owned()));
         if let Some(stages) = &stages {
@@ -121,13 +135,15 @@ impl Session {
             reference,
             rows,
         };
-        Ok(Self { manifest, kind, cases, launches, warmths, stopwatch, stages })
+        let launches = Launches::new(launches);
+        Ok(Self { manifest, kind, cases, launches, warmths, sources, layouts: None, stopwatch, stages })
     }
 
     /// The id of each row that can start, and a shell's line for each of its programs.
     pub fn into_commands(mut self) -> Vec<(String, String)> {
         self.stages.iter_mut().for_each(Stages::keep);
-        let rows = self.manifest.rows.iter().zip(&self.launches).filter(|(row, _)| !row.is_control());
+        let rows =
+            self.manifest.rows.iter().zip(self.launches.as_built()).filter(|(row, _)| !row.is_control());
         let commands = rows.flat_map(|(row, launches)| {
             let launches = launches.iter().enumerate();
             launches.filter_map(|(case, launch)| {
@@ -211,16 +227,23 @@ impl Session {
         match self.kind {
             Kind::Programs { .. } => {
                 let runner = self.runner(sampling).expect("ordinary programs have stages");
-                passes::run(&mut Whole::survey(runner, ledger)?, ledger)
+                passes::run(&mut Whole::survey(runner, ledger)?, self, ledger)
             }
             Kind::SelfTiming { iterations } => {
-                passes::run(&mut Article::new(&self.launches, iterations), ledger)
+                passes::run(&mut Article::new(self.launches.as_built(), iterations), self, ledger)
             }
             Kind::Worker(_) | Kind::Library { .. } | Kind::Benchmarks { .. } => {
                 self.take_paired_times(ledger)
             }
         }
     }
+}
+
+/// Keeps the cases that the request selects, and describes them for the manifest.
+fn select(cases: &mut Vec<Case>, request: &Request, protocol: run::Protocol) -> Result<Vec<run::Case>> {
+    let selected = cases::select(cases, request, protocol)?;
+    cases.retain(|case| selected.iter().any(|kept| kept.name == case.name));
+    Ok(selected)
 }
 
 fn first_change(old: &Manifest, new: &Manifest) -> Option<String> {

@@ -1,12 +1,12 @@
 //! How long each row's worker takes to start and exit, measured after every pass.
 
-use std::{path::Path, time::Duration};
+use std::{collections::BTreeSet, path::Path, time::Duration};
 
 use anyhow::Result;
-use run_format::{Failure, Metric, Record};
+use run_format::{Metric, Record};
 
 use crate::{
-    Launch,
+    launches::Launches,
     ledger::Ledger,
     os::stopwatch::{Conditions, Stopwatch},
     passes::Protocol,
@@ -18,8 +18,7 @@ const STARTS_PER_PASS: usize = 3;
 pub(crate) struct WithStartUps<'a, P> {
     pub(crate) protocol: P,
     pub(crate) stopwatch: &'a Stopwatch,
-    /// By row.
-    pub(crate) launches: &'a [Vec<Result<Launch, Failure>>],
+    pub(crate) launches: &'a Launches,
     pub(crate) folder: &'a Path,
     pub(crate) timeout: Duration,
 }
@@ -43,14 +42,11 @@ impl<P: Protocol> Protocol for WithStartUps<'_, P> {
             timeout: self.timeout,
             memory_limit_bytes: u64::MAX,
         };
-        let mut rows: Vec<usize> =
-            ledger.live_cases().into_iter().flat_map(|case| ledger.live_rows(case)).collect();
-        rows.sort_unstable();
-        rows.dedup();
-        rows.retain(|&row| !ledger.manifest().rows[row].is_control());
-        for row in rows.repeat(STARTS_PER_PASS) {
+        let mut rows = rows_to_start(ledger).repeat(STARTS_PER_PASS);
+        ledger.shuffle(&mut rows, 0, 0);
+        for row in rows {
             let reading =
-                self.launches[row][0].clone().and_then(|launch| self.stopwatch.time(&launch, &conditions));
+                self.launches.of(row, 0).and_then(|launch| self.stopwatch.time(&launch, &conditions));
             // A worker that cannot start has failed its cases already.
             if let Some(reading) = reading.ok().filter(|reading| reading.status.success()) {
                 ledger.append(Record::single(
@@ -64,4 +60,12 @@ impl<P: Protocol> Protocol for WithStartUps<'_, P> {
         }
         Ok(())
     }
+}
+
+fn rows_to_start(ledger: &Ledger) -> Vec<usize> {
+    if let Some(follow_up) = ledger.follow_up() {
+        return Vec::from_iter(follow_up.start_ups.iter().copied());
+    }
+    let live = BTreeSet::from_iter(ledger.live_cases().into_iter().flat_map(|case| ledger.live_rows(case)));
+    live.into_iter().filter(|&row| !ledger.manifest().rows[row].is_control()).collect()
 }

@@ -7,13 +7,14 @@ mod files;
 mod output;
 mod runner;
 mod schedule;
+mod split;
 mod stage;
 mod turns;
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use run_format::{Failure, Metric, Record, Round, Sample, Samples, Status};
+use run_format::{Failure, Record, Round, Sample, Samples, Status};
 use toolbox::progress;
 
 use crate::{
@@ -67,11 +68,12 @@ impl<'a> Whole<'a> {
                     writes_files |= whole.runner.stages.of(case).was_written();
                 }
             }
-            let readings = outcomes.iter().map(|(row, outcome)| (*row, outcome.reading)).collect();
+            let readings = outcomes.iter().map(|(row, outcome)| (*row, outcome.reading.clone())).collect();
             let total_ns: u64 = outcomes.iter().map(|(_, outcome)| outcome.reading.ns).sum();
             let mean_seconds = total_ns as f64 / 1e9 / outcomes.len().max(1) as f64;
             let outputs = outcomes.into_iter().map(|(row, outcome)| (row, outcome.output)).collect();
             let outputs = whole.without_refused_seeks(case, outputs, ledger)?;
+            let outputs = whole.without_errors(case, outputs, ledger)?;
             let all_succeed =
                 outputs.iter().all(|(_, output)| !output.could_not_seek && output.resembles(&outputs[0].1));
             let truth = match whole.runner.limits.verify {
@@ -81,20 +83,7 @@ impl<'a> Whole<'a> {
             status.set(format!("trying {} in turns", ledger.manifest().cases[case].name));
             let alone =
                 schedule::Alone { readings, writes_files, output: truth.as_ref().map(|(_, truth)| truth) };
-            let times_alone = Vec::from_iter(alone.readings.iter().map(|(&row, reading)| (row, reading.ns)));
             let interleaving = schedule::choose(&whole.runner, case, alone, ledger)?;
-            // A sampled run must be quick, so the survey's runs stand in for those of `time_one_alone`.
-            for (row, ns) in
-                times_alone.into_iter().filter(|_| interleaving.is_some() && whole.runner.sampling.is_some())
-            {
-                ledger.append(Record::single(
-                    Metric::TIME_ALONE,
-                    row,
-                    Some(case),
-                    ledger.pass(),
-                    ns as f64,
-                ))?;
-            }
             whole.surveys.insert(case, Survey { mean_seconds, truth, all_succeed, interleaving });
         }
         Ok(whole)
@@ -135,6 +124,36 @@ impl<'a> Whole<'a> {
             }
         }
         Ok(kept)
+    }
+
+    /// Fails the case if every row printed only a complaint, and ended with a status that nobody declared. The rows
+    /// would agree with each other, and be ranked by how fast they give up.
+    fn without_errors(
+        &self,
+        case: usize,
+        outputs: Vec<(usize, Output)>,
+        ledger: &mut Ledger,
+    ) -> Result<Vec<(usize, Output)>> {
+        let declared = self.runner.run_spec(case).exit_status;
+        let is_error = |output: &Output| {
+            ![0, declared].contains(&output.exit_status)
+                && output.stdout.is_empty()
+                && !output.stderr.is_empty()
+        };
+        let Some((_, first)) = outputs.first().filter(|_| outputs.iter().all(|(_, output)| is_error(output)))
+        else {
+            return Ok(outputs);
+        };
+        let (status, quoted) =
+            (first.exit_status, last_output(&String::from_utf8_lossy(&first.stderr.span().ends()?)));
+        for row in ledger.live_rows(case) {
+            let reason = format!(
+                "it exits with status {status} and prints only an error{quoted}; check its arguments, --dir and \
+                 --stdin, or declare that status with --exit-status {status}"
+            );
+            ledger.fail(row, case, failed(reason))?;
+        }
+        Ok(Vec::new())
     }
 
     /// Runs the row again, and gives its output and the difference if there is one.
@@ -276,19 +295,14 @@ impl<'a> Whole<'a> {
         }
         Ok(outcomes)
     }
-
-    /// Reports scale interleaved times to those of a program that has the machine to itself. The rows take
-    /// it in turn to show that, one in each pass.
-    fn time_one_alone(&self, case: usize, ledger: &mut Ledger) -> Result<()> {
-        let (rows, pass) = (ledger.live_rows(case), ledger.pass());
-        let row = rows[pass as usize % rows.len()];
-        let Some(outcome) = self.timed_run(row, case, ledger)? else { return Ok(()) };
-        ledger.append(Record::single(Metric::TIME_ALONE, row, Some(case), pass, outcome.ns as f64))
-    }
 }
 
 impl Survey {
-    fn rounds(&self) -> u32 {
+    /// A gate looks at its figures after every pass, so there a pass is as short as can be.
+    fn rounds(&self, ledger: &Ledger) -> u32 {
+        if ledger.manifest().request.workload.gate().is_some() {
+            return 1;
+        }
         (ROUNDS_BUDGET_SECONDS / self.mean_seconds).round().clamp(1.0, MOST_ROUNDS) as u32
     }
 }
@@ -296,15 +310,12 @@ impl Survey {
 impl Protocol for Whole<'_> {
     fn seconds_for(&self, case: usize, ledger: &Ledger) -> f64 {
         let survey = &self.surveys[&case];
-        let runs = survey.rounds() as usize * ledger.live_rows(case).len();
-        survey.mean_seconds * (runs + usize::from(survey.interleaving.is_some())) as f64
+        survey.mean_seconds * f64::from(survey.rounds(ledger)) * ledger.live_rows(case).len() as f64
     }
 
     fn measure(&mut self, case: usize, ledger: &mut Ledger) -> Result<()> {
-        let rounds = ledger.rounds(case).unwrap_or(Rounds { done: 0, planned: self.surveys[&case].rounds() });
-        if rounds.done == 0 && self.surveys[&case].interleaving.is_some() && self.runner.sampling.is_none() {
-            self.time_one_alone(case, ledger)?;
-        }
+        let rounds =
+            ledger.rounds(case).unwrap_or(Rounds { done: 0, planned: self.surveys[&case].rounds(ledger) });
         for round in rounds.done..rounds.planned {
             let mut rows = ledger.live_rows(case);
             ledger.shuffle(&mut rows, case, round);

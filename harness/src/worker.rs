@@ -5,6 +5,7 @@ mod library;
 mod process;
 #[cfg(test)]
 mod tests;
+mod waits;
 
 use std::time::Duration;
 

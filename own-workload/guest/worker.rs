@@ -2,7 +2,7 @@
 //! and for WASI, so it keeps to `std` and to edition 2018.
 //!
 //! The executable goes through its benchmarks in its own order. It stays in one for as long as the requests on
-//! standard input name it, and skips those that are not asked for.
+//! standard input name it, and skips those that are not asked for. After the request `list`, it only names them.
 
 use std::{
     io::{self, ErrorKind, Write},
@@ -24,10 +24,20 @@ enum Request {
     Time { iterations: u64, lead_in: u64 },
 }
 
+/// The time of some iterations.
+#[derive(Clone, Copy)]
+struct Timing {
+    ns: u64,
+    iterations: u64,
+    /// From the start of the first to the end of the last, with the untimed work between them.
+    span_ns: u64,
+}
+
 struct State {
     /// The benchmarks that have been reached. The last is the current one.
     names: Vec<String>,
-    unanswered: Option<(String, Request)>,
+    /// The line of a request that has been read.
+    unanswered: Option<String>,
 }
 
 static STATE: Mutex<State> = Mutex::new(State { names: Vec::new(), unanswered: None });
@@ -40,12 +50,12 @@ pub fn enter(name: &str, unfit: Option<&str>) -> bool {
     let name =
         Some(plain.clone()).into_iter().chain(numbered).find(|name| !state.names.contains(name)).unwrap();
     state.names.push(name.clone());
-    if std::env::var_os("WASMGAP_LIST").is_some() {
-        say(&format!("{}\t{}", name, unfit.unwrap_or("")));
-        return false;
-    }
     if state.names.len() == 1 {
         say("ready");
+    }
+    if state.unanswered.get_or_insert_with(read_line) == "list" {
+        say(&format!("{}\t{}", name, unfit.unwrap_or("")));
+        return false;
     }
     drop(state);
     is_asked_for()
@@ -78,9 +88,9 @@ pub fn serve(run: &mut dyn FnMut(u64) -> u64) {
 
 fn serve_with(most_untimed_ns: u64, run: &mut dyn FnMut(u64) -> u64) {
     let mut timer = Timer { run, is_warm: false, most_untimed_ns, most_iterations: u64::MAX };
-    while let Some((ns, iterations)) = request().and_then(|request| timer.answer(request)) {
+    while let Some(Timing { ns, iterations, span_ns }) = request().and_then(|request| timer.answer(request)) {
         STATE.lock().unwrap().unanswered = None;
-        say(&format!("ok {} {}", ns, iterations));
+        say(&format!("ok {} {} {}", ns, iterations, span_ns));
     }
 }
 
@@ -93,71 +103,68 @@ struct Timer<'a> {
 
 /// Each method gives `None` if `run` has answered the requests itself.
 impl Timer<'_> {
-    /// The nanoseconds, and the iterations that took them.
-    fn answer(&mut self, request: Request) -> Option<(u64, u64)> {
+    fn answer(&mut self, request: Request) -> Option<Timing> {
         match request {
-            Request::Check => Some((self.estimate()?, 1)),
+            Request::Check => self.estimate(),
             Request::Time { iterations, lead_in } => {
                 if lead_in > 0 {
                     self.run(lead_in.min(self.most_iterations))?;
                 }
-                let done = iterations.min(self.most_iterations);
-                Some((self.run(done)?.0, done))
+                self.run(iterations.min(self.most_iterations))
             }
         }
     }
 
     /// The time of one iteration, from which the harness sizes its slices. The very first is left out, as it may
     /// fill a lazy table.
-    fn estimate(&mut self) -> Option<u64> {
+    fn estimate(&mut self) -> Option<Timing> {
         if !self.is_warm {
             self.run(1)?;
             self.is_warm = true;
         }
-        let (mut iterations, (mut ns, fixed_ns)) = (1, self.run(1)?);
-        while ns < ESTIMATE_NS && iterations < self.most_iterations.min(1 << 20) {
-            iterations *= 2;
-            let (timed_ns, untimed_ns) = self.run(iterations)?;
-            let each_ns = untimed_ns.saturating_sub(fixed_ns) / (iterations - 1);
-            self.most_iterations = (self.most_untimed_ns / each_ns.max(1)).max(iterations);
-            ns = timed_ns;
+        let mut last = self.run(1)?;
+        let fixed_ns = last.span_ns - last.ns;
+        while last.ns < ESTIMATE_NS && last.iterations < self.most_iterations.min(1 << 20) {
+            last = self.run(2 * last.iterations)?;
+            let each_ns = (last.span_ns - last.ns).saturating_sub(fixed_ns) / (last.iterations - 1);
+            self.most_iterations = (self.most_untimed_ns / each_ns.max(1)).max(last.iterations);
         }
-        Some((ns / iterations).max(1))
+        Some(Timing { ns: (last.ns / last.iterations).max(1), iterations: 1, ..last })
     }
 
-    /// The nanoseconds within the benchmark's clock, and those outside it.
-    fn run(&mut self, iterations: u64) -> Option<(u64, u64)> {
+    fn run(&mut self, iterations: u64) -> Option<Timing> {
         let start = Instant::now();
         let ns = (self.run)(iterations);
-        let untimed_ns = (start.elapsed().as_nanos() as u64).saturating_sub(ns);
-        request().map(|_| (ns, untimed_ns))
+        let span_ns = (start.elapsed().as_nanos() as u64).max(ns);
+        request().map(|_| Timing { ns, iterations, span_ns })
     }
 }
 
 fn request() -> Option<Request> {
     let State { names, unanswered } = &mut *STATE.lock().unwrap();
-    let (name, request) = unanswered.get_or_insert_with(read_request);
-    Some(*request).filter(|_| names.last() == Some(name))
+    let line = unanswered.get_or_insert_with(read_line);
+    let (name, request) = parse(line).expect("a request is `list`, `check CASE` or `time CASE ITERATIONS LEAD_IN`");
+    Some(request).filter(|_| names.last().map(String::as_str) == Some(name))
 }
 
-fn read_request() -> (String, Request) {
+fn read_line() -> String {
     let mut line = String::new();
     // Some engines make a pipe non-blocking.
     while matches!(io::stdin().read_line(&mut line), Err(error) if error.kind() == ErrorKind::WouldBlock) {}
     if line.is_empty() {
         process::exit(0);
     }
-    parse(line.trim_end_matches('\n')).expect("a request is `check CASE` or `time CASE ITERATIONS LEAD_IN`")
+    line.trim_end_matches('\n').to_owned()
 }
 
 /// A name may hold spaces, so the numbers are taken from the end.
-fn parse(line: &str) -> Option<(String, Request)> {
+fn parse(line: &str) -> Option<(&str, Request)> {
     if let Some(name) = line.strip_prefix("check ") {
-        return Some((name.to_owned(), Request::Check));
+        return Some((name, Request::Check));
     }
     let mut words = line.strip_prefix("time ")?.rsplitn(3, ' ');
     let (lead_in, iterations) = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
-    Some((words.next()?.to_owned(), Request::Time { iterations, lead_in }))
+    Some((words.next()?, Request::Time { iterations, lead_in }))
 }
 
 fn say(text: &str) {

@@ -1,12 +1,9 @@
 //! A project's own benchmarks as a workload. One executable runs them all, and each is a case.
 
-use std::{
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::{path::Path, time::Duration};
 
 use anyhow::{Context, Result, ensure};
-use harness::workload::{BuildRequest, Case, Kind, Workload};
+use harness::workload::{BuildRequest, Kind, Workload};
 use run_format::{ProgramSpec, Programs};
 use toolbox::Cache;
 
@@ -14,13 +11,6 @@ use crate::builds;
 
 const NOT_VERIFIED: &str = "The results of these benchmarks are not verified: they discard what they compute, so a row may have \
                             computed something else. Each time is that of one iteration, in a warm process.";
-
-/// The benchmarks that a native executable has.
-pub(crate) struct Listing {
-    pub(crate) cases: Vec<Case>,
-    /// A copy of their package's folder, in which they expect to run.
-    pub(crate) working_folder: PathBuf,
-}
 
 /// The entry that names benchmarks, if one does.
 pub(crate) fn among(programs: &Programs) -> Result<Option<&ProgramSpec>> {
@@ -51,14 +41,9 @@ pub(crate) fn workload(spec: &ProgramSpec, programs: &Programs) -> Result<Worklo
     notes.extend(builds::note(&programs.builds));
     let identities: Result<String> = found.iter().map(|found| crate::identity(spec, found, None)).collect();
     let home = &builds::home(&programs.builds, &found)[0];
-    let listing = home.benchmarks.as_ref().context("the entry names no benchmarks")?;
-    let mut cases = listing.cases.clone();
+    let working_folder = home.benchmarks_folder.clone().context("the entry names no benchmarks")?;
     for (build, found) in programs.builds.iter().zip(&found) {
-        let theirs = found[0].benchmarks.as_ref();
-        let theirs = theirs.with_context(|| format!("{}, the entry has no `bench`", builds::title(build)))?;
-        for case in cases.iter_mut().filter(|case| theirs.cases.iter().all(|other| other.name != case.name)) {
-            case.excluded = Some(format!("the build {} does not have it", build.name));
-        }
+        ensure!(found[0].benchmarks_folder.is_some(), "{}, the entry has no `bench`", builds::title(build));
     }
     let description = run_format::Workload {
         name: home.name.clone(),
@@ -67,7 +52,7 @@ pub(crate) fn workload(spec: &ProgramSpec, programs: &Programs) -> Result<Worklo
         notes,
     };
     let kind = Kind::Benchmarks {
-        working_folder: listing.working_folder.clone(),
+        working_folder,
         setup_timeout: Duration::from_secs_f64(programs.limits.timeout_seconds),
     };
     let (builds, environment) = (programs.builds.clone(), spec.inputs.environment.clone());
@@ -80,5 +65,6 @@ pub(crate) fn workload(spec: &ProgramSpec, programs: &Programs) -> Result<Worklo
         built.program.invocation.environment.clone_from(&environment);
         Ok(vec![built])
     };
-    Ok(Workload { description, cases, kind, builder: Box::new(build) })
+    // Each build lists its own cases, once a host can run it.
+    Ok(Workload { description, cases: Vec::new(), kind, builder: Box::new(build) })
 }

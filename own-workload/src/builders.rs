@@ -29,8 +29,8 @@ pub(crate) struct Buildable {
     pub(crate) has_region: bool,
     /// The time that counts is that between the module's own marks.
     pub(crate) times_region: bool,
-    /// Set if it is not timed as a whole, but benchmark by benchmark.
-    pub(crate) benchmarks: Option<crate::benchmarks::Listing>,
+    /// Set if it is timed benchmark by benchmark: the copy of their package's folder, in which they expect to run.
+    pub(crate) benchmarks_folder: Option<PathBuf>,
     pub(crate) build: Build,
 }
 
@@ -43,7 +43,7 @@ impl Buildable {
             settings: Vec::new(),
             has_region: false,
             times_region: false,
-            benchmarks: None,
+            benchmarks_folder: None,
             build,
         }
     }

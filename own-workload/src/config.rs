@@ -67,6 +67,8 @@ struct Table {
     expected_stdout: Option<Spanned<String>>,
     #[serde(alias = "expected-stderr")]
     expected_stderr: Option<Spanned<String>>,
+    #[serde(default, alias = "exit-status")]
+    exit_status: u8,
 }
 
 #[derive(Deserialize)]
@@ -211,6 +213,7 @@ impl Table {
             },
             expected_stdout: file(self.expected_stdout)?,
             expected_stderr: file(self.expected_stderr)?,
+            exit_status: self.exit_status,
         })
     }
 }

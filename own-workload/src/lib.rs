@@ -25,8 +25,7 @@ use toolbox::Cache;
 
 use builders::Buildable;
 
-/// Reads and checks what the user named. Nothing is installed or compiled yet, unless the cases are benchmarks,
-/// which only their executable can list.
+/// Reads and checks what the user named. Nothing is compiled yet.
 #[doc(hidden)]
 pub fn workload(programs: &Programs) -> Result<Workload<'static>> {
     if let [ProgramSpec { recipe: Recipe::Library { module, calls }, .. }] = &programs.programs[..] {

@@ -55,6 +55,7 @@ pub(crate) fn of(spec: &ProgramSpec, buildable: &Buildable, start: &Path) -> Res
         expected_stdout: expected(&spec.expected_stdout, "stdout")?,
         expected_stderr: expected(&spec.expected_stderr, "stderr")?,
         timed_region: buildable.times_region,
+        exit_status: spec.exit_status.into(),
     })
 }
 

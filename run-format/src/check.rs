@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::{FORMAT_VERSION, Failure, Manifest, Record, Round, Samples, Shard, Status};
+use crate::{FORMAT_VERSION, Failure, LAYOUTS, Manifest, Record, Round, Samples, Shard, Status};
 
 pub fn manifest(manifest: &Manifest) -> Result<()> {
     let Manifest { format_version, rows, cases, reference, .. } = manifest;
@@ -16,6 +16,9 @@ pub fn manifest(manifest: &Manifest) -> Result<()> {
         "the reference `{reference}` is not one of the rows"
     );
     rows.iter().filter_map(|row| row.unavailable.as_ref()).try_for_each(failure)?;
+    for &row in cases.iter().flat_map(|case| &case.absent_from) {
+        within("row", row, rows.len())?;
+    }
     if let Some(Shard { index, count }) = manifest.request.shard {
         ensure!((1..=count).contains(&index), "there is no shard {index} of {count}");
         for case in cases.iter().filter(|case| case.excluded.is_none()) {
@@ -56,11 +59,13 @@ pub fn record(record: &Record, manifest: &Manifest) -> Result<()> {
         Record::Unsettled { row, case, .. } | Record::Exit { row, case, .. } => {
             known_row(*row).and(known_case(*case))
         }
-        Record::Pass { seconds, .. } => {
+        Record::NoLayouts { row, .. } => known_row(*row),
+        Record::FollowUp { layout: Some(layout @ LAYOUTS..), .. } => bail!("there is no layout {layout}"),
+        Record::Pass { seconds, .. } | Record::FollowUp { seconds, .. } => {
             ensure!(seconds.is_finite(), "a pass cannot take {seconds} seconds");
             Ok(())
         }
-        Record::End { .. } => Ok(()),
+        Record::Yardstick { .. } | Record::End { .. } => Ok(()),
     }
 }
 

@@ -24,7 +24,7 @@ pub use cargo::CargoRecipe;
 pub use folder::{locate, new_folder};
 pub use manifest::{Case, Machine, Manifest, Protocol, Throughput, Workload};
 pub use metric::Metric;
-pub use record::{Ending, Failure, Record, Round, Sample, Samples, Status};
+pub use record::{Ending, Failure, LAYOUTS, Record, Round, Sample, Samples, Status};
 pub use request::{
     Calls, CompilerFlags, Inputs, Limits, ProgramSpec, Programs, Recipe, Request, Schedule, Shard,
     SodiumSuite, TrainingInputs, WorkloadSpec,
@@ -34,4 +34,4 @@ pub use run::Run;
 pub use writer::Writer;
 
 /// The version of the run format that this release writes.
-pub const FORMAT_VERSION: u32 = 2;
+pub const FORMAT_VERSION: u32 = 3;

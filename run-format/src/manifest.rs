@@ -90,6 +90,12 @@ pub struct Case {
     pub throughput: Option<Throughput>,
     /// The time is that between the module's own marks, not the whole process's.
     pub timed_region: bool,
+    /// The status with which the user said that the program ends when all is well.
+    #[serde(default)]
+    pub exit_status: i32,
+    /// The rows whose build has no such benchmark.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub absent_from: Vec<usize>,
 }
 
 /// What one iteration of a case does, for a case that is also reported as a rate.

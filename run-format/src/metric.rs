@@ -11,10 +11,8 @@ pub struct Metric(Cow<'static, str>);
 impl Metric {
     /// The time that ranks a row.
     pub const TIME: Self = Self::named("time_ns");
-    /// Of a whole process, on the clock. An interleaved process is charged only the time that it had the core.
+    /// Of a whole process, on the clock, less its pauses and its waits for a core.
     pub const WALL_TIME: Self = Self::named("wall_ns");
-    /// Of a whole process that ran by itself, beside a round in which the rows were interleaved.
-    pub const TIME_ALONE: Self = Self::named("alone_ns");
     /// Of a whole process, in the program and in the kernel for it.
     pub const CPU_TIME: Self = Self::named("cpu_ns");
     /// Within a module's `_start`, by the guest's clock.

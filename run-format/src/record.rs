@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::Metric;
 
+/// How many layouts of their code two builds are measured under, before a gate fails one. Layout 0 is as built.
+pub const LAYOUTS: u32 = 4;
+
 /// Something that happened during a run. Passes count from 0, and each starts fresh processes for every row.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
@@ -50,12 +53,29 @@ pub enum Record {
         /// It did less work when it was paused, so the clock ends it and not its work.
         is_fixed_time: bool,
     },
+    /// The CPU time of each of a few fixed loops, which shows how fast the machine was at that moment.
+    Yardstick {
+        pass: u32,
+        ns: Vec<u64>,
+    },
     /// A pass is complete.
     Pass {
         pass: u32,
         seconds: f64,
         /// The CPU time that other programs and the hypervisor took meanwhile, in cores.
         other_load: Option<f64>,
+    },
+    /// A pass is complete that measured only what the gate had not decided. Only comparisons use its samples.
+    FollowUp {
+        pass: u32,
+        seconds: f64,
+        /// Set if it was one of the passes that try each layout in turn.
+        layout: Option<u32>,
+    },
+    /// A row's code cannot be laid out anew, so the gate judges it as it was built.
+    NoLayouts {
+        row: usize,
+        reason: String,
     },
     /// The run is complete.
     End {
@@ -152,10 +172,12 @@ pub enum Status {
 pub enum Ending {
     /// It ran the planned number.
     Planned,
-    /// Every interval was as narrow as `--precision` asked.
+    /// Every interval was as narrow as was asked for.
     PrecisionReached,
-    /// `--time-budget` was spent first.
+    /// The time budget was spent first.
     TimeBudgetSpent,
+    /// More passes could not change the gate's outcome.
+    GateSettled,
 }
 
 impl From<(u32, u32)> for Round {

@@ -21,6 +21,9 @@ pub struct Request {
     pub fill_seconds: Option<f64>,
     /// The wanted half-width of every interval, as a fraction: 0.01 is ±1%.
     pub precision: Option<f64>,
+    /// The run ends before its time once every interval is this narrow. Unlike `precision`, it adds no pass.
+    #[serde(default)]
+    pub sufficient_precision: Option<f64>,
     pub time_budget_seconds: Option<f64>,
     /// Iterations of each executable, under the article's protocol.
     pub iterations: Option<u32>,
@@ -103,6 +106,9 @@ pub struct Programs {
     /// The gate on every later build against the first, as a fraction: 0.05 is 5% slower.
     #[serde(default)]
     pub fail_if_slower: Option<f64>,
+    /// The gate may pass although a later build lacks one of the first build's cases.
+    #[serde(default)]
+    pub allow_removed: bool,
 }
 
 /// What every run of a program is held to.
@@ -123,6 +129,9 @@ pub struct ProgramSpec {
     /// Files. Without them, those beside the program's own file count.
     pub expected_stdout: Option<String>,
     pub expected_stderr: Option<String>,
+    /// The status with which it ends when all is well.
+    #[serde(default)]
+    pub exit_status: u8,
 }
 
 /// How a program is built.
@@ -234,6 +243,16 @@ impl WorkloadSpec {
     /// Empty unless the run's builds have names.
     pub fn builds(&self) -> &[Build] {
         if let Self::Programs(Programs { builds, .. }) = self { builds } else { &[] }
+    }
+
+    /// The threshold of the run's own gate, if it has one.
+    pub fn gate(&self) -> Option<f64> {
+        if let Self::Programs(programs) = self { programs.fail_if_slower } else { None }
+    }
+
+    /// Whether its cases are calls of a library module's exports.
+    pub fn is_library(&self) -> bool {
+        self.programs().iter().any(|spec| matches!(spec.recipe, Recipe::Library { .. }))
     }
 
     pub fn programs_mut(&mut self) -> &mut [ProgramSpec] {

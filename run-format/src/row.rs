@@ -32,6 +32,9 @@ pub struct Row {
     pub stands_for: Option<String>,
     /// Summed over the row's programs.
     pub compilation: Option<Compilation>,
+    /// By case, where each is a program of its own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub case_compilations: Vec<Option<Compilation>>,
     /// For an interpreter: the code and data of its program and of its own libraries.
     #[serde(default)]
     pub runtime_bytes: Option<u64>,
@@ -121,6 +124,14 @@ pub enum Caveat {
 }
 
 impl Row {
+    /// What compiling these cases cost. A shard compiles every case, but runs only its own.
+    pub fn compilation_of(&self, cases: &[usize]) -> Option<Compilation> {
+        if self.case_compilations.is_empty() {
+            return self.compilation;
+        }
+        Compilation::sum(cases.iter().filter_map(|&case| *self.case_compilations.get(case)?))
+    }
+
     pub fn is_control(&self) -> bool {
         self.role == Role::Control
     }
@@ -131,6 +142,16 @@ impl Row {
 
     pub fn is_interpreter(&self) -> bool {
         self.execution == Execution::Interpreter
+    }
+}
+
+impl Compilation {
+    /// `None` if there are no parts.
+    pub fn sum(parts: impl IntoIterator<Item = Self>) -> Option<Self> {
+        parts.into_iter().reduce(|sum, next| Self {
+            cpu_seconds: sum.cpu_seconds + next.cpu_seconds,
+            artifact_bytes: sum.artifact_bytes + next.artifact_bytes,
+        })
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::{
-    FORMAT_VERSION, Manifest, Record, Samples, check,
+    Manifest, Record, Samples, check,
     files::{self, Lines},
     migration,
 };
@@ -23,10 +23,11 @@ pub struct Run {
 impl Run {
     /// Reads and checks the run in `folder`, which may be unfinished or still being written.
     ///
-    /// A run of an older format is migrated in memory, and its manifest keeps that `format_version`.
+    /// A run of format 1 is migrated in memory. Format 3 only added to format 2, which is therefore read as it is.
+    /// Either keeps its `format_version`.
     pub fn open(folder: &Path) -> Result<Self> {
         let (version, manifest) = files::manifest(folder)?;
-        if version < FORMAT_VERSION {
+        if version < 2 {
             return migration::open(folder, manifest);
         }
         let manifest = current_manifest(folder, manifest)?;

@@ -334,9 +334,13 @@ pub(crate) struct Compare {
     pub(crate) a: String,
     /// What to judge: RUN, RUN#row-id or RUN#build.
     pub(crate) b: String,
-    /// Exit with 1 if a row of B is slower by more than this, or no longer works.
+    /// Exit with 0 only if every case of B is shown to be within this of A. Exit with 1 if one is slower than that
+    /// or no longer works, and with 2 if the runs do not settle it.
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     pub(crate) fail_if_slower: Option<f64>,
+    /// Let the gate pass although B lacks some of A's cases or rows.
+    #[arg(long, requires = "fail_if_slower")]
+    pub(crate) allow_removed: bool,
     /// What to compare. By default slowdowns, in which the machine's drift cancels, unless the two
     /// runs differ in their program or their reference.
     #[arg(long, value_enum, ignore_case = true)]

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use run_format::{Failure, Module, Status};
+use run_format::{Failure, Metric, Module, Status};
 use serde::Serialize;
 
-use super::Basis;
-use crate::{
-    caveat::Caveat, estimate::Estimate, formatting, samples::Samples, series::Series, verdict::Change,
+use super::{
+    Basis,
+    sides::{Observed, Sides, Subject},
 };
+use crate::{caveat::Caveat, estimate::Estimate, formatting, samples::Samples, verdict::Change};
 
 #[derive(Debug, Serialize)]
 pub(super) struct RowChange {
@@ -34,7 +35,7 @@ pub(super) struct Pair {
     pub(super) b_build: Option<String>,
     pub(super) a_module: Option<Module>,
     pub(super) b_module: Option<Module>,
-    /// The geometric mean of the compared cases' times.
+    /// The geometric mean of the compared cases' mean times.
     pub(super) a_ns: Option<f64>,
     pub(super) b_ns: Option<f64>,
     /// By case, its time in A and in B.
@@ -53,26 +54,25 @@ pub(super) struct Pair {
 
 /// A pair's ratios before their verdicts, which depend on how many ratios there are in all.
 pub(super) struct Estimates {
-    pair: Pair,
-    overall: Option<Estimate>,
+    pub(super) pair: Pair,
+    pub(super) rows: [usize; 2],
+    /// Those that were compared, each with its index in A and in B.
+    pub(super) cases: Vec<[usize; 2]>,
+    pub(super) overall: Option<Estimate>,
     per_case: Vec<(String, Estimate)>,
     /// The references' slowdowns are 1 by definition, so they matter only when they break.
-    is_yardstick: bool,
-}
-
-enum Method {
-    WithinRounds(Series),
-    AcrossRuns([Series; 2]),
+    pub(super) is_unit: bool,
 }
 
 impl Estimates {
-    pub(super) fn new(samples: &[Samples; 2], rows: [usize; 2], basis: Basis, paired: bool) -> Self {
-        let [a, b] = samples;
+    pub(super) fn new(sides: &Sides, rows: [usize; 2]) -> Self {
+        let (a, b, basis) = (&sides.a.samples, &sides.b.samples, sides.basis);
         let [row_a, row_b] = rows;
         let in_b: HashMap<&str, usize> =
             b.manifest.cases.iter().enumerate().map(|(index, case)| (case.name.as_str(), index)).collect();
         let name = |case: usize| a.manifest.cases[case].name.clone();
-        let worked = a.times(row_a).cases().into_iter();
+        let worked = (0..a.manifest.cases.len())
+            .filter(|&case| !sides.a.times(&Metric::TIME, Some(case), row_a).is_empty());
         let shared: Vec<[usize; 2]> =
             worked.filter_map(|case| Some([case, *in_b.get(name(case).as_str())?])).collect();
         let broken =
@@ -84,36 +84,28 @@ impl Estimates {
             broken.extend(wrong_outputs(b, row_b).map(|(case, failure)| (case.to_owned(), failure.clone())));
         }
 
-        let series = |samples: &Samples, row| match basis {
-            Basis::Slowdown => samples.ratios(row, samples.reference),
-            Basis::Time => samples.times(row),
-        };
-        let method = match paired {
-            true => Method::WithinRounds(a.ratios(row_b, row_a)),
-            false => Method::AcrossRuns([series(a, row_a), series(b, row_b)]),
-        };
         let are_references =
             rows == [a.reference, b.reference] && (basis == Basis::Slowdown || a.manifest.has_native());
-        let is_yardstick = basis == Basis::Slowdown && are_references;
-        let mut cases = shared;
-        cases.retain(|&case| method.ratio(&[case]).is_some());
+        let is_unit = basis == Basis::Slowdown && are_references;
+        let mut compared = Vec::new();
+        for cases in shared {
+            let observed = sides.observe(&Subject { rows, cases: Some(cases), metric: Metric::TIME });
+            if let Some(ratio) = sides.ratio(&[&observed]) {
+                compared.push((cases, observed, ratio));
+            }
+        }
         let reason = match obstacles {
             [Some(cause), _] => Some(format!("A {cause}")),
             [_, Some(cause)] => Some(format!("B {cause}")),
-            _ if is_yardstick => Some("it is the reference, whose slowdown is always 1".to_owned()),
-            _ => cases.is_empty().then(|| "no case has a time in both".to_owned()),
+            _ if is_unit => Some("it is the reference, whose slowdown is always 1".to_owned()),
+            _ => compared.is_empty().then(|| "no case has a time in both".to_owned()),
         };
         if reason.is_some() {
-            cases.clear();
+            compared.clear();
         }
 
-        let times = [a.times(row_a), b.times(row_b)];
-        let ns = |cases: &[[usize; 2]]| {
-            [0, 1].map(|side| {
-                times[side].mean(&Vec::from_iter(cases.iter().map(|case| case[side]))).map(Estimate::value)
-            })
-        };
-        let [a_ns, b_ns] = ns(&cases);
+        let all = Vec::from_iter(compared.iter().map(|(_, observed, _)| observed));
+        let [a_ns, b_ns] = [0, 1].map(|side| mean_time(&all, side));
         let (row_a, row_b) = (&a.manifest.rows[row_a], &b.manifest.rows[row_b]);
         Self {
             pair: Pair {
@@ -129,18 +121,20 @@ impl Estimates {
                 b_module: row_b.module.clone(),
                 a_ns,
                 b_ns,
-                case_ns: cases.iter().map(|&case| (name(case[0]), ns(&[case]))).collect(),
+                case_ns: compared
+                    .iter()
+                    .map(|(cases, observed, _)| (name(cases[0]), observed.times().map(Some)))
+                    .collect(),
                 variants: [row_a, row_b].map(|row| row.variant.clone()),
                 reason,
                 broken,
                 are_references,
             },
-            overall: method.ratio(&cases),
-            per_case: cases
-                .iter()
-                .filter_map(|&case| Some((name(case[0]), method.ratio(&[case])?)))
-                .collect(),
-            is_yardstick,
+            rows,
+            cases: compared.iter().map(|&(cases, ..)| cases).collect(),
+            overall: sides.ratio(&all),
+            per_case: compared.iter().map(|&(cases, _, ratio)| (name(cases[0]), ratio)).collect(),
+            is_unit,
         }
     }
 
@@ -149,8 +143,8 @@ impl Estimates {
     }
 
     pub(super) fn judge(self, overall_risk: f64, case_risk: f64) -> Option<RowChange> {
-        let Self { pair, overall, per_case, is_yardstick } = self;
-        (!is_yardstick || !pair.broken.is_empty()).then(|| RowChange {
+        let Self { pair, overall, per_case, is_unit, .. } = self;
+        (!is_unit || !pair.broken.is_empty()).then(|| RowChange {
             pair,
             overall: Change::of(overall, overall_risk),
             cases: per_case.len(),
@@ -162,17 +156,10 @@ impl Estimates {
     }
 }
 
-impl Method {
-    /// Each case is given as its index in A and its index in B.
-    fn ratio(&self, cases: &[[usize; 2]]) -> Option<Estimate> {
-        let of_side = |side: usize| cases.iter().map(|case| case[side]).collect::<Vec<_>>();
-        match self {
-            Self::WithinRounds(ratios) => ratios.mean(&of_side(0)),
-            Self::AcrossRuns([a, b]) => {
-                Some(Estimate::weighted_sum(&[(-1.0, a.mean(&of_side(0))?), (1.0, b.mean(&of_side(1))?)]))
-            }
-        }
-    }
+/// The geometric mean over cases, on one side.
+fn mean_time(cases: &[&Observed], side: usize) -> Option<f64> {
+    let logs: f64 = cases.iter().map(|observed| observed.times()[side].ln()).sum();
+    (!cases.is_empty()).then(|| (logs / cases.len() as f64).exp())
 }
 
 /// What keeps a row from having any speed, as the rest of a sentence about it.
@@ -187,7 +174,7 @@ fn obstacle(samples: &Samples, row: usize) -> Option<String> {
 fn wrong_outputs<'a>(samples: &'a Samples, row: usize) -> impl Iterator<Item = (&'a str, &'a Failure)> {
     samples.manifest.cases.iter().enumerate().filter_map(move |(index, case)| {
         let failure = samples.failure(row, index).filter(|failure| failure.status == Status::WrongOutput)?;
-        (row == samples.reference || samples.left_out(index).is_none())
+        (row == samples.reference || samples.not_comparable(index).is_none())
             .then_some((case.name.as_str(), failure))
     })
 }

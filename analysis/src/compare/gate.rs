@@ -1,16 +1,25 @@
-//! The decision that CI acts on.
+//! The decision that CI acts on. It passes only what was shown to be within the threshold.
+
+mod evidence;
+mod follow_up;
+mod judgement;
+mod obstacles;
+mod reasons;
 
 use serde::Serialize;
 
-use super::{change::RowChange, warning::Warning};
-use crate::{formatting, verdict::Verdict};
+use crate::formatting;
+pub(super) use evidence::Evidence;
+use evidence::{LayoutEffect, Layouts, Quantity};
+pub use follow_up::FollowUp;
+use judgement::{Judged, Judgement, Standing};
 
 /// What a gate decided.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum GateOutcome {
     Passed,
-    /// A row is slower by more than the threshold, or no longer works.
+    /// A row or a case is shown to be slower by more than the threshold, or no longer works.
     Failed,
     /// The runs hold too little to decide on.
     Undecided,
@@ -21,60 +30,71 @@ pub(super) struct Gate {
     pub(super) threshold: f64,
     pub(super) outcome: GateOutcome,
     pub(super) reasons: Vec<String>,
-    pub(super) warnings: Vec<Warning>,
+    /// Where layout matters, and by how much.
+    pub(super) warnings: Vec<String>,
+    checks: Vec<CheckReport>,
+    /// For a gate that passed: how near it came to not passing.
+    #[serde(skip)]
+    pub(super) margin: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+struct CheckReport {
+    row: String,
+    case: Option<String>,
+    quantity: Quantity,
+    standing: Standing,
+    ratio: f64,
+    ci: Option<[f64; 2]>,
+    processes: usize,
+    layouts: Option<LayoutEffect>,
 }
 
 impl Gate {
-    pub(super) fn new(
-        rows: &[RowChange],
-        threshold: f64,
-        is_about_references: bool,
-        fixed_time: &[String],
-    ) -> Self {
-        let mut failures = Vec::new();
-        let (mut too_wide, mut without_interval) = (Vec::new(), Vec::new());
-        for row in rows {
-            let id = &row.pair.b;
-            let broken: Vec<&String> = row.pair.broken.keys().collect();
-            if !broken.is_empty() {
-                failures.push(format!("{id} no longer works on {}", formatting::some_of(&broken)));
-            }
-            match (row.overall.ratio, row.overall.ci) {
-                (Some(ratio), _) if row.overall.verdict == Verdict::Slower && ratio > 1.0 + threshold => {
-                    failures.push(format!("{id} is {} slower", formatting::percent(ratio - 1.0)));
-                }
-                (Some(_), Some([_, high])) if high > 1.0 + threshold => too_wide.push(id.clone()),
-                (Some(_), None) => without_interval.push(id),
-                _ => {}
-            }
-        }
-        // Every run has a reference, so its match alone must not pass the rows that had none.
-        let is_evidence = |row: &RowChange| {
-            row.overall.ratio.is_some() && (is_about_references || !row.pair.are_references)
-        };
-        let (outcome, reasons) = if !failures.is_empty() {
-            (GateOutcome::Failed, failures)
-        } else if !fixed_time.is_empty() {
-            let reason = format!(
-                "{} runs for a fixed time, which hides any change; give it a fixed amount of work, or leave it \
-                 out with --cases",
-                formatting::some_of(fixed_time)
-            );
-            (GateOutcome::Undecided, vec![reason])
-        } else if !rows.iter().any(is_evidence) {
-            let reason = "no row could be compared; measure the same hosts and cases in both runs";
-            (GateOutcome::Undecided, vec![reason.to_owned()])
-        } else if !without_interval.is_empty() {
-            let reason = format!(
-                "there is no interval for {}; each run needs two complete processes, so finish it with \
-                 `bench --resume`",
-                formatting::some_of(&without_interval)
-            );
-            (GateOutcome::Undecided, vec![reason])
-        } else {
+    pub(super) fn new(evidence: &Evidence, threshold: f64, allow_removed: bool) -> Self {
+        let judgement = Judgement::new(evidence, threshold);
+        let doubts = judgement.doubts(allow_removed);
+        let (outcome, reasons) = if judgement.has_failed() {
+            (GateOutcome::Failed, judgement.failures())
+        } else if doubts.is_empty() {
             (GateOutcome::Passed, Vec::new())
+        } else {
+            (GateOutcome::Undecided, doubts)
         };
-        let warning = (!too_wide.is_empty()).then_some(Warning::TooWide { rows: too_wide, threshold });
-        Self { threshold, outcome, reasons, warnings: warning.into_iter().collect() }
+        Self {
+            threshold,
+            outcome,
+            reasons,
+            warnings: judgement.notes_on_layout(),
+            checks: judgement.checks.iter().map(CheckReport::of).collect(),
+            margin: margin(&judgement).filter(|_| outcome == GateOutcome::Passed),
+        }
+    }
+}
+
+fn margin(judgement: &Judgement) -> Option<String> {
+    let bounds = judgement.checks.iter().filter(|judged| judged.check.quantity == Quantity::Time);
+    let bounds = bounds.filter_map(|judged| Some((judged.ci?[1], judged.check)));
+    let (high, check) = bounds.max_by(|(a, _), (b, _)| a.total_cmp(b))?;
+    Some(format!(
+        "Every case on every row is shown to be within the threshold. The highest bound is {}, for {} {}.",
+        formatting::signed_change(formatting::rounded_outwards([high; 2])[1]),
+        check.row,
+        check.subject()
+    ))
+}
+
+impl CheckReport {
+    fn of(&Judged { check, standing, ci, .. }: &Judged) -> Self {
+        Self {
+            row: check.row.clone(),
+            case: check.case.as_ref().map(|(_, name)| name.clone()),
+            quantity: check.quantity,
+            standing,
+            ratio: check.ratio.value(),
+            ci,
+            processes: check.processes,
+            layouts: if let Layouts::Measured(effect) = check.layouts { Some(effect) } else { None },
+        }
     }
 }

@@ -13,6 +13,13 @@ pub(super) struct Matches {
     pub(super) unmatched: [Vec<String>; 2],
 }
 
+impl Matches {
+    /// Whether this pair is all that was asked about.
+    pub(super) fn is_only(&self, pair: [usize; 2]) -> bool {
+        self.pairs == [pair] && self.unmatched.iter().all(Vec::is_empty)
+    }
+}
+
 pub(super) fn rows(a: Operand, b: Operand) -> Result<Matches> {
     let (in_a, in_b) = (selected(a)?, selected(b)?);
     let (rows_a, rows_b) = (&a.run.manifest.rows, &b.run.manifest.rows);

@@ -57,7 +57,7 @@ impl Comparison {
         if let Some(gate) = &self.gate {
             let threshold = formatting::given_percent(gate.threshold);
             document.heading(format!("Gate at {threshold} slower: {}", formatting::name(gate.outcome)));
-            document.list(gate.reasons.iter().cloned());
+            document.list(gate.reasons.iter().chain(&gate.margin).cloned());
         }
         document
     }
@@ -110,9 +110,9 @@ impl Comparison {
 
     fn explanation(&self) -> String {
         let quantity = match self.basis {
-            _ if self.paired => "time over A's, within the same rounds",
+            _ if self.paired => "mean time over A's, within the same passes",
             Basis::Slowdown => "slowdown over A's",
-            Basis::Time => "time over A's",
+            Basis::Time => "mean time over A's",
         };
         format!(
             "A change is B's {quantity}; plus is slower. The intervals hold all together with 95% \

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, fmt};
 use run_format::Status;
 use serde::{Serialize, Serializer};
 
-use super::{Basis, matching::Matches, program};
+use super::{Basis, drift::Drift, matching::Matches, program, sides::Sides};
 use crate::{formatting, samples::Samples};
 
 /// A doubt about a comparison. Its text gives the remedy.
@@ -20,22 +20,23 @@ pub(super) enum Warning {
     References { a: String, b: String },
     ReferenceRebuilt,
     HiddenByReference,
-    Drift,
+    Drift([f64; 2]),
+    UnknownDrift,
+    OtherCpu,
     Modules { rows: Vec<String> },
     UnmatchedRows { side: char, rows: Vec<String> },
     UnmatchedCases { side: char, cases: Vec<String> },
-    TooWide { rows: Vec<String>, threshold: f64 },
     AboutOneRun(String),
 }
 
 /// The ways in which two runs differ, other than in their times.
-pub(super) fn between(samples: &[Samples; 2], matches: &Matches, basis: Basis) -> Vec<Warning> {
-    let [a, b] = samples.each_ref().map(|samples| samples.manifest);
+pub(super) fn between(sides: &Sides, matches: &Matches) -> Vec<Warning> {
+    let (samples, basis) = ([&sides.a.samples, &sides.b.samples], sides.basis);
+    let [a, b] = samples.map(|samples| samples.manifest);
     let same_source = a.workload.source_sha256 == b.workload.source_sha256;
     let same_reference = program::share_a_reference(a, b);
     let has_changed = program::has_changed(a, b);
-    let [program_a, program_b] =
-        samples.each_ref().map(|side| &side.manifest.rows[side.reference].module_sha256);
+    let [program_a, program_b] = samples.map(|side| &side.manifest.rows[side.reference].module_sha256);
     // Native programs differ between CPUs as a matter of course, and the machines have their own warning.
     let rebuilt = same_reference && a.machine.cpu == b.machine.cpu && program_a != program_b;
     let pairs = matches.pairs.iter().map(|&[in_a, in_b]| (&a.rows[in_a], &b.rows[in_b]));
@@ -58,14 +59,19 @@ pub(super) fn between(samples: &[Samples; 2], matches: &Matches, basis: Basis) -
         (same_source && has_changed).then_some(Warning::ProgramChanged),
         (a.reference != b.reference)
             .then(|| Warning::References { a: a.reference.clone(), b: b.reference.clone() }),
-        (basis == Basis::Time).then_some(Warning::Drift),
+        match sides.drift {
+            Drift::Cancels => None,
+            Drift::Within(range) => Some(Warning::Drift(range)),
+            Drift::Unmeasured => Some(Warning::UnknownDrift),
+            Drift::OtherCpu => Some(Warning::OtherCpu),
+        },
         (basis == Basis::Slowdown && !same_reference).then_some(Warning::HiddenByReference),
         (basis == Basis::Slowdown && rebuilt).then_some(Warning::ReferenceRebuilt),
         (same_source && !has_changed && !rows.is_empty()).then_some(Warning::Modules { rows }),
     ];
     let mut warnings: Vec<Warning> = differences.into_iter().flatten().collect();
 
-    let measured = samples.each_ref().map(|side| -> BTreeSet<&String> {
+    let measured = samples.map(|side| -> BTreeSet<&String> {
         side.times(side.reference).cases().into_iter().map(|case| &side.manifest.cases[case].name).collect()
     });
     for (this, other, side) in [(0, 1, 'A'), (1, 0, 'B')] {
@@ -127,9 +133,18 @@ impl fmt::Display for Warning {
                 "slowdowns against different references hide any change that the reference shares; \
                  check with `--basis time`",
             ),
-            Self::Drift => f.write_str(
-                "times are compared, so a change in the machine's speed between the runs does not cancel \
-                 and is not in the intervals; measure them back to back on a quiet machine",
+            Self::Drift(range) => write!(
+                f,
+                "times are compared, so the intervals are widened by what the machine may have changed between \
+                 the runs, which is {}; to cancel that, measure both in one run, with `bench --against` or `--build`",
+                formatting::rounded_outwards(*range).map(formatting::signed_change).join(" to ")
+            ),
+            Self::UnknownDrift => f.write_str(
+                "times are compared, and a run holds no record of the machine's speed, so there are no intervals; \
+                 measure both again, or in one run with `bench --against` or `--build`",
+            ),
+            Self::OtherCpu => f.write_str(
+                "neither times nor slowdowns carry over to another CPU, so there are no intervals",
             ),
             Self::Modules { rows } => write!(
                 f,
@@ -146,13 +161,6 @@ impl fmt::Display for Warning {
                 f,
                 "cases that only {side} measured are not compared: {}; select the same cases in both runs",
                 formatting::some_of(cases)
-            ),
-            Self::TooWide { rows, threshold } => write!(
-                f,
-                "the interval is too wide to rule out a slowdown of {} for {}; measure again with \
-                 `--precision`",
-                formatting::given_percent(*threshold),
-                formatting::some_of(rows)
             ),
             Self::AboutOneRun(text) => f.write_str(text),
         }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{estimate::Estimate, series::median};
+use crate::{estimate::Estimate, series::median, stopping::Stopping};
 
 /// Every interval is a 95% interval.
 const RISK: f64 = 0.05;
@@ -29,7 +29,7 @@ impl Rounds {
     pub(super) fn figure(&self) -> Option<Figure> {
         let logs: Vec<f64> = self.medians().map(f64::ln).collect();
         let is_usable = !logs.is_empty() && logs.iter().all(|log| log.is_finite());
-        let estimate = is_usable.then(|| Estimate::from_processes(&logs))?;
+        let estimate = is_usable.then(|| Estimate::from_processes(&logs, Stopping::Fixed))?;
         Some(Figure { value: estimate.value(), ci: estimate.interval(RISK) })
     }
 

@@ -56,8 +56,8 @@ fn between((row, ours): (&RowReport, &Costs), (engine, theirs): (&RowReport, &Co
     let engine_compile = theirs.compile_cpu_seconds.or((!engine.precompiled).then_some(0.0))?;
     let extra_compile_seconds = ours.compile_cpu_seconds? - engine_compile;
     let pairs = ours.run_ns_by_pass.as_ref()?.iter().zip(theirs.run_ns_by_pass.as_ref()?);
-    let ratio =
-        Estimate::from_processes(&pairs.map(|(ours, theirs)| (ours / theirs).ln()).collect::<Vec<_>>());
+    let logs = Vec::from_iter(pairs.map(|(ours, theirs)| (ours / theirs).ln()));
+    let ratio = Estimate::from_processes(&logs, ours.stopping);
     let engine_ns = theirs.run_ns?;
     let saving_ns = |ratio: f64| engine_ns * (1.0 - ratio);
     let runs = |ratio: f64| (extra_compile_seconds * 1e9 / saving_ns(ratio)).ceil().max(1.0) as u64;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use run_format::{Metric, Protocol, Record};
 use serde::Serialize;
 
-use crate::{samples::Samples, schedule::Scales, series::median};
+use crate::{samples::Samples, series::median, stopping::Stopping};
 
 /// Times are for one run of every case. A figure that was not measured is absent.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -19,6 +19,8 @@ pub(super) struct Costs {
     pub(super) peak_memory_bytes: Option<u64>,
     #[serde(skip)]
     pub(super) run_ns_by_pass: Option<Vec<f64>>,
+    #[serde(skip)]
+    pub(super) stopping: Stopping,
     /// Of the times that rank the row.
     #[serde(skip)]
     pub(super) is_mostly_startup: bool,
@@ -40,7 +42,7 @@ impl<'a> Usage<'a> {
     pub(super) fn of(samples: &Samples<'a>) -> Self {
         let mut usage = Self::default();
         for shard in &samples.shards {
-            let (passes, scales) = (shard.counted_passes(), Scales::of(shard.run));
+            let passes = shard.counted_passes();
             for record in &shard.run.records {
                 match record {
                     Record::Samples(taken)
@@ -48,8 +50,7 @@ impl<'a> Usage<'a> {
                     {
                         for sample in &taken.values {
                             let by_metric = usage.values.entry((sample.row, taken.case)).or_default();
-                            let value = sample.value() * scales.get(&taken.metric, taken.case);
-                            by_metric.entry(&taken.metric).or_default().push((taken.pass, value));
+                            by_metric.entry(&taken.metric).or_default().push((taken.pass, sample.value()));
                         }
                     }
                     Record::Exit { row, case, pass, status } if passes.contains(pass) => {
@@ -80,7 +81,8 @@ impl<'a> Usage<'a> {
             Protocol::WholeProcess => self.of_processes(row, cases)?,
             Protocol::Article | Protocol::Boundary => return None,
         };
-        let compilation = samples.manifest.rows[row].compilation;
+        costs.stopping = Stopping::of_ranking(&samples.manifest.request);
+        let compilation = samples.manifest.rows[row].compilation_of(cases);
         costs.compile_cpu_seconds = compilation.map(|compilation| compilation.cpu_seconds);
         costs.artifact_bytes = compilation.map(|compilation| compilation.artifact_bytes);
         costs.run_ns = mean(costs.run_ns_by_pass.as_deref());

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use hdrhistogram::Histogram;
-use run_format::{Protocol, Recipe, Record};
+use run_format::{Protocol, Record};
 use serde::Serialize;
 use statrs::statistics::{Data, OrderStatistics};
 
@@ -122,7 +122,9 @@ pub(super) fn warnings(samples: &Samples, control: Option<&Control>) -> Vec<Warn
 
 fn short_calls(samples: &Samples) -> Option<Warning> {
     let manifest = samples.manifest;
-    manifest.request.workload.programs().iter().find(|spec| matches!(spec.recipe, Recipe::Library { .. }))?;
+    if !manifest.request.workload.is_library() {
+        return None;
+    }
     let times = samples.times(samples.reference);
     let is_short = |&case: &usize| times.mean(&[case]).is_some_and(|time| time.value() < SHORTEST_CALL_NS);
     let cases = Vec::from_iter(

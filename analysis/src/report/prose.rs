@@ -254,11 +254,17 @@ impl Report {
 impl Source {
     fn progress(&self, protocol: Protocol) -> String {
         let path = &self.path;
-        let wanted =
-            self.request.precision.map(|precision| format!("±{}", formatting::given_percent(precision)));
+        let reached =
+            self.request.sufficient_precision.filter(|_| self.ending == Some(Ending::PrecisionReached));
+        let wanted = self
+            .request
+            .precision
+            .or(reached)
+            .map(|precision| format!("±{}", formatting::given_percent(precision)));
         let ending = match (self.ending, wanted) {
             (None, _) => format!("so far. It is unfinished: continue it with `bench --resume {path}`"),
             (Some(Ending::Planned), _) => "as planned".to_owned(),
+            (Some(Ending::GateSettled), _) => "and then as many as the gate needed".to_owned(),
             (Some(Ending::PrecisionReached), wanted) => {
                 format!("until every interval was within {}", wanted.as_deref().unwrap_or("the precision"))
             }

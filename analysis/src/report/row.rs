@@ -123,6 +123,22 @@ pub(super) struct Slowdown {
     pub(super) ci: Option<[f64; 2]>,
 }
 
+impl CaseReport {
+    /// A benchmark that only some rows have still has a time on those.
+    fn outside_the_mean(time: Estimate, reason: Option<String>) -> Self {
+        Self {
+            status: Status::Ok,
+            reason,
+            ns: Some(time.value()),
+            operations_per_second: None,
+            bytes_per_second: None,
+            time: Some(time),
+            metrics: BTreeMap::new(),
+            figure: Slowdown::of(None),
+        }
+    }
+}
+
 impl Slowdown {
     pub(super) fn of(estimate: Option<Estimate>) -> Self {
         Self { slowdown: estimate.map(Estimate::value), ci: estimate.and_then(|mean| mean.interval(RISK)) }
@@ -209,7 +225,9 @@ impl RowReport {
         let shows_every_failure = is_reference || !samples.manifest.has_native();
         let is_own = |case: &usize| {
             scope.planned.binary_search(case).is_ok()
-                || ((shows_every_failure || samples.fixed_ns(*case).is_some())
+                || ((shows_every_failure
+                    || samples.fixed_ns(*case).is_some()
+                    || samples.absence(*case).is_some())
                     && samples.failure(index, *case).is_some())
         };
         let own = (0..samples.manifest.cases.len()).filter(|case| row.unavailable.is_none() && is_own(case));
@@ -255,6 +273,11 @@ impl RowReport {
         let unmeasured = per_case.len() - measured.len() - failures.len() - zero_median_cases.len();
         let shortfall = row.unavailable.clone().or_else(|| shortfall(measured.len(), &failures, unmeasured));
         let status = shortfall.as_ref().map_or(Status::Ok, |shortfall| shortfall.status);
+        for case in 0..samples.manifest.cases.len() {
+            if let Some(time) = samples.time_outside_the_mean(index, case) {
+                per_case.insert(name(case), CaseReport::outside_the_mean(time, samples.left_out(case)));
+            }
+        }
         // A host that miscomputes one case has no speed worth quoting.
         let averaged = if status == Status::WrongOutput { &[][..] } else { &measured };
         let families =

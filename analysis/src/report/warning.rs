@@ -114,7 +114,8 @@ impl fmt::Display for Warning {
             Self::ExitStatus { case, status, rows } => write!(
                 f,
                 "{case} exited with status {status} on {}, so the figures may be those of an error; \
-                 check its arguments, --dir and --stdin with `bench --show-commands`",
+                 check its arguments, --dir and --stdin with `bench --show-commands`, or declare that status \
+                 with --exit-status {status}",
                 formatting::some_of(rows)
             ),
             Self::MissingShards { missing, count } => write!(

@@ -34,6 +34,7 @@ pub(super) fn warnings(samples: &Samples) -> Vec<Warning> {
         let rows = samples.manifest.rows.iter().enumerate().filter(|(_, row)| !row.is_control());
         let statuses =
             rows.filter_map(|(row, stored)| Some((usage.failing_status(row, index)?, stored.id.clone())));
+        let statuses = statuses.filter(|&(status, _)| status != case.exit_status);
         for (status, rows) in formatting::grouped(statuses) {
             warnings.push(Warning::ExitStatus { case: case.name.clone(), status, rows });
         }

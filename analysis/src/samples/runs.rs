@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use run_format::{Metric, Record};
 
 use super::{Samples, Timing};
-use crate::schedule::Scales;
 
 /// What was measured of one run besides the time that ranks it.
 #[derive(Clone, Copy, Default)]
@@ -24,7 +23,6 @@ impl Runs {
         let mut runs = HashMap::new();
         for (index, shard) in samples.shards.iter().enumerate() {
             let mut pending: HashMap<_, Readings> = HashMap::new();
-            let scales = Scales::of(shard.run);
             for record in &shard.run.records {
                 let Record::Samples(taken) = record else { continue };
                 let Some(case) = taken.case.filter(|&case| samples.cases[case].shard == Some(index)) else {
@@ -32,7 +30,7 @@ impl Runs {
                 };
                 for sample in &taken.values {
                     let key = (case, sample.row, taken.pass);
-                    let value = Some(sample.value() * scales.get(&taken.metric, taken.case));
+                    let value = Some(sample.value());
                     if let Some((_, round)) = taken.timed_round() {
                         let readings = pending.remove(&key).unwrap_or_default();
                         runs.entry((case, sample.row, (taken.pass, round.index))).or_insert(readings);

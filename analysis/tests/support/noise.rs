@@ -1,10 +1,12 @@
 //! A seeded model of a machine that does not hold still.
 
-use std::f64::consts::TAU;
+#[path = "normal.rs"]
+mod normal;
 
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
 use crate::plan::{NATIVE, Plan};
+use normal::normal;
 
 /// Standard deviations of log time, except where a field says otherwise.
 #[derive(Clone, Copy)]
@@ -48,9 +50,4 @@ impl Noise {
             (speed + *of_process + *of_cell + self.slice * normal(&mut random)).exp() * (1.0 + delay)
         })
     }
-}
-
-/// Box and Muller's transform.
-fn normal(random: &mut StdRng) -> f64 {
-    (-2.0 * (1.0 - random.random::<f64>()).ln()).sqrt() * (TAU * random.random::<f64>()).cos()
 }

@@ -24,7 +24,7 @@ use nix::{
 use run_format::{Failure, Status};
 use toolbox::Watchdog;
 
-use super::{interrupt, machine, recorder::Recorder};
+use super::{interrupt, machine, recorder::Recorder, usage::Usage};
 use crate::{Launch, host::one_line};
 
 const STDERR_KEPT: usize = 2048;
@@ -42,7 +42,19 @@ pub(crate) enum OutputFault {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Cores {
     Measuring,
+    /// On a hybrid CPU, a time would otherwise depend on the kind of core that the process happened to get.
+    Performance,
     Any,
+}
+
+impl Cores {
+    pub(super) fn list(self) -> Vec<usize> {
+        match self {
+            Self::Measuring => Vec::from_iter(machine::measuring_core()),
+            Self::Performance => machine::performance_cores(),
+            Self::Any => machine::allowed_cores(),
+        }
+    }
 }
 
 pub(crate) struct Child {
@@ -75,16 +87,14 @@ impl Child {
     fn try_spawn(launch: &Launch, cores: Cores) -> io::Result<Self> {
         let mut command = launch.command();
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-        let mut measuring = CpuSet::new();
-        measuring.set(machine::measuring_core().ok_or_else(|| io::Error::other("no core to run on"))?)?;
+        let mut allowed = CpuSet::new();
+        cores.list().into_iter().try_for_each(|core| allowed.set(core))?;
         // SAFETY: the closure makes only system calls, and allocates nothing.
         unsafe {
             command.pre_exec(move || {
                 set_pdeathsig(Signal::SIGKILL)?;
                 setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
-                if cores == Cores::Measuring {
-                    sched_setaffinity(Pid::from_raw(0), &measuring)?;
-                }
+                sched_setaffinity(Pid::from_raw(0), &allowed)?;
                 Ok(())
             });
         }
@@ -126,22 +136,23 @@ impl Child {
         }
     }
 
-    pub(crate) fn thaw(&self) {
-        let _ = killpg(self.pid(), Signal::SIGCONT);
-    }
-
-    /// Whether it has written to standard output, or closed it.
-    pub(crate) fn has_answered(&self) -> bool {
-        self.ready_streams(Duration::ZERO).0
-    }
-
     /// Wakes the child with a line to read.
     pub(crate) fn send(&mut self, line: &str) -> Result<(), OutputFault> {
+        let written = self.write_line(line);
+        let _ = killpg(self.pid(), Signal::SIGCONT);
+        written
+    }
+
+    /// Unlike [`Self::send`], this leaves a stopped process stopped.
+    pub(crate) fn write_line(&mut self, line: &str) -> Result<(), OutputFault> {
         self.stderr_start.clear();
         self.stderr_length = 0;
-        let written = self.stdin.write_all(format!("{line}\n").as_bytes());
-        self.thaw();
-        written.map_err(|_| OutputFault::Closed)
+        self.stdin.write_all(format!("{line}\n").as_bytes()).map_err(|_| OutputFault::Closed)
+    }
+
+    /// It is exact only while the child is frozen.
+    pub(crate) fn usage(&self) -> Usage {
+        Usage::of(self.pid())
     }
 
     /// The next line of standard output, without its end.

@@ -1,6 +1,6 @@
 //! Facts about this machine, from Linux's `/proc` and `/sys`.
 
-use std::{env, fs, num::NonZero, thread, time::Instant};
+use std::{env, fs, num::NonZero, path::Path, sync::LazyLock, thread, time::Instant};
 
 use nix::{
     sched::{CpuSet, sched_getaffinity, sched_setaffinity},
@@ -21,7 +21,7 @@ pub fn stack_bytes() -> u64 {
 
 /// What the stored run says about this machine.
 pub fn describe() -> Machine {
-    let cpu_setting = |name: &str| setting(&format!("/sys/devices/system/cpu/{name}"));
+    let cpu_setting = |name: &str| setting(format!("/sys/devices/system/cpu/{name}"));
     let core = measuring_core().unwrap_or(0);
     let boost = cpu_setting("cpufreq/boost").map(|on| on == "1");
     Machine {
@@ -45,9 +45,44 @@ pub fn cpu_fingerprint() -> String {
     format!("{} {model:?} {}", env::consts::ARCH, cpu_features())
 }
 
-/// The one core that workers run on: the last that we may use, as the first takes most interrupts.
+/// The one core that workers run on: the last performance core, as the first takes most interrupts.
 pub(crate) fn measuring_core() -> Option<usize> {
-    allowed_cores().pop()
+    performance_cores().pop()
+}
+
+/// The fastest kind among the cores that we may use. Linux numbers a hybrid CPU's efficiency cores last.
+pub(crate) fn performance_cores() -> Vec<usize> {
+    static CORES: LazyLock<Vec<usize>> =
+        LazyLock::new(|| fastest_among(allowed_cores(), Path::new("/sys/devices")));
+    CORES.clone()
+}
+
+/// Intel's hybrid CPUs list their performance cores. Arm's and AMD's give each core a capacity or a top speed.
+fn fastest_among(mut cores: Vec<usize>, devices: &Path) -> Vec<usize> {
+    /// Cores of one kind can differ a little in their top speeds.
+    const SAME_KIND: f64 = 0.85;
+
+    let intels = setting(devices.join("cpu_core/cpus"));
+    let strength = |core: usize| -> f64 {
+        if let Some(list) = &intels {
+            return f64::from(u8::from(is_listed(core, list)));
+        }
+        let fact =
+            |name: &str| setting(devices.join(format!("system/cpu/cpu{core}/{name}")))?.parse::<f64>().ok();
+        fact("cpu_capacity").unwrap_or(1.0) * fact("cpufreq/cpuinfo_max_freq").unwrap_or(1.0)
+    };
+    let strongest = cores.iter().map(|&core| strength(core)).fold(0.0, f64::max);
+    cores.retain(|&core| strength(core) >= SAME_KIND * strongest);
+    cores
+}
+
+/// `list` is in the kernel's form, such as `0-7,16`.
+fn is_listed(core: usize, list: &str) -> bool {
+    list.split(',').any(|range| {
+        let (first, last) = range.split_once('-').unwrap_or((range, range));
+        first.parse().is_ok_and(|first: usize| first <= core)
+            && last.parse().is_ok_and(|last: usize| core <= last)
+    })
 }
 
 pub(crate) fn allowed_cores() -> Vec<usize> {
@@ -66,13 +101,6 @@ pub(crate) fn on_measuring_core<T>(work: impl FnOnce() -> T) -> T {
     let result = work();
     let _ = sched_setaffinity(this_thread, &allowed);
     result
-}
-
-/// The memory that new programs could take without swapping.
-pub(crate) fn available_memory_bytes() -> Option<u64> {
-    let facts = fs::read_to_string("/proc/meminfo").ok()?;
-    let kibibytes = facts.lines().find_map(|line| line.strip_prefix("MemAvailable:")?.strip_suffix("kB"))?;
-    Some(kibibytes.trim().parse::<u64>().ok()? * 1024)
 }
 
 /// Finds how much CPU time went to other programs over a stretch of time.
@@ -133,6 +161,31 @@ fn value_in(file: &str, name: &str, separator: char) -> Option<String> {
     pairs.find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim().to_owned())
 }
 
-fn setting(file: &str) -> Option<String> {
+fn setting(file: impl AsRef<Path>) -> Option<String> {
     Some(fs::read_to_string(file).ok()?.trim().to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn fastest(allowed: &[usize], files: &[(&str, &str)]) -> Vec<usize> {
+        let devices = tempfile::tempdir().unwrap();
+        toolbox::write_files(files, devices.path()).unwrap();
+        fastest_among(allowed.to_vec(), devices.path())
+    }
+
+    #[test]
+    fn a_hybrid_cpu_measures_on_its_performance_cores() {
+        assert_eq!(fastest(&[0, 1, 2], &[]), [0, 1, 2]);
+        let intel = [("cpu_core/cpus", "0-1,3\n")];
+        assert_eq!(fastest(&[0, 1, 2, 3, 4], &intel), [0, 1, 3]);
+        assert_eq!(fastest(&[2, 4], &intel), [2, 4], "they are all that we may use");
+        let arm = [
+            ("system/cpu/cpu0/cpu_capacity", "1024\n"),
+            ("system/cpu/cpu1/cpu_capacity", "1000\n"),
+            ("system/cpu/cpu2/cpu_capacity", "446\n"),
+        ];
+        assert_eq!(fastest(&[0, 1, 2], &arm), [0, 1]);
+    }
 }

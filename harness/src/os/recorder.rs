@@ -14,7 +14,7 @@ use std::{
 use anyhow::{Result, anyhow, ensure};
 use perf_event::{Builder, SampleFlag, Sampler, data::Record, events::Software};
 
-use super::{child::Cores, machine};
+use super::child::Cores;
 use crate::recording::{Mapping, RawSample, Recording};
 
 /// Not a round number, so that it cannot keep step with a timer of the program's.
@@ -95,10 +95,7 @@ impl Recorder {
 
     /// The kernel follows a process's children only with an event for each core that they may run on.
     pub(super) fn attach(&self, process: u32, cores: Cores) -> io::Result<()> {
-        let cores = match cores {
-            Cores::Measuring => Vec::from_iter(machine::measuring_core()),
-            Cores::Any => machine::allowed_cores(),
-        };
+        let cores = cores.list();
         let mut event = self.permission.event();
         event.observe_pid(process as i32).inherit(true).enable_on_exec(true);
         let buffers = cores.into_iter().map(|core| event.one_cpu(core).build()?.sampled(BUFFER_BYTES));

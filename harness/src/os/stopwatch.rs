@@ -2,11 +2,9 @@
 
 use std::{
     ffi::OsString,
-    fs,
     os::unix::process::ExitStatusExt,
     path::{Path, PathBuf},
     process::ExitStatus,
-    thread,
     time::{Duration, Instant},
 };
 
@@ -22,15 +20,21 @@ use crate::{
     os::recorder::Recorder,
 };
 
-const SOURCE: &str = include_str!("../../stopwatch/stopwatch.c");
+const SOURCES: [(&str, &str); 3] = [
+    ("stopwatch.c", include_str!("../../stopwatch/stopwatch.c")),
+    ("usage.h", include_str!("../../stopwatch/usage.h")),
+    ("yardstick.c", include_str!("../../stopwatch/yardstick.c")),
+];
 /// We read both streams into memory.
 const MOST_OUTPUT_BYTES: u64 = 1 << 30;
 /// For the stopwatch itself, beyond the program's limit.
 const GRACE: Duration = Duration::from_secs(30);
 
+/// The folder of its programs.
 pub(crate) struct Stopwatch(PathBuf);
 
 /// Where a process runs, and within what limits.
+#[derive(Clone, Copy)]
 pub(crate) struct Conditions<'a> {
     pub(crate) folder: &'a Path,
     /// Standard input, output and error.
@@ -46,40 +50,54 @@ pub(crate) struct Conditions<'a> {
 pub(crate) struct Paused<'a> {
     child: Child,
     conditions: Conditions<'a>,
+    turns: Vec<Turn>,
     ran: Duration,
 }
 
+/// A stretch in which a process could run.
 #[derive(Debug, Clone, Copy)]
+pub(crate) struct Turn {
+    /// By the machine's monotonic clock.
+    pub(crate) began_ns: u64,
+    pub(crate) length_ns: u64,
+    /// How much the process had written to standard error when it was paused.
+    pub(crate) stderr_bytes: u64,
+}
+
+#[derive(Debug, Clone)]
 pub(crate) struct Reading {
     pub(crate) status: ExitStatus,
+    /// The time for which it ran or slept. Neither its pauses nor its waits for a core are in this.
     pub(crate) ns: u64,
     /// In the program and in the kernel for it, over all its threads.
     pub(crate) cpu_ns: u64,
-    /// How long its main thread was ready to run while other programs had the cores.
-    pub(crate) queued_ns: u64,
     pub(crate) peak_bytes: u64,
     pub(crate) read_from_disk: bool,
+    /// A process that was never paused has one.
+    pub(crate) turns: Vec<Turn>,
 }
 
 impl Stopwatch {
     pub(crate) fn build(cache: &Cache) -> Result<Self> {
         let zig = Zig::install(cache)?;
-        let inputs = Key::default().with(SOURCE).with(zig.version()).with(machine::cpu_fingerprint());
+        let sources = SOURCES.map(|(_, text)| text);
+        let inputs = Key::default().all(sources).with(zig.version()).with(machine::cpu_fingerprint());
         let folder = cache.build("our stopwatch", "whole processes", &inputs, |folder| {
-            fs::write(folder.join("stopwatch.c"), SOURCE)?;
-            let mut command = zig.command("cc", folder);
-            command.args(["-O2", "-g0", "stopwatch.c", "-o", "stopwatch"]);
-            toolbox::run(command).map(drop)
+            toolbox::write_files(&SOURCES, folder)?;
+            for name in ["stopwatch", "yardstick"] {
+                let mut command = zig.command("cc", folder);
+                command.args(["-O2", "-g0", &format!("{name}.c"), "-o", name]);
+                toolbox::run(command)?;
+            }
+            Ok(())
         })?;
-        Ok(Self(folder.join("stopwatch")))
+        Ok(Self(folder))
     }
 
-    /// The process may use every core, as it would for its user.
+    /// The process may use every performance core, as it would for its user.
     pub(crate) fn time(&self, launch: &Launch, conditions: &Conditions) -> Result<Reading, Failure> {
-        let mut child = self.spawn(launch, conditions, conditions.timeout, Cores::Any)?;
-        // One that could not set up has already answered, and gone.
-        let _ = child.send("go");
-        answer(&mut child, conditions.timeout + GRACE, conditions)
+        let mut process = self.spawn(launch, *conditions, Cores::Performance)?;
+        process.take_turn(Duration::ZERO).expect("a turn without a limit lasts until the process ends")
     }
 
     /// The process starts with its first turn, and keeps to the measuring core.
@@ -88,22 +106,26 @@ impl Stopwatch {
         launch: &Launch,
         conditions: Conditions<'a>,
     ) -> Result<Paused<'a>, Failure> {
-        // The stopwatch's clock runs on while it is stopped, so the time limit is kept here.
-        let child = self.spawn(launch, &conditions, Duration::MAX, Cores::Measuring)?;
-        Ok(Paused { child, conditions, ran: Duration::ZERO })
+        self.spawn(launch, conditions, Cores::Measuring)
     }
 
-    fn spawn(
+    /// The times of the loops in `yardstick.c`, on the measuring core.
+    pub(crate) fn yardstick(&self) -> Option<Vec<u64>> {
+        let mut child = Child::spawn(&Launch::new(self.0.join("yardstick")), Cores::Measuring).ok()?;
+        let line = child.read_line(Instant::now() + GRACE).ok()?;
+        line.split_whitespace().map(|number| number.parse().ok()).collect()
+    }
+
+    fn spawn<'a>(
         &self,
         launch: &Launch,
-        conditions: &Conditions,
-        timeout: Duration,
+        conditions: Conditions<'a>,
         cores: Cores,
-    ) -> Result<Child, Failure> {
+    ) -> Result<Paused<'a>, Failure> {
         let mut arguments: Vec<OsString> =
             [conditions.folder].into_iter().chain(conditions.streams).map(Into::into).collect();
         let numbers = [
-            u64::try_from(timeout.as_millis()).unwrap_or(u64::MAX),
+            u64::try_from(conditions.timeout.as_millis()).unwrap_or(u64::MAX),
             conditions.memory_limit_bytes,
             MOST_OUTPUT_BYTES,
             conditions.mounts.len() as u64,
@@ -111,71 +133,74 @@ impl Stopwatch {
         arguments.extend(numbers.map(|number| number.to_string().into()));
         arguments.extend(conditions.mounts.iter().flat_map(|(copy, place)| [copy.into(), place.into()]));
         let launch = if conditions.recorder.is_some() { &launch.clone().sampled() } else { launch };
-        let child = Child::spawn(&launch.through(&self.0, arguments), cores)?;
-        conditions.recorder.map_or(Ok(()), |recorder| child.record_with(recorder)).map(|()| child)
+        let child = Child::spawn(&launch.through(&self.0.join("stopwatch"), arguments), cores)?;
+        if let Some(recorder) = conditions.recorder {
+            child.record_with(recorder)?;
+        }
+        Ok(Paused { child, conditions, turns: Vec::new(), ran: Duration::ZERO })
     }
 }
 
 impl Paused<'_> {
-    /// Lets the process and its children run for `length`. Gives the result once it has ended or broken a limit.
+    /// Lets the process and its children use this much CPU time, or all that they want if it is zero. Gives the
+    /// result once the process has ended or broken a limit.
     pub(crate) fn take_turn(&mut self, length: Duration) -> Option<Result<Reading, Failure>> {
-        let started = Instant::now();
-        if self.ran.is_zero() {
-            let _ = self.child.send("go");
+        // A stopwatch that could not set up has already answered, and gone.
+        let _ = self.child.write_line(&length.as_nanos().to_string());
+        let patience = self.conditions.timeout + GRACE;
+        let answer = match self.child.read_line(Instant::now() + patience) {
+            Ok(answer) => answer,
+            Err(fault) => return Some(Err(self.child.explain(&fault, patience))),
+        };
+        let (word, rest) = answer.split_once(' ').unwrap_or((&answer, ""));
+        let numbers: Vec<u64> = rest.split(' ').filter_map(|number| number.parse().ok()).collect();
+        match (word, numbers.as_slice()) {
+            ("paused", &[began_ns, length_ns, own_ns, stderr_bytes]) => {
+                self.turns.push(Turn { began_ns, length_ns, stderr_bytes });
+                self.ran += Duration::from_nanos(own_ns);
+                None
+            }
+            ("ended", &[began_ns, length_ns, own_ns, status, cpu_ns, peak_bytes, disk_reads]) => {
+                self.turns.push(Turn { began_ns, length_ns, stderr_bytes: u64::MAX });
+                Some(Ok(Reading {
+                    status: ExitStatus::from_raw(status as i32),
+                    ns: self.ran.as_nanos() as u64 + own_ns,
+                    cpu_ns,
+                    peak_bytes,
+                    read_from_disk: disk_reads > 0,
+                    turns: std::mem::take(&mut self.turns),
+                }))
+            }
+            _ => Some(Err(failure(word, rest, &self.conditions))),
         }
-        self.child.thaw();
-        thread::sleep(length);
-        self.child.freeze();
-        self.ran += started.elapsed();
-        if self.child.has_answered() {
-            self.child.thaw();
-            return Some(answer(&mut self.child, GRACE, &self.conditions));
-        }
-        (self.ran >= self.conditions.timeout).then(|| Err(timed_out(self.conditions.timeout)))
     }
 
-    /// The sum of its turns.
+    /// The time that it has run or slept so far.
     pub(crate) fn ran(&self) -> Duration {
         self.ran
     }
 }
 
-fn answer(child: &mut Child, timeout: Duration, conditions: &Conditions) -> Result<Reading, Failure> {
-    let line = child.read_line(Instant::now() + timeout);
-    read(&line.map_err(|fault| child.explain(&fault, timeout))?, conditions)
-}
-
-fn timed_out(timeout: Duration) -> Failure {
-    let timeout = humantime::format_duration(timeout);
-    Failure {
-        status: Status::Timeout,
-        reason: format!("it was still running after {timeout}; --timeout raises that limit"),
-    }
-}
-
-fn read(answer: &str, conditions: &Conditions) -> Result<Reading, Failure> {
-    let (word, rest) = answer.split_once(' ').unwrap_or((answer, ""));
-    let numbers: Vec<u64> = rest.split(' ').filter_map(|number| number.parse().ok()).collect();
-    match (word, numbers.as_slice()) {
-        ("ended", &[status, ns, cpu_ns, queued_ns, peak_bytes, disk_reads]) => Ok(Reading {
-            status: ExitStatus::from_raw(status as i32),
-            ns,
-            cpu_ns,
-            queued_ns,
-            peak_bytes,
-            read_from_disk: disk_reads > 0,
-        }),
-        ("time", _) => Err(timed_out(conditions.timeout)),
-        ("memory", _) => Err(failed(format!(
+/// For an answer that is no reading.
+fn failure(word: &str, rest: &str, conditions: &Conditions) -> Failure {
+    match word {
+        "time" => Failure {
+            status: Status::Timeout,
+            reason: format!(
+                "it was still running after {}; --timeout raises that limit",
+                humantime::format_duration(conditions.timeout)
+            ),
+        },
+        "memory" => failed(format!(
             "it held more than {} MB of memory; --memory-limit raises that limit",
             conditions.memory_limit_bytes / 1_000_000
-        ))),
-        ("output", _) => Err(failed("it wrote more than 1 GiB of output; make it print less".to_owned())),
-        ("mount", _) => Err(failed(format!(
+        )),
+        "output" => failed("it wrote more than 1 GiB of output; make it print less".to_owned()),
+        "mount" => failed(format!(
             "the native program cannot be shown a copy of a folder at an absolute path ({}); give --dir \
              and the arguments as relative paths",
             one_line(rest)
-        ))),
-        _ => Err(failed(format!("it cannot be started: {}", one_line(rest)))),
+        )),
+        _ => failed(format!("it cannot be started: {}", one_line(rest))),
     }
 }

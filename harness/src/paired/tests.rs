@@ -74,6 +74,18 @@ impl Worker for Fake {
     }
 }
 
+struct Bare;
+
+impl passes::Rig for Bare {
+    fn yardstick(&self) -> Option<Vec<u64>> {
+        None
+    }
+
+    fn lay_out(&self, _: &analysis::FollowUp) -> Vec<(usize, String)> {
+        Vec::new()
+    }
+}
+
 struct Outcome {
     run: Run,
     starts: u32,
@@ -132,7 +144,7 @@ fn measure_into(writer: Writer, last_row: Warmth, behaviour: Behaviour) -> Outco
         &mut ledger,
     )
     .unwrap();
-    passes::run(&mut protocol, &mut ledger).unwrap();
+    passes::run(&mut protocol, &Bare, &mut ledger).unwrap();
     Outcome { run: ledger.run().clone(), starts: starts.get(), log: log.take() }
 }
 

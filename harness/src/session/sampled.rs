@@ -71,7 +71,7 @@ impl Session {
         for row in self.subjects(rows) {
             let (recorder, mut worker) = (Arc::new(Recorder::new(sampling.permission)), None);
             let start =
-                || self.start_worker(row, self.launches[row][0].clone()?.recorded_by(Arc::clone(&recorder)));
+                || self.start_worker(row, self.launches.of(row, 0)?.recorded_by(Arc::clone(&recorder)));
             for (case, name) in self.comparable_cases() {
                 status.set(format!("sampling {name} on {}", self.manifest.rows[row].id));
                 // A worker that failed is dropped, and that case has no profile on this row.

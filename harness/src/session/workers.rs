@@ -35,7 +35,7 @@ impl Session {
 
     pub(super) fn take_paired_times(&self, ledger: &mut Ledger) -> Result<()> {
         let Self { cases, launches, stopwatch, .. } = self;
-        let start = |row: usize| self.start_worker(row, launches[row][0].clone()?);
+        let start = |row: usize| self.start_worker(row, launches.of(row, 0)?);
         let protocol = Paired::survey(cases, self.counters(), self.warmths.clone(), &start, ledger)?;
         let folder = match &self.kind {
             Kind::Benchmarks { working_folder, .. } => working_folder,
@@ -43,6 +43,7 @@ impl Session {
         };
         passes::run(
             &mut WithStartUps { protocol, stopwatch, launches, folder, timeout: START_TIMEOUT },
+            self,
             ledger,
         )
     }

@@ -15,10 +15,12 @@ use super::{
     crash,
     files::Files,
     output::Output,
-    turns::{self, Entrant, Pause, Share},
+    split,
+    turns::{self, Entrant, Share},
 };
 use crate::{
-    Launch, meters,
+    launches::Launches,
+    meters,
     os::child::failed,
     os::machine,
     os::recorder::Recorder,
@@ -29,14 +31,15 @@ use crate::{
 
 /// Engines may refuse a higher one, and end with their own. The timer's mark has the guest's.
 const HIGHEST_WASI_STATUS: u32 = 125;
+/// The stopwatch takes its own wait for a core off the end of a run, and now and then that is one wait too many.
+const CLOCK_SLACK_NS: u64 = 20_000_000;
 
 pub(crate) struct Runner<'a> {
     pub(crate) limits: Limits,
     /// A guest then runs only what has worked natively.
     pub(crate) has_native: bool,
     pub(crate) cases: &'a [Case],
-    /// By row, then by case.
-    pub(crate) launches: &'a [Vec<Result<Launch, Failure>>],
+    pub(crate) launches: &'a Launches,
     pub(crate) stages: &'a Stages,
     pub(crate) stopwatch: &'a Stopwatch,
     pub(crate) sampling: Option<Sampling<'a>>,
@@ -61,14 +64,14 @@ impl Runner<'_> {
         self.stages.of(case).restore()?;
         let recorder = self.recorder();
         let conditions = self.conditions(case, stored, &files, recorder.as_ref());
-        let launch = match &self.launches[row][case] {
+        let launch = match self.launches.of(row, case) {
             Ok(launch) => launch,
-            Err(failure) => return Ok(Err(failure.clone())),
+            Err(failure) => return Ok(Err(failure)),
         };
-        let reading = self.stopwatch.time(launch, &conditions);
+        let reading = self.stopwatch.time(&launch, &conditions);
         self.stages.check_room(b"")?;
         let mut result = match reading {
-            Ok(reading) => self.outcome(case, stored, reading, None, &files)?,
+            Ok(reading) => self.outcome(case, stored, reading, &files)?,
             Err(failure) => Err(failure),
         };
         if let Ok(outcome) = &mut result
@@ -91,10 +94,10 @@ impl Runner<'_> {
         self.stages.of(case).restore()?;
         let recorders = Vec::from_iter(shares.iter().map(|_| self.recorder()));
         let entrants = shares.iter().zip(&files).zip(&recorders).map(|((&(row, share), files), recorder)| {
-            let launch = self.launches[row][case].as_ref().map_err(Failure::clone)?;
+            let launch = self.launches.of(row, case)?;
             let conditions = self.conditions(case, &rows[row], files, recorder.as_ref());
-            let process = self.stopwatch.in_turns(launch, conditions)?;
-            Ok(Entrant::new(process, share, &files[1]))
+            let process = self.stopwatch.in_turns(&launch, conditions)?;
+            Ok(Entrant::new(process, share))
         });
         let entrants = entrants.collect();
         let results = machine::on_measuring_core(|| turns::run(entrants)).into_iter().zip(shares).zip(&files);
@@ -110,12 +113,9 @@ impl Runner<'_> {
             return Ok(shares.iter().map(|_| Err(failed(reason.clone()))).collect());
         }
         let outcomes = results.zip(recorders).map(|(((result, &(row, _)), files), recorder)| match result {
-            Ok((reading, pauses)) => self.recorded(
-                self.outcome(case, &rows[row], reading, Some(&pauses), files)?,
-                row,
-                case,
-                recorder,
-            ),
+            Ok(reading) => {
+                self.recorded(self.outcome(case, &rows[row], reading, files)?, row, case, recorder)
+            }
             Err(failure) => Ok(Err(failure)),
         });
         outcomes.collect()
@@ -136,9 +136,7 @@ impl Runner<'_> {
         if let (Ok(Outcome { reading, .. }), Some(sampling), Some(recorder)) =
             (&result, self.sampling, recorder)
         {
-            // Waiting for a core is the machine's doing. An interleaved run's time, its CPU time, has none of that.
-            let ns = reading.ns.saturating_sub(reading.queued_ns).max(reading.ns.min(reading.cpu_ns));
-            (sampling.take)(row, case, recorder.take(ns, Some(reading.cpu_ns)))?;
+            (sampling.take)(row, case, recorder.take(reading.ns, Some(reading.cpu_ns)))?;
         }
         Ok(result)
     }
@@ -161,13 +159,11 @@ impl Runner<'_> {
         }
     }
 
-    /// `pauses` are set if the run was interleaved.
     fn outcome(
         &self,
         case: usize,
         row: &Row,
         reading: Reading,
-        pauses: Option<&[Pause]>,
         [stdout, stderr]: &[PathBuf; 2],
     ) -> Result<Result<Outcome, Failure>> {
         let (spec, has_timer) = (self.run_spec(case), !row.is_native());
@@ -200,24 +196,26 @@ impl Runner<'_> {
             ignores_stderr: !spec.checks_stderr(),
             could_not_seek: marks.stdin_was_no_file && spec.stdin.is_some(),
         };
-        let (mut reading, mut marks) = (reading, marks);
-        if let Some(ns) = marks.execution_ns.filter(|&ns| ns > reading.ns) {
-            let reason = format!("the guest's clock is wrong: it read {ns} ns while {} passed", reading.ns);
-            return Ok(Err(failed(reason)));
+        let span_ns = split::span_ns(&reading);
+        if let Some(ns) = marks.execution_ns.filter(|&ns| ns > span_ns + CLOCK_SLACK_NS) {
+            return Ok(Err(failed(format!(
+                "the guest's clock is wrong: it read {ns} ns while {span_ns} passed"
+            ))));
         }
-        if let Some(pauses) = pauses {
-            marks = Marks::default();
-            marks.execution_ns = stderr_marks
-                .execution_ns
-                .and_then(|ns| turns::execution_ns(&reading, ns, pauses, &between_marks));
-            reading.ns = reading.cpu_ns;
-        }
+        // Only the marks on standard error tell which pauses fell within `_start`.
+        let can_split = reading.turns.len() == 1 || stderr_marks.execution_ns.is_some();
+        let mut marks = marks;
+        marks.region_ns = marks.region_ns.map(|ns| split::without_waits(&reading, ns));
+        marks.execution_ns = marks
+            .execution_ns
+            .filter(|_| can_split)
+            .and_then(|ns| split::execution_ns(&reading, ns, &between_marks));
         let ns = if spec.timed_region { marks.region_ns } else { Some(reading.ns) };
         let Some(ns) = ns else {
             let quoted = crash::last_output(&String::from_utf8_lossy(&output.stderr.span().ends()?));
             let reason = format!("it ended with {} before it called bench.end{quoted}", reading.status);
             return Ok(Err(failed(reason)));
         };
-        Ok(Ok(Outcome { ns, reading, metrics: meters::read(&reading, &marks), output }))
+        Ok(Ok(Outcome { ns, metrics: meters::read(&reading, &marks), reading, output }))
     }
 }

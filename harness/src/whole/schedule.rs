@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     ledger::Ledger,
-    os::{machine, stopwatch::Reading},
+    os::{memory, stopwatch::Reading},
 };
 
 /// That of the fastest row. Shorter turns are more precise, but each begins by refilling the caches, which costs some
@@ -169,7 +169,7 @@ impl Survey<'_> {
             Some("it is timed by its own clock, which would count the pauses")
         } else if self.alone.writes_files {
             Some("it writes files, which the rows would share")
-        } else if machine::available_memory_bytes().is_some_and(|available| together > available / 2) {
+        } else if memory::available_bytes().is_some_and(|available| together > available / 2) {
             Some("all rows together would take more than half of the free memory")
         } else {
             None
@@ -180,10 +180,7 @@ impl Survey<'_> {
         if self.alone.readings.values().any(|reading| u128::from(reading.ns) < SHORTEST_RUN.as_nanos()) {
             return Ok(Some(format!("a run takes less than {SHORTEST_RUN:?}")));
         }
-        // Waiting for a core is the machine's doing, and is just what interleaving cures.
-        let busy_cores = |reading: &Reading| {
-            reading.cpu_ns as f64 / reading.ns.saturating_sub(reading.queued_ns).max(1) as f64
-        };
+        let busy_cores = |reading: &Reading| reading.cpu_ns as f64 / reading.ns.max(1) as f64;
         let is_off = |cores: f64| (cores - 1.0).abs() > CLOCK_TOLERANCE;
         for (&row, reading) in &self.alone.readings {
             let (stored, mut cores) = (&self.manifest.rows[row], busy_cores(reading));

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use run_format::{Failure, Status};
 
-use super::{Counts, Timing, Worker};
+use super::{Counts, Timing, Worker, waits};
 use crate::{
     Launch,
     host::one_line,
@@ -34,7 +34,13 @@ impl ProcessWorker {
         Ok(worker)
     }
 
-    fn ask(&mut self, request: &str, timeout: Duration) -> Result<(Timing, Vec<u8>), Failure> {
+    fn ask(
+        &mut self,
+        request: &str,
+        timed_share: f64,
+        timeout: Duration,
+    ) -> Result<(Timing, Vec<u8>), Failure> {
+        let before = self.child.usage();
         let asked = Instant::now();
         let deadline = asked + timeout;
         let line = self.child.send(request).and_then(|()| self.child.read_line(deadline));
@@ -48,7 +54,8 @@ impl ProcessWorker {
             return Err(self.child.explain(&OutputFault::Flood, timeout));
         }
         self.check_clock(Duration::from_nanos(timing.ns), waited)?;
-        Ok((timing, output))
+        let ns = waits::without_waits(timing.ns, timed_share, self.child.usage() - before);
+        Ok((Timing { ns, ..timing }, output))
     }
 
     /// An engine supplies the guest's clock, so we hold it against our own.
@@ -76,7 +83,7 @@ impl Worker for ProcessWorker {
     }
 
     fn check(&mut self, case: &str, timeout: Duration) -> Result<(Timing, Vec<u8>), Failure> {
-        self.ask(&format!("check {case}"), timeout)
+        self.ask(&format!("check {case}"), 1.0, timeout)
     }
 
     fn time(
@@ -86,7 +93,8 @@ impl Worker for ProcessWorker {
         iterations: u32,
         timeout: Duration,
     ) -> Result<Timing, Failure> {
-        let (timing, _) = self.ask(&format!("time {case} {iterations} {lead_in}"), timeout)?;
+        let request = format!("time {case} {iterations} {lead_in}");
+        let (timing, _) = self.ask(&request, waits::timed_share(iterations, lead_in), timeout)?;
         Ok(Timing { iterations, ..timing })
     }
 }

@@ -3,7 +3,6 @@
 mod build;
 mod flags;
 mod harnesses;
-mod listing;
 mod metadata;
 mod mirror;
 mod relink;
@@ -96,10 +95,9 @@ pub(crate) fn open(
         tools: OnceLock::new(),
         native: OnceLock::new(),
     });
-    let benchmarks =
-        recipe.bench.as_ref().map(|_| listing::of(&package, &spec.inputs.environment, &cache)).transpose()?;
+    let benchmarks_folder = recipe.bench.as_ref().map(|_| package.selection.folder.clone());
     let build = Box::new(move |target, cache: &Cache| package.build(target, cache));
-    Ok(Buildable { settings, benchmarks, ..Buildable::new(name, main_file, hashes, build) })
+    Ok(Buildable { settings, benchmarks_folder, ..Buildable::new(name, main_file, hashes, build) })
 }
 
 fn package_folder(typed: &str, start: &Path) -> Result<PathBuf> {

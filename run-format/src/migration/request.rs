@@ -49,8 +49,22 @@ pub fn upgrade_programs(programs: Value) -> Result<Programs> {
             Recipe::Zig { sources, flags: CompilerFlags { all: compiler_flags, ..CompilerFlags::default() } }
         }
     };
-    let program = ProgramSpec { name: None, recipe, inputs, expected_stdout: None, expected_stderr: None };
-    Ok(Programs { working_folder, programs: vec![program], limits, builds: Vec::new(), fail_if_slower: None })
+    let program = ProgramSpec {
+        name: None,
+        recipe,
+        inputs,
+        expected_stdout: None,
+        expected_stderr: None,
+        exit_status: 0,
+    };
+    Ok(Programs {
+        working_folder,
+        programs: vec![program],
+        limits,
+        builds: Vec::new(),
+        fail_if_slower: None,
+        allow_removed: false,
+    })
 }
 
 /// The request's own fields, and beside them those of format 1. `programs` has room for the first program only.

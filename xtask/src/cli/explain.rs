@@ -22,7 +22,7 @@ use super::{Format, Library, Plan, Programs};
     mut_arg("variants", |arg| arg.help("baseline, lime1, simd, wide or all [default: baseline]")),
     mut_arg("processes", |arg| arg.help("The number of passes [default: 3]")),
     mut_args(|arg| {
-        let is_for_bench = ["protocol", "iterations", "shard", "fail_if_slower"].contains(&arg.get_id().as_str());
+        let is_for_bench = ["protocol", "iterations", "shard", "fail_if_slower", "allow_removed"].contains(&arg.get_id().as_str());
         if is_for_bench { arg.hide(true) } else { arg }
     })
 )]

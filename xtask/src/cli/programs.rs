@@ -32,9 +32,13 @@ pub(crate) struct Programs {
     /// Also build --source, --cargo, --go or --program as it was at this git revision, and compare `head` with that `base`.
     #[arg(long, value_name = "REV", requires = "own", conflicts_with = "module")]
     pub(crate) against: Option<String>,
-    /// Exit with 1 if, on any host, a later build is slower than the first by more than this, or no longer works.
+    /// Exit with 0 only if every case of each later build is shown to be within this of the first, on every host.
+    /// Exit with 1 if one is slower than that or no longer works, and with 2 if --time-budget does not settle it.
     #[arg(long, value_name = "PERCENT", value_parser = percentage, requires = "builds")]
     pub(crate) fail_if_slower: Option<f64>,
+    /// Let the gate pass although a later build lacks some of the first one's benchmarks.
+    #[arg(long, requires = "fail_if_slower")]
+    pub(crate) allow_removed: bool,
     /// Each module's native baseline, or one folder of them; builds share one. Without it, rows are relative
     /// to the fastest.
     #[arg(long, value_name = "EXE", num_args = 1.., requires = "prebuilt", conflicts_with = "source")]
@@ -88,6 +92,9 @@ pub(crate) struct Programs {
     /// Do not check outputs and exit statuses, for a program whose output differs from run to run.
     #[arg(long, requires = "own")]
     pub(crate) no_verify: bool,
+    /// The status with which the program ends when all is well [default: 0].
+    #[arg(long, value_name = "N", requires = "own", conflicts_with_all = ["program", "invoke", "bench"])]
+    pub(crate) exit_status: Option<u8>,
     /// The longest that one run may take [default: 60s].
     #[arg(long, value_name = "TIME", value_parser = positive_duration, requires = "own")]
     pub(crate) timeout: Option<Duration>,

@@ -48,6 +48,7 @@ pub(crate) fn run(args: &cli::Bench) -> Result<Verdict> {
     if args.show_commands {
         return show_commands(session, protocol);
     }
+    let session = session.with_layouts(hosts, cache);
     let run = match (resumed, &args.out) {
         (Some(folder), _) => session.resume(&folder)?,
         (None, Some(folder)) => session.start(folder)?,

@@ -20,7 +20,7 @@ pub(crate) fn run(args: &cli::Compare) -> Result<Verdict> {
     let (a, b) = (Operand { run: &run_a, row: row_a }, Operand { run: &run_b, row: row_b });
     let mut comparison = Comparison::between(a, b, basis)?;
     if let Some(threshold) = args.fail_if_slower {
-        comparison.gate(threshold);
+        comparison.gate(threshold, args.allow_removed);
     }
 
     output::print_result(

@@ -4,13 +4,10 @@ use std::{collections::BTreeMap, fs, path::Path};
 
 use catalog::Route;
 use engine_hosts::{Engine, Kind};
-use harness::{
-    Host, Program, Target, in_parallel,
-    layout::{LAYOUTS, laid_out},
-    workload::Built,
-};
+use harness::{Host, Program, Target, in_parallel, layout::laid_out, workload::Built};
 use native_host::Native;
 use object::{Object, ObjectSymbol, SymbolKind};
+use run_format::LAYOUTS;
 use toolbox::Cache;
 use wasm2c_host::{Pipeline, Wasm2c};
 

@@ -36,7 +36,11 @@ impl Run {
                 Current::Exit { row, status, .. } => {
                     amend(&mut records, row, |execution| execution.exit_status = status)
                 }
-                Current::Schedule { .. } | Current::Result { .. } => {}
+                Current::Schedule { .. }
+                | Current::Result { .. }
+                | Current::Yardstick { .. }
+                | Current::FollowUp { .. }
+                | Current::NoLayouts { .. } => {}
                 Current::Pass { pass, seconds, other_load } => {
                     records.push(Record::Pass { process: pass, seconds, other_load })
                 }

@@ -21,6 +21,10 @@ const DEFAULT_VARIANTS: [&str; 2] = ["baseline", "wide"];
 const DEFAULT_PASSES: u32 = 6;
 /// With fewer, `compare` would often miss a 10% slowdown.
 const QUICK_PASSES: u32 = 5;
+/// These rank the rows. The gate then measures on, for as long as it needs.
+const GATED_PASSES: u32 = 3;
+/// A default run of a user's program ends once every interval is this narrow.
+const SUFFICIENT_PRECISION: f64 = 0.01;
 /// Speed on a shared machine drifts over seconds, and a run must span several such swings.
 const FILL_SECONDS: f64 = 20.0;
 
@@ -71,7 +75,14 @@ pub(crate) fn of(plan: &cli::Plan, own: &cli::Programs, library: &cli::Library) 
         "native-portable" => workload.has_portable() && !is_article,
         _ => true,
     });
-    let is_filled = plan.processes.is_none() && !is_article && (has_quick_set || !plan.quick);
+    let is_gated = workload.gate().is_some();
+    let is_filled = plan.processes.is_none() && !is_article && !is_gated && (has_quick_set || !plan.quick);
+    let may_end_early = is_filled && !workload.programs().is_empty() && plan.precision.is_none();
+    let default_passes = match (is_gated, plan.quick) {
+        (true, _) => GATED_PASSES,
+        (false, true) => QUICK_PASSES,
+        (false, false) => DEFAULT_PASSES,
+    };
     let variants = or_default(&plan.variants, default_variants(plan, &workload)?);
     Ok(Request {
         workload,
@@ -80,9 +91,10 @@ pub(crate) fn of(plan: &cli::Plan, own: &cli::Programs, library: &cli::Library) 
         cases: plan.cases.iter().map(|glob| glob.trim().to_owned()).collect(),
         quick: plan.quick && has_quick_set,
         shard: plan.shard,
-        passes: plan.processes.unwrap_or(if plan.quick { QUICK_PASSES } else { DEFAULT_PASSES }),
+        passes: plan.processes.unwrap_or(default_passes),
         fill_seconds: is_filled.then_some(FILL_SECONDS),
         precision: plan.precision,
+        sufficient_precision: may_end_early.then_some(SUFFICIENT_PRECISION),
         time_budget_seconds: plan.time_budget.map(|budget| budget.as_secs_f64()),
         iterations: plan.iterations,
         max_memory_pages: plan.max_memory,
@@ -155,7 +167,8 @@ fn programs(own: &cli::Programs, config: Option<&Path>) -> Result<Option<Program
     };
     let working_folder = absolute(&folder)?;
     let builds = builds::of(own, Path::new(&working_folder), config.filter(|_| !own.program.is_empty()))?;
-    Ok(Some(Programs { working_folder, programs, limits, builds, fail_if_slower: own.fail_if_slower }))
+    let (fail_if_slower, allow_removed) = (own.fail_if_slower, own.allow_removed);
+    Ok(Some(Programs { working_folder, programs, limits, builds, fail_if_slower, allow_removed }))
 }
 
 fn typed_program(own: &cli::Programs) -> ProgramSpec {
@@ -192,7 +205,8 @@ fn typed_program(own: &cli::Programs) -> ProgramSpec {
             stdin: own.train_stdin.clone(),
         },
     };
-    ProgramSpec { name: None, recipe, inputs, expected_stdout: None, expected_stderr: None }
+    let exit_status = own.exit_status.unwrap_or(0);
+    ProgramSpec { name: None, recipe, inputs, expected_stdout: None, expected_stderr: None, exit_status }
 }
 
 /// So that the run can be resumed from any folder.

@@ -56,7 +56,10 @@ pub(super) fn of_ffi(request: &Request) -> String {
 }
 
 impl CommandLine {
-    fn programs(&mut self, Programs { programs, limits, builds, fail_if_slower, .. }: &Programs) {
+    fn programs(
+        &mut self,
+        Programs { programs, limits, builds, fail_if_slower, allow_removed, .. }: &Programs,
+    ) {
         self.option("--program", programs.iter().filter_map(|program| program.name.as_ref()));
         // The file says all there is to say of a named program, and flags give at most one other.
         let typed = programs.iter().find(|program| program.name.is_none());
@@ -107,6 +110,8 @@ impl CommandLine {
             }
         }
         self.option("--fail-if-slower", fail_if_slower.map(analysis::given_percent));
+        self.switch("--allow-removed", *allow_removed);
+        self.option("--exit-status", typed.map(|program| program.exit_status).filter(|&status| status != 0));
         let inputs = typed.map(|program| program.inputs.clone()).unwrap_or_default();
         // A page is made to be shared, and a value may be a secret.
         self.option("--env", inputs.environment.iter().map(|(name, _)| name));
@@ -193,7 +198,7 @@ mod tests {
             "--go ./cmd/app --wasm-opt='-Oz --converge'",
             "--module a.wasm --setup 'p = \"x\"' --invoke 'f(p)' --invoke 'g()' --allocator h --import a.b=ignore",
             "--cargo 'my app' -p core --bench parse -F 'a b' -F c --no-default-features --release",
-            "--build a=a.wasm --build 'b=b=2 .wasm' --native a --fail-if-slower 1.5%",
+            "--build a=a.wasm --build 'b=b=2 .wasm' --native a --fail-if-slower 1.5% --allow-removed --exit-status 3",
             "--module=-a.wasm --native a --dir 'x::/y' --stdin in --no-verify --memory-limit 1GiB --env PATH --quick",
         ] {
             let request = request_of(&format!("wasmgap bench {flags}"));

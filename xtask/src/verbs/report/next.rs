@@ -40,7 +40,7 @@ fn explain(request: &Request, columns: usize) -> String {
         ..request.clone()
     };
     if let WorkloadSpec::Programs(programs) = &mut request.workload {
-        programs.fail_if_slower = None;
+        (programs.fail_if_slower, programs.allow_removed) = (None, false);
     }
     // The command would name a config file by its last name alone, and leaves out the values of variables.
     let config = request.config.take();

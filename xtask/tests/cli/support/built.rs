@@ -25,6 +25,7 @@ impl Sandbox {
             limits: Limits { verify: true, timeout_seconds: 60.0, memory_limit_bytes: 1 << 30 },
             builds: Vec::new(),
             fail_if_slower: None,
+            allow_removed: false,
         };
         let workload = own_workload::workload(&programs).unwrap();
         let cases = Vec::from_iter(workload.cases.iter().map(|case| case.name.as_str()));
