@@ -6,11 +6,14 @@ mod builds;
 #[path = "support/normal.rs"]
 mod normal;
 
-use analysis::GateOutcome::{self, Failed, Passed, Undecided};
+use analysis::{
+    GateOutcome::{self, Failed, Passed, Undecided},
+    Report,
+};
 use builds::{BASE, Builds, CONTROL, HEAD};
 use normal::normal;
 use rand::RngExt;
-use run_format::{Metric, Record};
+use run_format::{Execution, Metric, Record, Role};
 
 /// How often each outcome came, and the median number of passes.
 fn rates(what: &str, trials: u64, trial: impl Fn(u64) -> Builds) -> [f64; 3] {
@@ -160,7 +163,7 @@ fn a_removed_case_is_named_until_it_is_allowed_and_a_new_one_is_no_obstacle() {
 }
 
 #[test]
-fn a_benchmark_that_was_folded_away_is_left_out_and_an_intrinsic_is_not() {
+fn a_benchmark_that_was_folded_away_is_left_out_and_a_real_gain_is_not() {
     let of = |base_ns: f64, head_ns: f64| {
         Builds::new(2).of_benchmarks().measure(0, |turn, _| match (turn.case, turn.row) {
             (0, _) => 1.0,
@@ -172,4 +175,21 @@ fn a_benchmark_that_was_folded_away_is_left_out_and_an_intrinsic_is_not() {
         .expect(Undecided, "case1 cannot be judged, because the compiler removed its work for engine/head");
     of(0.3, 2000.0).expect(Undecided, "removed its work for engine/base");
     assert_eq!(of(90.0, 2.0).outcome(), Passed);
+}
+
+#[test]
+fn against_native_a_module_is_folded_sooner_than_the_other_way_round() {
+    let is_left_out = |native_ns: f64, module_ns: f64| {
+        let mut builds = Builds::new(1).of_benchmarks();
+        builds.most_passes = 3;
+        let rows = &mut builds.run.manifest.rows;
+        (rows[BASE].role, rows[BASE].execution) = (Role::Reference, Execution::Native);
+        let builds =
+            builds.measure(0, |turn, _| if turn.row == HEAD { module_ns / 1e6 } else { native_ns / 1e6 });
+        serde_json::to_value(Report::of_run(&builds.run)).unwrap()["left_out"][0].is_object()
+    };
+    assert_eq!(
+        [is_left_out(2000.0, 3.0), is_left_out(0.3, 2000.0), is_left_out(3.0, 90.0)],
+        [true, true, false]
+    );
 }

@@ -80,7 +80,9 @@ fn a_build_that_breaks_or_gives_other_output_fails() {
         warnings.contains("must give the same output") && !warnings.contains("--no-verify"),
         "{warnings}"
     );
-    assert_eq!(against("other.wasm --no-verify", 0)["gate"]["outcome"], "passed");
+    let reasons = against("other.wasm --no-verify", 2)["gate"]["reasons"].to_string();
+    assert!(reasons.contains("exits with status 3"), "{reasons}");
+    assert_eq!(against("other.wasm --no-verify --exit-status 3", 0)["gate"]["outcome"], "passed");
 }
 
 #[test]

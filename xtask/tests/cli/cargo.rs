@@ -158,9 +158,49 @@ fn criterion_benchmarks_are_cases_in_any_order_even_with_rayon() {
     );
     let report = sandbox.json(&format!("{BENCH} --cargo . --bench all --profile dev --out run"), 0);
     assert_eq!(cases(&rows(&report)[1]), ["group/custom", "with spaces 1 2"]);
-    let slowdown = rows(&report)[1]["per_case"]["group/custom"]["slowdown"].as_f64().unwrap();
-    assert!((slowdown - 3.0).abs() < 1e-6, "{slowdown}");
+    // A wait for a core comes off the claimed time, so a slice may be shorter than that but never longer.
+    let records = sandbox.records("run");
+    let slices = records.iter().filter(|record| record["metric"] == "time_ns" && record["case"] == 1);
+    let slices = Vec::from_iter(slices.flat_map(|record| record["values"].as_array().unwrap()));
+    for (row, claimed_ns) in [(0, 100e3), (1, 300e3)] {
+        let own = slices.iter().filter(|slice| slice[0] == row);
+        let longest =
+            own.map(|slice| slice[2].as_f64().unwrap() / slice[1].as_f64().unwrap()).fold(0.0, f64::max);
+        assert!((claimed_ns / 3.0..=claimed_ns).contains(&longest), "{longest}");
+    }
     assert_eq!(stored(&sandbox, "run")["protocol"], "paired");
+}
+
+#[test]
+fn each_build_lists_its_own_benchmarks_and_the_gate_misses_none() {
+    let sandbox = Sandbox::new();
+    let benches = |rest: &str, rounds: u32| {
+        let text = format!(
+            r#"#![feature(test)]
+            extern crate test;
+            fn spin(n: u32) -> u32 {{ (0..test::black_box(n)).fold(1, |x, i| (x ^ i).wrapping_mul(31).rotate_left(5)) }}
+            #[bench] fn kept(b: &mut test::Bencher) {{ b.iter(|| spin(1000)) }}
+            #[cfg(target_arch = "wasm32")] #[bench] fn wasm_only(b: &mut test::Bencher) {{ b.iter(|| spin({rounds})) }}
+            #[bench] fn {rest}(b: &mut test::Bencher) {{ b.iter(|| spin(1000)) }}"#
+        );
+        write(&sandbox, &[("Cargo.toml", &manifest("it", "")), ("src/lib.rs", &text)]);
+    };
+    benches("old_name", 1000);
+    commit(&sandbox);
+    let gate = format!("{BENCH} --cargo . --bench it --against HEAD --fail-if-slower 1000%");
+    let reasons = |report: &Value| report["comparison"]["gate"]["reasons"].to_string();
+
+    benches("new_name", 1000);
+    let report = sandbox.json(&gate, 2);
+    assert!(reasons(&report).contains("head lacks old_name"), "{}", reasons(&report));
+    let times =
+        Vec::from_iter(rows(&report).iter().map(|row| row["per_case"]["wasm_only"]["ns"].is_number()));
+    assert_eq!((times, cases(&rows(&report)[2])), (vec![false, false, true, true], vec!["kept"]));
+    sandbox.run(&format!("{gate} --allow-removed"), 0);
+
+    benches("old_name", 200_000);
+    let reasons = reasons(&sandbox.json(&gate, 1));
+    assert!(reasons.contains("slower on wasm_only, over 4 layouts"), "{reasons}");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! `compare`, as a user runs it.
 
 use analysis::run::{Manifest, Protocol, Status};
+use run_format::{FORMAT_VERSION, Record, Writer};
 use serde_json::{Value, json};
 
 use crate::{
@@ -39,6 +40,30 @@ fn compare(a: &Plan, b: &Plan, arguments: &str) -> Outcome {
     let sandbox = Sandbox::new();
     a.write(&sandbox.path("a"));
     b.write(&sandbox.path("b"));
+    compare_in(&sandbox, arguments)
+}
+
+/// The same for runs that recorded the machine's speed. Its fixed loops took `slower_by` times as long during B.
+fn compare_with_drift(a: &Plan, b: &Plan, slower_by: f64, arguments: &str) -> Outcome {
+    let sandbox = Sandbox::new();
+    for (name, plan, factor) in [("a", a, 1.0), ("b", b, slower_by)] {
+        #[allow(deprecated, reason = "made-up runs are of format 1")]
+        let run = plan.clone().run(name).upgrade().unwrap();
+        let manifest = run_format::Manifest { format_version: FORMAT_VERSION, ..run.manifest };
+        let mut writer = Writer::create(&sandbox.path(name), manifest).unwrap();
+        for record in run.records {
+            if let Record::Pass { pass, .. } = record {
+                writer
+                    .append(Record::Yardstick { pass, ns: vec![1_000_000, (2e6 * factor) as u64] })
+                    .unwrap();
+            }
+            writer.append(record).unwrap();
+        }
+    }
+    compare_in(&sandbox, arguments)
+}
+
+fn compare_in(sandbox: &Sandbox, arguments: &str) -> Outcome {
     let output = sandbox.command(&format!("compare {arguments}")).output().unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     Outcome { code: output.status.code().unwrap(), stdout, stderr }
@@ -83,7 +108,8 @@ fn a_wide_interval_is_unsure_and_the_gate_says_so() {
         .measured_with(3, |turn| if turn.row == ENGINE { 1.0 + 0.1 * f64::from(turn.process) } else { 1.0 });
     let outcome = compare(&before(), &noisy, &format!("{GATE} --format json"));
     assert_eq!(outcome.rows()[0][2], "unsure");
-    outcome.assert(0, "too wide to rule out a slowdown of 5%");
+    outcome.assert(2, "not shown to be within 5%");
+    outcome.assert(2, "measure again with more --processes");
 }
 
 #[test]
@@ -99,7 +125,56 @@ fn the_gate_fails_on_what_no_longer_works() {
         assert_eq!(compare(&before(), &after, "a b").code, 0);
     }
     let [a, b] = [3, 6].map(|processes| engine(2.0).measured(processes).failing(ENGINE, 1, Status::Timeout));
-    assert_eq!(compare(&a, &b, GATE).code, 0, "a failure that A has too is no regression");
+    compare(&a, &b, GATE)
+        .assert(2, "case1 cannot be judged, because it fails on engine@1/wide as it did before");
+    assert_eq!(compare(&a, &before(), GATE).code, 0, "a case that was mended is no regression");
+}
+
+#[test]
+fn one_slower_case_fails_the_gate() {
+    let of_twenty = || Plan::new(&[("engine@1/wide", 2.0)], 20);
+    let after =
+        of_twenty().measured_with(6, |turn| if (turn.row, turn.case) == (ENGINE, 7) { 2.0 } else { 1.0 });
+    compare(&of_twenty().measured(6), &after, GATE).assert(1, "engine@1/wide is 100.0% slower on case7");
+}
+
+#[test]
+fn what_b_lacks_leaves_the_gate_undecided_until_that_is_allowed() {
+    let fewer_cases = Plan::new(&[("engine@1/wide", 2.0)], 2).measured(6);
+    let more_rows = Plan::new(&[("engine@1/wide", 2.0), ("other@1/wide", 2.0)], 3).measured(6);
+    for (a, b, lacking) in
+        [(before(), fewer_cases, "case2"), (more_rows, before(), "a match for other@1/wide")]
+    {
+        compare(&a, &b, GATE).assert(2, &format!("B lacks {lacking}"));
+        assert_eq!(
+            [compare(&a, &b, &format!("{GATE} --allow-removed")).code, compare(&b, &a, GATE).code],
+            [0, 0]
+        );
+    }
+}
+
+#[test]
+fn runs_that_drift_or_differ_in_their_cpu_are_unsure() {
+    let (by_time, mut after) =
+        (format!("{GATE} --basis time --format json"), engine(2.0).measured_with(6, |_| 1.2));
+    let verdict_and_code = |outcome: Outcome| (outcome.rows()[1][2].clone(), outcome.code);
+    assert_eq!(verdict_and_code(compare_with_drift(&before(), &after, 1.0, &by_time)), (json!("slower"), 1));
+    for drift in [1.25, 0.8] {
+        assert_eq!(
+            verdict_and_code(compare_with_drift(&before(), &after, drift, &by_time)),
+            (json!("unsure"), 2)
+        );
+    }
+    assert_eq!(
+        verdict_and_code(compare(&before(), &after, &by_time)),
+        (json!("unsure"), 2),
+        "no record of it"
+    );
+
+    after.manifest.machine.cpu = "Other CPU".to_owned();
+    let outcome = compare_with_drift(&before(), &after, 1.0, &format!("{GATE} --format json"));
+    assert_eq!(outcome.rows()[0][2], "unsure");
+    outcome.assert(2, "the runs are from different CPUs");
 }
 
 #[test]
@@ -111,7 +186,8 @@ fn the_gate_does_not_pass_on_nothing() {
     outcome.assert(2, "no row could be compared");
     outcome.assert(2, "rows of A with no single match are not compared: engine@1/wide");
     compare(&before(), &other, &format!("{GATE} --basis time")).assert(2, "no row could be compared");
-    compare(&before(), &other, "a#native b#native --fail-if-slower 5%").assert(0, "does not cancel");
+    compare_with_drift(&before(), &other, 1.0, "a#native b#native --fail-if-slower 5%")
+        .assert(0, "are widened");
     compare(&before(), &before(), GATE).assert(0, "A and B are the same samples");
 }
 
@@ -132,9 +208,8 @@ fn a_changed_source_is_judged_by_time_once_native_changes_too() {
     after.manifest.workload.source_sha256 = "bb".to_owned();
     compare(&before(), &after, GATE).assert(0, "sources differ");
     after.manifest.rows[0].module_sha256 = "another native program".to_owned();
-    after.manifest.machine.cpu = "Other CPU".to_owned();
-    let outcome = compare(&before(), &after, GATE);
-    for message in ["engine@1/wide is 10.0% slower", "sources differ", "does not cancel", "machines differ"] {
+    let outcome = compare_with_drift(&before(), &after, 1.0, GATE);
+    for message in ["engine@1/wide is 10.0% slower", "sources differ", "are widened"] {
         outcome.assert(1, message);
     }
     compare(&before(), &after, &format!("{GATE} --basis slowdown")).assert(0, "hide any change");
@@ -150,7 +225,7 @@ fn a_program_is_judged_by_time_whatever_changed_it() {
     let after = |change: fn(&mut Manifest)| {
         let mut plan = of_a_program(engine(2.0).measured_with(6, |_| 3.0));
         change(&mut plan.manifest);
-        compare(&before, &plan, &format!("{GATE} --format markdown"))
+        compare_with_drift(&before, &plan, 1.0, &format!("{GATE} --format markdown"))
     };
     assert_eq!(after(|_| {}).code, 0, "the same program on a slower machine");
     let changes: [fn(&mut Manifest); 3] = [

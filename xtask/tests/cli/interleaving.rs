@@ -1,6 +1,11 @@
 //! Whole programs in turns: which are interleaved, and that none is left stopped.
 
-use std::{fs, process::Stdio, thread, time::Duration};
+use std::{
+    fs,
+    process::{Command, Stdio},
+    thread,
+    time::Duration,
+};
 
 use serde_json::Value;
 
@@ -62,7 +67,7 @@ fn is_stopped(folder: &std::path::Path) -> bool {
 }
 
 #[test]
-fn an_interleaved_run_has_the_split_and_a_run_alone_in_each_pass() {
+fn an_interleaved_run_has_the_split() {
     let sandbox = with_program();
     let report = sandbox.json(&format!("{BENCH} --turn 2ms --out run -- work"), 0);
     assert_eq!(report["schedules"][0]["turn_seconds"], 0.002);
@@ -72,9 +77,40 @@ fn an_interleaved_run_has_the_split_and_a_run_alone_in_each_pass() {
         let values = of_metric.flat_map(|record| record["values"].as_array().unwrap());
         values.filter(|value| value[0] == row).map(|value| value[2].as_f64().unwrap()).collect()
     };
-    assert_eq!(values("time_ns", 1), values("cpu_ns", 1));
+    assert_eq!(values("time_ns", 1), values("wall_ns", 1));
     assert!(!values("execution_ns", 1).is_empty());
-    assert_eq!([0, 1, 2].map(|row| values("alone_ns", row).len()), [1; 3]);
+}
+
+#[test]
+fn a_neighbour_on_the_core_is_in_no_time() {
+    let sandbox = with_program();
+    // Building beside the neighbours would only take longer.
+    sandbox.run(&format!("{BENCH} --show-commands -- work"), 0);
+    let status = fs::read_to_string("/proc/self/status").unwrap();
+    let cores = status.lines().find_map(|line| line.strip_prefix("Cpus_allowed_list:")).unwrap();
+    let core = cores.trim().split([',', '-']).next().unwrap();
+    let pinned = || {
+        let mut taskset = Command::new("taskset");
+        taskset.args(["-c", core]).current_dir(sandbox.path(""));
+        taskset
+    };
+    let mut neighbour = pinned().args(["timeout", "600", "sh", "-c", "while :; do :; done"]).spawn().unwrap();
+    let outputs = ["sequential", "interleaved"].map(|schedule| {
+        let bench = sandbox.command(&format!("{BENCH} --schedule {schedule} --format json -- work"));
+        let variables = bench.get_envs().filter_map(|(name, value)| Some((name, value?)));
+        pinned().arg(bench.get_program()).args(bench.get_args()).envs(variables).output().unwrap()
+    });
+    // `timeout` passes this signal on to its loop.
+    assert!(Command::new("kill").arg(neighbour.id().to_string()).status().unwrap().success());
+    neighbour.wait().unwrap();
+    for output in outputs {
+        let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+        for case in rows(&report).iter().map(|row| &row["per_case"]["busy"]) {
+            // With its waits, it would take twice its CPU time or more.
+            let share = case["ns"].as_f64().unwrap() / case["metrics"]["cpu_ns"].as_f64().unwrap();
+            assert!(share < 1.4, "{case}");
+        }
+    }
 }
 
 #[test]
@@ -117,7 +153,7 @@ fn a_killed_or_interrupted_run_leaves_no_process_and_resumes() {
                 && processes(&marker).iter().any(|folder| is_stopped(folder))
         });
         let kill = format!("kill -s {signal} {}", bench.id());
-        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
         assert!(!bench.wait().unwrap().success(), "the run ended before the signal");
         wait_until(|| processes(&marker).is_empty());
         words = "bench --resume run".to_owned();

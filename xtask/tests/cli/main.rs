@@ -15,6 +15,7 @@ mod features;
 mod ffi;
 mod first_screen;
 mod full_disk;
+mod gate;
 mod go;
 mod interleaving;
 mod layouts;
