@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, convert::Infallible};
 
 use anyhow::{Result, ensure};
 use wasm_encoder::{
-    CodeSection, ExportKind, ExportSection, Function, FunctionSection, Module, TypeSection,
+    CodeSection, ExportKind, ExportSection, Function, FunctionSection, Module, TypeSection, ValType,
     reencode::{Error, Reencode, utils},
 };
 use wasmparser::{
@@ -107,7 +107,8 @@ impl Reencode for Padding<'_> {
     }
 
     fn parse_code_section(&mut self, new: &mut CodeSection, _: CodeSectionReader<'_>) -> Result<(), Error> {
-        let mut empty = Function::new([]);
+        // Winch spends four steps, a whole cache line, on an empty function. It clears even an unused local, which makes five.
+        let mut empty = Function::new([(1, ValType::I64)]);
         empty.instructions().end();
         for _ in 0..self.count {
             new.function(&empty);

@@ -85,8 +85,9 @@ fn a_module_moves_by_its_engines_alignment() {
     fs::write(sandbox.path("p.wasm"), wat::parse_str(MODULE).unwrap()).unwrap();
     let built = Built::from(Program::new("p".to_owned(), Target::Given, sandbox.path("p.wasm")).unwrap());
     let route = |runtime| Route::to_default(runtime, &cache).unwrap();
-    let wasmtime = Engine::with_route(Kind::named("wasmtime").unwrap(), route("wasmtime"));
-    expect_shifts(&wasmtime, &built, "own_", [0, 32, 0, 32]);
+    let wasmtime = |name| Engine::with_route(Kind::named(name).unwrap(), route("wasmtime"));
+    expect_shifts(&wasmtime("wasmtime"), &built, "own_", [0, 32, 0, 32]);
+    expect_shifts(&wasmtime("wasmtime-winch"), &built, "own_", EVERY_STEP);
     for pipeline in Pipeline::WHOLE {
         expect_shifts(&Wasm2c::with_pipeline(pipeline, route("wasm2c")), &built, "guest", EVERY_STEP);
     }
