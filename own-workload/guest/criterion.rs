@@ -45,12 +45,15 @@ pub(crate) fn start_loop() {
     *CLOCK_COST.lock().unwrap() = ClockCost::new();
 }
 
-/// Criterion's batched loops call this after each batch. It is inlined, so that it reads the clock just as they do.
+/// Stops the clock once a batch's `output` exists, and then times an empty interval. It is inlined, so that both
+/// intervals read the clock in the same way.
 #[inline(always)]
-pub(crate) fn end_batch<M: Measurement>(measurement: &M) {
-    let start = measurement.start();
-    let empty = measurement.end(start);
+pub(crate) fn end_batch<M: Measurement, O>(measurement: &M, start: M::Intermediate, output: &O) -> M::Value {
+    std::hint::black_box(output);
+    let timed = measurement.end(start);
+    let empty = measurement.end(measurement.start());
     CLOCK_COST.lock().unwrap().add(measurement.to_f64(&empty) as u64);
+    timed
 }
 
 impl<M: Measurement> Bencher<'_, M> {

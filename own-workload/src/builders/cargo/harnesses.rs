@@ -20,7 +20,7 @@ pub(super) const LIBTEST_FILE: &str = "libwasmgap_test.rlib";
 pub(super) const SOURCES: [&str; 4] = [WORKER, CRITERION, CLOCK_COST, LIBTEST];
 
 /// Each is a file of Criterion's, a text in it, and what replaces that everywhere. They fit releases 0.3.4 to 0.8.
-pub(super) const EDITS: [[&str; 3]; 5] = [
+pub(super) const EDITS: [[&str; 3]; 7] = [
     [
         "benchmark_group.rs",
         "let mut func = Function::new(f);",
@@ -32,15 +32,19 @@ pub(super) const EDITS: [[&str; 3]; 5] = [
     ],
     ["bencher.rs", "pub fn iter<O, R>(", "fn replaced_iter<O, R>("],
     ["bencher.rs", ".iterated = true;", ".iterated = true; crate::wasmgap::start_loop();"],
+    // The compiler may put off a routine's work until its results are used, which is after the clock has stopped. So
+    // they get one name in every batched loop, and are used before that.
+    ["bencher.rs", "outputs", "output"],
+    ["bencher.rs", "routine(&mut input)", "routine(std::hint::black_box(&mut input))"],
     [
         "bencher.rs",
         "let end = self.measurement.end(start);",
-        "let end = self.measurement.end(start); crate::wasmgap::end_batch(self.measurement);",
+        "let end = crate::wasmgap::end_batch(self.measurement, start, &output);",
     ],
     [
         "bencher.rs",
         "let end = b.measurement.end(start);",
-        "let end = b.measurement.end(start); crate::wasmgap::end_batch(b.measurement);",
+        "let end = crate::wasmgap::end_batch(b.measurement, start, &output);",
     ],
 ];
 
