@@ -1,16 +1,20 @@
 //! Which of a workload's cases a request selects, and which shard measures each.
 
-use anyhow::{Context, Result, bail, ensure};
-use globset::GlobBuilder;
+mod patterns;
+
+use anyhow::{Result, bail, ensure};
 use run_format::{self as run, Protocol, Request};
 
 use crate::{spelling, workload::Case};
+use patterns::Pattern;
 
 /// The selected cases, in the workload's order. Excluded ones stay, so that the report names them.
 pub(crate) fn select(cases: &[Case], request: &Request, protocol: Protocol) -> Result<Vec<run::Case>> {
+    let patterns =
+        patterns::parse(&request.cases, &Vec::from_iter(cases.iter().map(|case| case.name.as_str())))?;
     // A glob that happens to match is no request for a case that would bend the mean.
     let is_named = |case: &Case| {
-        case.runs_when_named && request.cases.iter().any(|typed| spelling(typed) == spelling(&case.name))
+        case.runs_when_named && patterns.iter().any(|pattern| spelling(pattern.text) == spelling(&case.name))
     };
     let excluded = |case: &Case| {
         // The article's rules drop a case only when it fails or takes no time.
@@ -22,7 +26,7 @@ pub(crate) fn select(cases: &[Case], request: &Request, protocol: Protocol) -> R
         cases.iter().filter(|case| case.quick || !request.quick || is_named(case)).collect();
     ensure!(!selected.is_empty(), "this workload has none of the cases that --quick runs; leave --quick out");
     if !request.cases.is_empty() {
-        selected = matching(&selected, request)?;
+        selected = matching(&selected, &patterns, request)?;
     }
     let comparable = selected.iter().filter(|case| excluded(case).is_none()).count();
     if comparable == 0 {
@@ -70,26 +74,18 @@ pub(crate) fn notes(cases: &[Case], selected: &[run::Case]) -> Vec<String> {
         .collect()
 }
 
-fn matching<'a>(cases: &[&'a Case], request: &Request) -> Result<Vec<&'a Case>> {
-    let mut matchers = Vec::new();
-    for pattern in &request.cases {
-        // Outside a range, a dash stands for an underscore too.
-        let loose = if pattern.contains('[') { pattern.clone() } else { pattern.replace('-', "[-_]") };
-        let glob = GlobBuilder::new(&loose).case_insensitive(true).build();
-        let matcher = glob
-            .with_context(|| format!("--cases takes globs such as 'aead_*', not {pattern:?}"))?
-            .compile_matcher();
-        if !cases.iter().any(|case| matcher.is_match(&case.name)) {
+fn matching<'a>(cases: &[&'a Case], patterns: &[Pattern], request: &Request) -> Result<Vec<&'a Case>> {
+    for pattern in patterns {
+        if !cases.iter().any(|case| pattern.matches(&case.name)) {
             let names: Vec<&str> = cases.iter().map(|case| case.name.as_str()).collect();
             let among = if request.quick { " of --quick" } else { "" };
-            bail!("no case matches {pattern:?}; the cases{among} are {}", names.join(", "));
+            bail!("no case matches {:?}; the cases{among} are {}", pattern.text, names.join(", "));
         }
-        matchers.push(matcher);
     }
     Ok(cases
         .iter()
         .copied()
-        .filter(|case| matchers.iter().any(|matcher| matcher.is_match(&case.name)))
+        .filter(|case| patterns.iter().any(|pattern| pattern.matches(&case.name)))
         .collect())
 }
 
@@ -148,6 +144,25 @@ mod tests {
     fn globs_select_each_case_once() {
         let cases = select_from_four(&["AUTH*", "auth[1-3]", "box-easy"], None).unwrap();
         assert_eq!(cases.iter().map(|case| &case.name).collect::<Vec<_>>(), ["auth", "auth2", "box_easy"]);
+    }
+
+    #[test]
+    fn a_full_name_selects_its_case_whatever_it_holds() {
+        let names =
+            ["f(1, 2)", "f(1,2)", "f(3, 2)", "a", "b", "a, b", "v[0]", "v0", "x*", "xy", "{", "q\\", ":-("];
+        let cases = names.map(|name| Case { name: name.into(), ..Case::default() });
+        let selected = |typed: &str| {
+            let chosen = select(&cases, &request(&[typed]), Protocol::Paired).unwrap();
+            Vec::from_iter(chosen.into_iter().map(|case| case.name))
+        };
+        for name in names {
+            assert_eq!(selected(name), [name]);
+        }
+        assert_eq!(selected(&names.join(",")), names);
+        assert_eq!(selected("a,b"), ["a", "b"]);
+        assert_eq!(selected("{a,xy}, v[0-9],f(1,2)"), ["f(1,2)", "a", "v0", "xy"]);
+        assert_eq!(selected("f(*, 2),b"), ["f(1, 2)", "f(3, 2)", "b"]);
+        assert_eq!(selected("f(3*,b"), ["f(3, 2)", "b"]);
     }
 
     #[test]

@@ -115,8 +115,10 @@ pub(crate) struct Plan {
     /// baseline, lime1, simd, wide or all [default: baseline,wide].
     #[arg(long, value_name = "V,..", value_delimiter = ',')]
     pub(crate) variants: Vec<String>,
-    /// Run only the cases that match. Some that are left out of the mean run if named in full.
-    #[arg(long, value_name = "GLOB,..", value_delimiter = ',')]
+    /// Run only the cases that match a glob, or have this full name. Some that are left out of the mean run if
+    /// named in full.
+    // A name may hold commas, so the list is split only when the names are known.
+    #[arg(long, value_name = "GLOB,..")]
     pub(crate) cases: Vec<String>,
     /// How times are taken [default: paired].
     #[arg(long, value_enum, ignore_case = true)]
