@@ -16,7 +16,7 @@ use harness::{
 use run_format::{Execution, Protocol};
 use toolbox::{Cache, progress};
 use walkdir::WalkDir;
-use wasm_artifacts::{Feature, required_features};
+use wasm_artifacts::{Feature, FeatureSet, analyze};
 
 use crate::{
     Kind, OwnHost,
@@ -245,9 +245,17 @@ impl Host for Engine {
             bail!("it cannot run the smallest WASI program: {complaint}");
         }
         let mut switches: Vec<Vec<String>> = Vec::new();
-        for feature in required_features(&fs::read(&program.path)?)?.iter().filter(|&f| probe::exists_for(f))
-        {
-            match self.probe(Some(feature), cache)? {
+        let analysis = analyze(&fs::read(&program.path)?)?;
+        // Tags and `throw` alone count as legacy exceptions, though an engine with the newer design has them too.
+        let newer = Feature::ExceptionHandling;
+        let newer_will_do =
+            !analysis.beyond(FeatureSet::from_iter([newer])).contains(Feature::LegacyExceptions);
+        for feature in analysis.required.iter().filter(|&f| probe::exists_for(f)) {
+            let mut support = self.probe(Some(feature), cache)?;
+            if feature == Feature::LegacyExceptions && newer_will_do && matches!(support, Support::No(_)) {
+                support = self.probe(Some(newer), cache)?;
+            }
+            match support {
                 Support::WithFlags(flags) if !switches.contains(&flags) => switches.push(flags),
                 Support::No(complaint) => {
                     bail!(Refusal::Unsupported(format!("lacks {feature}: {complaint}")))

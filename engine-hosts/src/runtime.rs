@@ -78,6 +78,12 @@ pub(crate) trait Runtime: Sync {
         }
     }
 
+    /// Whether a JIT gets the flags that hurry it to its top tier. Only a worker lives long enough to be warmed. Any
+    /// other process runs with the engine's defaults, as its user would run it.
+    fn is_warmed(&self, job: &Job) -> bool {
+        job.protocol == Protocol::Paired && self.warmth(job.mode) == Warmth::Tiering
+    }
+
     /// A known fault of this version, and how to work around it.
     fn caveat(&self, _version: &str) -> Option<&'static str> {
         None

@@ -1,7 +1,7 @@
 //! Bun, which is JavaScriptCore. Its settings are variables, and an unknown one is fatal.
 
 use anyhow::Result;
-use harness::{Launch, Warmth};
+use harness::Launch;
 use wasm_artifacts::Feature;
 
 use super::javascript;
@@ -50,7 +50,7 @@ impl Runtime for Bun {
     }
 
     fn run(&self, job: &Job) -> Result<Launch> {
-        let tier = TOP_TIER.into_iter().filter(|_| self.warmth(job.mode) == Warmth::Tiering);
+        let tier = TOP_TIER.into_iter().filter(|_| self.is_warmed(job));
         let stack = job.stack_bytes().map(|bytes| format!("BUN_JSC_maxPerThreadStackUsage={bytes}"));
         let variables = tier
             .chain(stack.iter().chain(job.switches).map(String::as_str))

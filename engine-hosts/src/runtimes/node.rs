@@ -1,7 +1,7 @@
 //! Node, which is V8.
 
 use anyhow::Result;
-use harness::{Launch, Warmth};
+use harness::Launch;
 use run_format::Protocol;
 use wasm_artifacts::Feature;
 
@@ -27,10 +27,9 @@ const WORKERS_PERF_MAP: [&str; 3] = [PERF_MAP[0], PERF_MAP[1], "--no-wasm-sync-t
 pub(super) struct Node;
 
 impl Node {
-    /// Only a worker lives long enough to be warmed. Any other process runs as its user would run it.
     fn tier_flags(&self, job: &Job) -> &'static [&'static str] {
         match major(&job.installation.version) {
-            _ if job.protocol != Protocol::Paired || self.warmth(job.mode) != Warmth::Tiering => &[],
+            _ if !self.is_warmed(job) => &[],
             Some(..FIRST_WITH_EARLY_TIER_UP) => &SKIP_LIFTOFF,
             _ => &EARLY_TIER_UP,
         }

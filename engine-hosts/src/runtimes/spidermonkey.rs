@@ -4,7 +4,7 @@ use std::{env, path::PathBuf};
 
 use anyhow::Result;
 use catalog::Files;
-use harness::{Launch, Warmth};
+use harness::Launch;
 use run_format::Protocol;
 use toolbox::{Cache, Package, Registry};
 use wasm_artifacts::Feature;
@@ -76,14 +76,12 @@ impl Runtime for SpiderMonkey {
         false
     }
 
-    /// Only a worker lives long enough to be warmed. Any other process runs as its user would run it.
     fn run(&self, job: &Job) -> Result<Launch> {
-        let is_warmed = job.protocol == Protocol::Paired && self.warmth(job.mode) == Warmth::Tiering;
         // The shell reads its arguments and names files by the locale, and refuses what that cannot represent.
         let shell = job
             .runner()
             .env("LC_ALL", "C.UTF-8")
-            .args(EARLY_TIER_UP.iter().filter(|_| is_warmed))
+            .args(EARLY_TIER_UP.iter().filter(|_| self.is_warmed(job)))
             .args(job.options());
         let shell = shell.arg("--module").arg(javascript::written(RUNNER, job.cache)?).arg("--");
         Ok(shell.arg(shim(job.cache)?).args(javascript::script_arguments(job)))

@@ -80,7 +80,8 @@ impl Runtime for Wasmtime {
 
     /// The command line sets `allow_blocking_current_thread`, which the C API does not offer. Without it, each
     /// file operation goes to another thread, and a sleep waits for a timer that ticks every millisecond.
-    /// The standard streams do not depend on it.
+    /// The standard streams do not depend on it. A report keeps this note only if the calls that the program made
+    /// bear on its time.
     fn note(&self, job: &Job) -> Result<Option<&'static str>> {
         // The built-in workloads use no file and never sleep, whatever they import.
         if job.protocol != Protocol::WholeProcess || !job.installation.hashes.contains_key(LIBRARY) {
