@@ -10,12 +10,16 @@ type Meter = fn(&Reading, &Marks) -> Option<u64>;
 
 /// A new metric is one more entry. Reports give each case's median of it. The wall time stays first, as a reader
 /// of format 1 takes it for the start of a run's records.
-const METERS: [(Metric, Meter); 5] = [
+const METERS: [(Metric, Meter); 9] = [
     (Metric::WALL_TIME, |reading, _| Some(reading.ns)),
     (Metric::CPU_TIME, |reading, _| Some(reading.cpu_ns)),
     (Metric::EXECUTION_TIME, |_, marks| marks.execution_ns),
     (Metric::START_UP, |reading, marks| reading.ns.checked_sub(marks.execution_ns?)),
     (Metric::PEAK_MEMORY, |reading, _| Some(reading.peak_bytes)),
+    (Metric::FILE_CALLS, |_, marks| Some(marks.calls?.files)),
+    (Metric::SLEEP_CALLS, |_, marks| Some(marks.calls?.sleeps)),
+    (Metric::REGION_FILE_CALLS, |_, marks| Some(marks.region_calls?.files)),
+    (Metric::REGION_SLEEP_CALLS, |_, marks| Some(marks.region_calls?.sleeps)),
 ];
 
 pub(crate) fn read(reading: &Reading, marks: &Marks) -> Vec<(Metric, u64)> {

@@ -23,6 +23,13 @@ impl Metric {
     pub const START_UP: Self = Self::named("startup_ns");
     /// The most resident memory that a process held.
     pub const PEAK_MEMORY: Self = Self::named("peak_bytes");
+    /// How many operations a module made on files and folders, but not on its standard streams.
+    pub const FILE_CALLS: Self = Self::named("file_calls");
+    /// How often a module slept.
+    pub const SLEEP_CALLS: Self = Self::named("sleep_calls");
+    /// The same two, between `bench.start` and `bench.end`.
+    pub const REGION_FILE_CALLS: Self = Self::named("region_file_calls");
+    pub const REGION_SLEEP_CALLS: Self = Self::named("region_sleep_calls");
 
     pub const fn named(name: &'static str) -> Self {
         Self(Cow::Borrowed(name))

@@ -69,6 +69,17 @@ const FUNCTIONS: [(&str, &str); 46] = [
 ///
 /// It is anything else. The message is one line, with the cause and the remedy.
 pub fn check_command(module: &[u8], also_allowed: &[(&str, &str)]) -> Result<()> {
+    check_command_with(module, also_allowed, |_, _| false)
+}
+
+/// Says, by an imported function's name and type, whether a rewrite will define it.
+type IsSupplied = fn(&str, &FuncType) -> bool;
+
+pub(crate) fn check_command_with(
+    module: &[u8],
+    also_allowed: &[(&str, &str)],
+    is_supplied: IsSupplied,
+) -> Result<()> {
     ensure!(
         !Parser::is_component(module),
         "this is a component, not a WASI preview 1 module; build it for wasm32-wasip1"
@@ -80,7 +91,7 @@ pub fn check_command(module: &[u8], also_allowed: &[(&str, &str)]) -> Result<()>
     analyze(module)?;
     let types = types_of(module)?;
     check_start(&types)?;
-    check_imports(&types, also_allowed)?;
+    check_imports(&types, also_allowed, is_supplied)?;
     ensure!(
         imports(&types).iter().all(|(from, ..)| *from != WASI)
             || matches!(export(&types, "memory"), Some(EntityType::Memory(_))),
@@ -120,7 +131,7 @@ fn check_start(types: &Types) -> Result<()> {
     }
 }
 
-fn check_imports(types: &Types, also_allowed: &[(&str, &str)]) -> Result<()> {
+fn check_imports(types: &Types, also_allowed: &[(&str, &str)], is_supplied: IsSupplied) -> Result<()> {
     let mut unknown = Vec::new();
     for (from, name, entity) in imports(types) {
         let expected = match also_allowed.contains(&(from, name)) {
@@ -133,6 +144,7 @@ fn check_imports(types: &Types, also_allowed: &[(&str, &str)]) -> Result<()> {
                 "the module imports {from}.{name} as {found}, but it is {expected}; \
                  correct its declaration, and build for wasm32"
             ),
+            (Some(found), None) if is_supplied(name, found) => {}
             _ => unknown.push((from, name, entity)),
         }
     }

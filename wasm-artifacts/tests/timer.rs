@@ -2,7 +2,7 @@
 
 use wasm_artifacts::{
     imports, required_features,
-    rewrite::timer::{Marks, has_region, instrument, read_marks},
+    rewrite::timer::{Calls, Marks, has_region, instrument, read_marks},
 };
 use wasmi::{Caller, Engine, Error, Extern, Linker, Memory, Module, Store};
 use wasmparser::{KnownCustom, Name, Operator, Parser, Payload};
@@ -74,6 +74,9 @@ fn run(fields: &str) -> Run {
     linker.func_wrap(WASI, "fd_seek", |_: u32, _: u64, _: u32, _: u32| 70).unwrap();
     linker.func_wrap(WASI, "fd_pread", |_: u32, _: u32, _: u32, _: u64, _: u32| 70).unwrap();
     linker.func_wrap(WASI, "fd_filestat_get", |_: u32, _: u32| 0).unwrap();
+    linker.func_wrap(WASI, "fd_read", |_: u32, _: u32, _: u32, _: u32| 0).unwrap();
+    linker.func_wrap(WASI, "path_unlink_file", |_: u32, _: u32, _: u32| 0).unwrap();
+    linker.func_wrap(WASI, "poll_oneoff", |_: u32, _: u32, _: u32, _: u32| 0).unwrap();
     linker.func_wrap(WASI, "proc_exit", |status: i32| Err::<(), _>(Error::i32_exit(status))).unwrap();
     let instance = linker.instantiate_and_start(&mut store, &Module::new(&engine, timed).unwrap()).unwrap();
     let outcome = instance.get_typed_func::<(), ()>(&store, "_start").unwrap().call(&mut store, ());
@@ -145,6 +148,31 @@ fn the_mark_says_when_standard_input_was_wanted_as_a_file() {
         let run = run(&format!("{imports} {}", start(&format!("{code} drop"))));
         assert_eq!(read_marks(&run.stderr).1.stdin_was_no_file, is_marked, "{code}");
     }
+}
+
+#[test]
+fn file_operations_and_sleeps_are_counted_but_not_the_standard_streams() {
+    let fields = format!(
+        r#"{BENCH} (import "{WASI}" "fd_read" (func $read (param i32 i32 i32 i32) (result i32)))
+           (import "{WASI}" "fd_close" (func $close (param i32) (result i32)))
+           (import "{WASI}" "path_unlink_file" (func $unlink (param i32 i32 i32) (result i32)))
+           (import "{WASI}" "poll_oneoff" (func $poll (param i32 i32 i32 i32) (result i32)))
+           {MEMORY} (data (i32.const 224) "\09") (data (i32.const 308) "\01") (data (i32.const 324) "\09")"#
+    );
+    let read =
+        |fd: u32| format!("(drop (call $read (i32.const {fd}) (i32.const 0) (i32.const 0) (i32.const 0)))");
+    let poll =
+        |at: u32| format!("(drop (call $poll (i32.const {at}) (i32.const 0) (i32.const 1) (i32.const 0)))");
+    let unlink = "(drop (call $unlink (i32.const 3) (i32.const 0) (i32.const 0)))";
+    let counts = |code: String| {
+        let marks = read_marks(&run(&format!("{fields} {}", start(&code))).stderr).1;
+        [marks.calls, marks.region_calls].map(|calls| calls.map(|Calls { files, sleeps }| (files, sleeps)))
+    };
+    // The subscription at 300 waits for a descriptor, and the one at 400 for no time.
+    assert_eq!(counts(read(0) + &poll(300) + &poll(400)), [Some((0, 0)), None]);
+    assert_eq!(counts(read(4) + unlink + &poll(200)), [Some((2, 1)), None]);
+    assert_eq!(counts(format!("(drop (call $close (i32.const 0))) {}", read(0))), [Some((1, 0)), None]);
+    assert_eq!(counts(format!("{unlink} call $begin {} call $end", poll(200))), [Some((1, 1)), Some((0, 1))]);
 }
 
 #[test]

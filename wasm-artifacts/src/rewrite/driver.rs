@@ -4,33 +4,29 @@
 //! the library. The result imports only WASI.
 
 mod allocator;
+mod assemblyscript;
 mod calls;
 mod imports;
+mod initializers;
 mod layout;
 mod link;
 mod results;
 mod syntax;
 
-use std::fmt::Write;
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use wasmparser::{ExternalKind, FuncType, ValType};
 
 pub use results::describe_results;
 pub use syntax::Script;
 
-use super::parsed::{Parsed, checked};
+use super::{
+    parsed::{Parsed, checked},
+    text::{signature_text, zero},
+};
 use allocator::Allocator;
 use calls::Calls;
+use initializers::Initializers;
 use layout::Layout;
-
-/// What a loader calls before any other export. Of the names in one entry, it calls the first that there is.
-const INITIALIZERS: [&[&str]; 4] = [
-    &["emscripten_stack_init"],
-    &["__wasm_apply_data_relocs"],
-    &["_initialize", "__wasm_call_ctors"],
-    &["__wbindgen_start"],
-];
 
 /// The calls to make, and what the module needs for them.
 #[derive(Debug, Clone, Default)]
@@ -62,12 +58,11 @@ impl Driver {
         let layout = Layout::new(&library)?;
         let imports = imports::define(&library, &self.imports)?;
         let mut calls = Calls::new(&library, Allocator::find(&library, self.allocator.as_deref())?);
-        for names in INITIALIZERS {
-            let is_callable = |&index: &u32| *library.signature(index) == FuncType::new([], []);
-            let found = names.iter().find_map(|name| function(&library, name).filter(is_callable));
-            found.into_iter().for_each(|index| calls.add_initializer(index));
+        let initializers = Initializers::choose(&library, &self.setup, &self.cases)?;
+        for &function in &initializers.functions {
+            calls.add_initializer(function);
         }
-        for script in &self.setup {
+        for script in &initializers.remaining_setup {
             calls.add_setup(script).with_context(|| format!("in --setup {:?}", script.text))?;
         }
         for script in &self.cases {
@@ -83,7 +78,7 @@ impl Driver {
         ];
         let driver = wat::parse_str(text.concat())?;
         let module = checked(link::link(&library, &layout, &Parsed::new(&driver)?)?)?;
-        Ok(Driven { module, notes: [imports.notes, layout.notes, calls.notes].concat() })
+        Ok(Driven { module, notes: [imports.notes, layout.notes, initializers.notes, calls.notes].concat() })
     }
 }
 
@@ -112,33 +107,6 @@ fn prototype(name: &str, signature: &FuncType) -> String {
 fn function(library: &Parsed<'_>, name: &str) -> Option<u32> {
     let export = library.exports.iter().find(|export| export.name == name)?;
     (export.kind == ExternalKind::Func).then_some(export.index)
-}
-
-/// The parameters and results in the text format.
-fn signature_text(signature: &FuncType) -> Result<String> {
-    let mut text = String::new();
-    for (kind, types) in [("param", signature.params()), ("result", signature.results())] {
-        for ty in types {
-            ensure!(is_plain(*ty), "the driver cannot pass a value of the type {ty}");
-            write!(text, " ({kind} {ty})")?;
-        }
-    }
-    Ok(text)
-}
-
-/// Whether the type has a default value, and means the same in any module.
-fn is_plain(ty: ValType) -> bool {
-    ty.as_reference_type().is_none() || [ValType::EXTERNREF, ValType::FUNCREF].contains(&ty)
-}
-
-/// The instruction that gives a plain type's zero or null.
-fn zero(ty: ValType) -> String {
-    match ty {
-        ValType::EXTERNREF => "(ref.null extern)".to_owned(),
-        ValType::Ref(_) => "(ref.null func)".to_owned(),
-        ValType::V128 => "(v128.const i64x2 0 0)".to_owned(),
-        number => format!("({number}.const 0)"),
-    }
 }
 
 /// Instructions that write a line to standard error, and trap.

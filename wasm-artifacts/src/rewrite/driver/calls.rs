@@ -13,8 +13,8 @@ use wasmparser::ValType::{self, I32, I64};
 
 use super::{
     allocator::Allocator,
-    results, signature_text,
-    syntax::{Script, Statement},
+    assemblyscript, results, signature_text,
+    syntax::{Data, Script, Statement},
     zero,
 };
 use crate::rewrite::parsed::Parsed;
@@ -28,7 +28,8 @@ pub(super) struct Calls<'a> {
     variables: BTreeMap<String, (ValType, String)>,
     /// Globals, data and finished functions.
     fields: Vec<String>,
-    /// Instructions that run when the worker starts: first those that set the numbers, then the rest.
+    /// Instructions that run when the worker starts, in this order.
+    initializers: String,
     numbers: String,
     start: String,
     /// For each case, the instructions that send its results.
@@ -55,6 +56,7 @@ impl<'a> Calls<'a> {
             called: BTreeSet::new(),
             variables: BTreeMap::new(),
             fields: Vec::new(),
+            initializers: String::new(),
             numbers: String::new(),
             start: String::new(),
             reports: Vec::new(),
@@ -65,7 +67,7 @@ impl<'a> Calls<'a> {
 
     pub(super) fn add_initializer(&mut self, function: u32) {
         self.called.insert(function);
-        self.start += &format!("(call $library.{function})\n");
+        self.initializers += &format!("(call $library.{function})\n");
     }
 
     pub(super) fn add_setup(&mut self, script: &Script) -> Result<()> {
@@ -99,9 +101,10 @@ impl<'a> Calls<'a> {
         let values = self.evaluate(value)?;
         ensure!(
             names.len() <= values.len(),
-            "there is no value for {}, as the right of `=` gives {}",
+            "there is no value for {}, as the right of `=` gives {}{}",
             names[names.len() - 1],
-            values.len()
+            values.len(),
+            self.hint_on_data(std::slice::from_ref(value))
         );
         for (at, value) in values.iter().enumerate() {
             let known = names.get(at).and_then(|name| self.variables.get(name)).cloned();
@@ -143,14 +146,26 @@ impl<'a> Calls<'a> {
         );
     }
 
-    /// The instruction that gives the address of a copy of `bytes`.
-    fn place(&mut self, bytes: &[u8]) -> Result<String> {
+    /// The instruction that gives the address of a copy of `data`.
+    fn place(&mut self, data: &Data) -> Result<String> {
+        let wants_bytes = self.allocator.as_ref().is_some_and(|allocator| allocator.is_named_export);
+        if self.makes_objects() {
+            self.note(
+                "AssemblyScript gets each text as a String, and each file as an ArrayBuffer.".to_owned(),
+            );
+        } else if matches!(data, Data::Text(_)) && !wants_bytes {
+            ensure!(
+                !assemblyscript::made(self.library),
+                "an AssemblyScript string is a UTF-16 object, which only the module's runtime can make; compile it \
+                 with --exportRuntime, and leave out --allocator. For plain bytes, pass a file"
+            );
+        }
         let allocator = self.allocator.as_ref().context(
             "a text or file needs room in memory, and the module exports no allocator by a usual name; name it \
              with --allocator, or write --allocator memory.grow if the module has none",
         )?;
         let number = self.fields.len();
-        self.fields.push(allocator.placing(number, bytes));
+        self.fields.push(allocator.placing(number, data));
         self.called.extend(&allocator.functions);
         let call = format!("(call $place.{number})");
         if self.body.is_case && !allocator.callee_frees {
@@ -163,8 +178,20 @@ impl<'a> Calls<'a> {
              and file in its call.",
             allocator.name
         );
-        self.notes.extend((self.body.is_case && !self.notes.contains(&note)).then_some(note));
+        if self.body.is_case {
+            self.note(note);
+        }
         Ok(self.keep(&call, &[I32]).concat())
+    }
+
+    fn makes_objects(&self) -> bool {
+        self.allocator.as_ref().is_some_and(|allocator| allocator.classes.is_some())
+    }
+
+    fn note(&mut self, note: String) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
     }
 
     /// Runs `code` now, and gives the instructions that read each of its values later.
@@ -198,8 +225,10 @@ impl<'a> Calls<'a> {
             )
         });
         format!(
-            "{}(table $cases funcref (elem{cases})) (func $set_up {} {}) (func $report (param $case i32) {})",
+            "{}(table $cases funcref (elem{cases})) (func $initialize {}) (func $set_up {} {})
+             (func $report (param $case i32) {})",
             self.fields.concat(),
+            self.initializers,
             self.numbers,
             self.start,
             reports.collect::<String>()

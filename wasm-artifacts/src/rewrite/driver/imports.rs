@@ -3,21 +3,18 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, bail, ensure};
-use wasmparser::{FuncType, ValType::I32};
+use wasmparser::FuncType;
 
-use super::{prototype, signature_text, trap_with, zero};
+use super::{prototype, signature_text, trap_with};
 use crate::{
     command::{WASI, wasi_type},
-    rewrite::parsed::Parsed,
+    rewrite::{parsed::Parsed, stand_in, text::own_arguments},
 };
 
 /// What `runtime.wat` calls.
 const OWN_IMPORTS: [&str; 4] = ["clock_time_get", "fd_read", "fd_write", "proc_exit"];
 /// As the real name of an import, it stands for a function that does nothing, and returns zeros.
 const IGNORE: &str = "ignore";
-const COPYING: [&str; 3] = ["emscripten_memcpy_big", "emscripten_memcpy_js", "_emscripten_memcpy_js"];
-/// These only keep JavaScript's side up to date.
-const IGNORED: [&str; 3] = [IGNORE, "emscripten_notify_memory_growth", "__wbindgen_init_externref_table"];
 
 /// Parts of the driver's text.
 pub(super) struct Imports {
@@ -44,9 +41,12 @@ pub(super) fn define(library: &Parsed<'_>, real_names: &[(String, String)]) -> R
             (import.module == WASI || real_name.is_some()) && wasi_type(name).as_ref() == Some(signature);
         wasi.extend(is_wasi.then_some(name));
         ignored.extend((real_name == Some(IGNORE)).then_some(full_name.as_str()));
-        let body = match is_wasi {
-            true => Some(forwarding(name, signature)),
-            false => stand_in(name, signature).filter(|_| name != IGNORE || real_name.is_some()),
+        let body = if is_wasi {
+            Some(forwarding(name, signature))
+        } else if real_name == Some(IGNORE) {
+            Some(stand_in::doing_nothing(signature))
+        } else {
+            stand_in::body(name, signature)
         };
         definitions += &match body {
             Some(body) => format!("(func{} {body})\n", signature_text(signature)?),
@@ -56,7 +56,7 @@ pub(super) fn define(library: &Parsed<'_>, real_names: &[(String, String)]) -> R
                     real_name.is_none(),
                     "the import {shown} cannot be {name:?}; --import takes {IGNORE}, or else {}, \
                      emscripten_resize_heap or a function of WASI, if that has the same signature",
-                    COPYING[0]
+                    stand_in::COPYING[0]
                 );
                 stubs += 1;
                 let message = format!("it called {shown}, an import that no host has (see --import);");
@@ -77,21 +77,9 @@ pub(super) fn define(library: &Parsed<'_>, real_names: &[(String, String)]) -> R
     Ok(Imports { declarations, definitions, notes: notes.into_iter().flatten().collect() })
 }
 
-/// Standard input and output carry the worker's requests and answers, so the library is kept from those.
+/// Standard input and output carry the worker's requests and answers, so the library is kept from those. Nor may
+/// its `_start` end the worker.
 fn forwarding(name: &str, signature: &FuncType) -> String {
-    let owner = if ["fd_read", "fd_write"].contains(&name) { "guarded" } else { "wasi" };
-    let arguments: String = (0..signature.params().len()).map(|at| format!(" (local.get {at})")).collect();
-    format!("(call ${owner}.{name}{arguments})")
-}
-
-/// The body of a function that a toolchain's JavaScript would supply.
-fn stand_in(name: &str, signature: &FuncType) -> Option<String> {
-    const COPY: &str = "(memory.copy (local.get 0) (local.get 1) (local.get 2))";
-    Some(match (signature.params(), signature.results()) {
-        (_, results) if IGNORED.contains(&name) => results.iter().map(|&ty| zero(ty)).collect(),
-        ([I32, I32, I32], []) if COPYING.contains(&name) => COPY.to_owned(),
-        ([I32, I32, I32], [I32]) if COPYING.contains(&name) => format!("{COPY} (local.get 0)"),
-        ([I32], [I32]) if name == "emscripten_resize_heap" => "(call $resize_heap (local.get 0))".to_owned(),
-        _ => return None,
-    })
+    let owner = if ["fd_read", "fd_write", "proc_exit"].contains(&name) { "guarded" } else { "wasi" };
+    format!("(call ${owner}.{name}{})", own_arguments(signature))
 }

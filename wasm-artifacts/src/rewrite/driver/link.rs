@@ -216,7 +216,7 @@ fn custom_section<'a>(module: &Parsed<'a>, name: &str) -> Option<KnownCustom<'a>
     })
 }
 
-fn function_names<'a>(module: &Parsed<'a>) -> impl Iterator<Item = (u32, &'a str)> + use<'a> {
+pub(super) fn function_names<'a>(module: &Parsed<'a>) -> impl Iterator<Item = (u32, &'a str)> + use<'a> {
     let names = match custom_section(module, "name") {
         Some(KnownCustom::Name(names)) => {
             names.into_iter().map_while(Result::ok).find_map(|names| match names {

@@ -1,11 +1,12 @@
 ;; The part of every driver that answers `check CASE` and `time CASE ITERATIONS LEAD_IN`, where CASE is an index.
-;; `calls.rs` adds $set_up, $report and the table $cases, and `imports.rs` the functions of WASI.
+;; `calls.rs` adds $initialize, $set_up, $report and the table $cases, and `imports.rs` the functions of WASI.
 ;; WASI takes its arguments in memory, so bytes 16 to 40 of the library's are borrowed and put back.
 
 (type $case (func (param i32)))
 
 ;; No compiler can know its value, as it comes from the clock.
 (global $zero (mut i32) (i32.const 0))
+(global $is_initializing (mut i32) (i32.const 1))
 (global $is_checking (mut i32) (i32.const 0))
 (global $untimed_ns (mut i64) (i64.const 0))
 (global $first_bytes (mut i64) (i64.const 0))
@@ -119,6 +120,12 @@
 
 (func $start (export "_start")
   (global.set $zero (i32.wrap_i64 (i64.shr_s (call $now) (i64.const 63))))
+  (call $initialize)
+  (call $serve))
+
+;; It never returns.
+(func $serve
+  (global.set $is_initializing (i32.const 0))
   (call $set_up)
   (call $send (i32.const 1) (i64.const 0x0a7964616572) (i32.const 6)) ;; ready
   (loop $requests (call $answer) (br $requests)))
@@ -147,11 +154,6 @@
   (local.set $first (memory.grow (i32.add (i32.shr_u (local.get $size) (i32.const 16)) (i32.const 1))))
   (select (i32.const 0) (i32.shl (local.get $first) (i32.const 16)) (i32.lt_s (local.get $first) (i32.const 0))))
 
-;; Emscripten's `emscripten_resize_heap`, which is asked only for more than there is.
-(func $resize_heap (param $bytes i32) (result i32)
-  (call $new_pages (i32.sub (i32.sub (local.get $bytes) (i32.shl (memory.size) (i32.const 16))) (i32.const 1)))
-  (i32.ne (i32.const 0)))
-
 ;; The library's standard output goes to standard error.
 (func $guarded.fd_write (param $fd i32) (param i32 i32 i32) (result i32)
   (call $wasi.fd_write (select (i32.const 2) (local.get $fd) (i32.eq (local.get $fd) (i32.const 1)))
@@ -163,3 +165,8 @@
     (then (return (call $wasi.fd_read (local.get $fd) (local.get 1) (local.get 2) (local.get $count_at)))))
   (i32.store (local.get $count_at) (i32.const 0))
   (i32.const 0))
+
+;; A `_start` that exits with 0 has finished. It cannot be returned to, so the worker goes on from within this call.
+(func $guarded.proc_exit (param $status i32)
+  (if (i32.and (global.get $is_initializing) (i32.eqz (local.get $status))) (then (call $serve)))
+  (call $wasi.proc_exit (local.get $status)))

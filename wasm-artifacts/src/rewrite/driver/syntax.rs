@@ -28,16 +28,22 @@ pub(super) struct Statement {
 pub(super) enum Expression {
     /// A number, `null` or a variable.
     Word(String),
-    /// A text's or a file's.
-    Bytes(Vec<u8>),
+    Data(Data),
     Call(String, Vec<Expression>),
     Sum(Vec<Expression>),
+}
+
+/// What is copied into the library's memory.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Data {
+    Text(String),
+    File(Vec<u8>),
 }
 
 #[derive(Debug, Clone, PartialEq)]
 enum Token {
     Word(String),
-    Bytes(Vec<u8>),
+    Data(Data),
     Mark(char),
 }
 
@@ -62,6 +68,27 @@ impl Script {
         let text = text.trim().to_owned();
         Ok(Self { name: label.unwrap_or_else(|| text.replace(char::is_control, " ")), text, statements })
     }
+
+    /// Whether one of the statements is a call of `function` without arguments.
+    pub(super) fn calls(&self, function: &str) -> bool {
+        self.statements.iter().any(|statement| statement.is_call_of(function))
+    }
+
+    /// Removes the first statement if it is such a call, and says whether it was.
+    pub(super) fn remove_opening_call(&mut self, function: &str) -> bool {
+        let is_found = self.statements.first().is_some_and(|first| first.is_call_of(function));
+        if is_found {
+            self.statements.remove(0);
+        }
+        is_found
+    }
+}
+
+impl Statement {
+    fn is_call_of(&self, function: &str) -> bool {
+        let Expression::Call(name, arguments) = &self.value else { return false };
+        name == function && arguments.is_empty() && self.names.is_empty()
+    }
 }
 
 fn tokens(text: &str, read: &mut dyn FnMut(&str) -> Result<Vec<u8>>) -> Result<Vec<Token>> {
@@ -71,12 +98,12 @@ fn tokens(text: &str, read: &mut dyn FnMut(&str) -> Result<Vec<u8>>) -> Result<V
         if next.is_whitespace() || PUNCTUATION.contains(next) {
             tokens.extend(characters.next().filter(|c| !c.is_whitespace()).map(Token::Mark));
         } else if let Some(text) = quoted(&mut characters)? {
-            tokens.push(Token::Bytes(text.into_bytes()));
+            tokens.push(Token::Data(Data::Text(text)));
         } else if characters.next_if_eq(&'@').is_some() {
             let path = quoted(&mut characters)?;
             let path =
                 path.unwrap_or_else(|| until(&mut characters, |c| ",);".contains(c)).trim().to_owned());
-            tokens.push(Token::Bytes(read(&path)?));
+            tokens.push(Token::Data(Data::File(read(&path)?)));
         } else {
             tokens.push(Token::Word(until(&mut characters, ends_word)));
         }
@@ -137,7 +164,7 @@ fn term(tokens: &mut &[Token], depth: usize) -> Result<Expression> {
     let found = shown(tokens);
     let word = match tokens.split_off_first() {
         Some(Token::Word(word)) => word.clone(),
-        Some(Token::Bytes(bytes)) => return Ok(Expression::Bytes(bytes.clone())),
+        Some(Token::Data(data)) => return Ok(Expression::Data(data.clone())),
         _ => bail!("a value is missing before {found}"),
     };
     if !skip(tokens, '(') {
@@ -160,7 +187,7 @@ fn shown(tokens: &[Token]) -> String {
     match tokens.first() {
         Some(Token::Word(word)) => format!("`{word}`"),
         Some(Token::Mark(mark)) => format!("`{mark}`"),
-        Some(Token::Bytes(_)) => "a text or file".to_owned(),
+        Some(Token::Data(_)) => "a text or file".to_owned(),
         None => "the end".to_owned(),
     }
 }

@@ -1,9 +1,9 @@
 //! Reading what an instrumented module wrote about itself.
 
-/// `runtime.wat` writes this, three numbers of sixteen hexadecimal digits, and a line feed.
+/// `runtime.wat` writes this, five numbers of sixteen hexadecimal digits, and a line feed.
 const PREFIX: &[u8] = b"~wasmgap-timer~:";
 const DIGITS: usize = 16;
-const LENGTH: usize = PREFIX.len() + 3 * DIGITS + 1;
+const LENGTH: usize = PREFIX.len() + 5 * DIGITS + 1;
 const NO_TIME: u64 = u64::MAX;
 
 /// The times of one run. A run that trapped has none, nor has a stream that the guest closed.
@@ -20,6 +20,26 @@ pub struct Marks {
     /// The guest tried to seek in standard input or to find its size, and the engine has it only as a stream.
     #[doc(hidden)]
     pub stdin_was_no_file: bool,
+    #[doc(hidden)]
+    pub calls: Option<Calls>,
+    /// Those between `bench.start` and `bench.end`, if there was such a pair.
+    #[doc(hidden)]
+    pub region_calls: Option<Calls>,
+}
+
+/// How often the guest asked its host for what some hosts answer slowly.
+#[doc(hidden)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Calls {
+    /// Operations on files and folders, but not on the standard streams.
+    pub files: u64,
+    pub sleeps: u64,
+}
+
+impl Calls {
+    fn unpack(both: u64) -> Self {
+        Self { files: both >> 32, sleeps: both & u64::from(u32::MAX) }
+    }
 }
 
 /// The guest's own part of a process's standard output or error, and its times.
@@ -37,15 +57,17 @@ fn marks_in(stream: &[u8]) -> impl DoubleEndedIterator<Item = (usize, Marks)> {
 }
 
 fn parse(text: &[u8]) -> Option<Marks> {
-    let (execution, rest) = text.strip_prefix(PREFIX)?.strip_suffix(b"\n")?.split_at(DIGITS);
-    let (region, ending) = rest.split_at(DIGITS);
-    let ending = number(ending)?;
+    let digits = text.strip_prefix(PREFIX)?.strip_suffix(b"\n")?;
+    let numbers: Vec<u64> = digits.chunks(DIGITS).map(number).collect::<Option<_>>()?;
+    let [execution, region, ending, calls, region_calls] = numbers.try_into().ok()?;
     let time = |ns| (ns != NO_TIME).then_some(ns);
     Some(Marks {
-        execution_ns: time(number(execution)?),
-        region_ns: time(number(region)?),
+        execution_ns: time(execution),
+        region_ns: time(region),
         exit_status: ending as u32,
         stdin_was_no_file: ending >> 32 != 0,
+        calls: Some(Calls::unpack(calls)),
+        region_calls: time(region).map(|_| Calls::unpack(region_calls)),
     })
 }
 

@@ -13,7 +13,7 @@ use wasmparser::{
     GlobalSectionReader, ImportSectionReader, KnownCustom, Operator, Payload, TypeSectionReader,
 };
 
-use super::plan::{Plan, WASI, is_replaced};
+use super::plan::{Plan, WASI};
 use crate::rewrite::{
     custom::{self, Renaming},
     edit::{Edit, Located, instructions},
@@ -24,7 +24,7 @@ const ONE_PAGE: MemoryType =
     MemoryType { minimum: 1, maximum: Some(1), memory64: false, shared: false, page_size_log2: None };
 
 pub(super) fn merge(module: &[u8], guest: &Parsed<'_>, plan: &Plan) -> Result<Vec<u8>> {
-    let timer = wat::parse_str(include_str!("runtime.wat"))?;
+    let timer = wat::parse_str(&plan.text)?;
     let mut merger = Merger {
         guest,
         plan,
@@ -161,9 +161,13 @@ impl Reencode for Merger<'_> {
         new: &mut ImportSection,
         _: ImportSectionReader<'_>,
     ) -> Result<(), Error> {
-        for import in self.guest.imports.iter().filter(|import| !(is_function(import) && is_replaced(import)))
-        {
-            self.parse_import(new, *import)?;
+        let mut functions = 0;
+        for import in &self.guest.imports {
+            let is_gone = is_function(import) && self.plan.moved(functions).is_none();
+            functions += u32::from(is_function(import));
+            if !is_gone {
+                self.parse_import(new, *import)?;
+            }
         }
         self.timer.add_imports(new);
         Ok(())

@@ -6,11 +6,12 @@ use wasmparser::{
     ValType::{self, I32, I64},
 };
 
+use super::hooks;
 use crate::rewrite::parsed::Parsed;
 
 pub(super) const WASI: &str = "wasi_snapshot_preview1";
 pub(super) const BENCH: &str = "bench";
-const BORROWED_BYTES: u64 = 104;
+const BORROWED_BYTES: u64 = 136;
 
 /// An import's module, name, parameters and results.
 type Signature = (&'static str, &'static str, &'static [ValType], &'static [ValType]);
@@ -19,20 +20,22 @@ type Signature = (&'static str, &'static str, &'static [ValType], &'static [ValT
 const NEEDED: [Signature; 2] =
     [(WASI, "clock_time_get", &[I32, I64, I32], &[I32]), (WASI, "fd_write", &[I32; 4], &[I32])];
 /// The first functions of `runtime.wat`, which every guest gains.
-const COMMON: [&str; 9] = [
+const COMMON: [&str; 11] = [
     "nothing",
     "now",
     "put_number",
     "write_mark",
     "borrow_and_write",
     "silence",
+    "count",
+    "count_file_call",
     "note_refusal",
     "finish",
     "start",
 ];
 /// The guest's imports that the remaining functions of `runtime.wat` replace. The WASI functions among them are that
 /// file's next imports.
-const HOOKED: [Signature; 8] = [
+const HOOKED: [Signature; 9] = [
     (BENCH, "start", &[], &[]),
     (BENCH, "end", &[], &[]),
     (WASI, "proc_exit", &[I32], &[]),
@@ -41,9 +44,12 @@ const HOOKED: [Signature; 8] = [
     (WASI, "fd_seek", &[I32, I64, I32, I32], &[I32]),
     (WASI, "fd_pread", &[I32, I32, I32, I64, I32], &[I32]),
     (WASI, "fd_filestat_get", &[I32, I32], &[I32]),
+    (WASI, "poll_oneoff", &[I32; 4], &[I32]),
 ];
 
 pub(super) struct Plan {
+    /// The timer's code for this guest, in the text format.
+    pub(super) text: String,
     /// The new index of each of the guest's functions, unless it is gone.
     moved: Vec<Option<u32>>,
     /// For each of the guest's functions, the index that replaces it wherever the guest refers to it.
@@ -77,8 +83,15 @@ impl Plan {
             index
         };
 
-        let mut moved: Vec<_> = imports.iter().map(|import| (!is_replaced(import)).then(&mut next)).collect();
-        let (mut runtime, mut added_imports) = (Vec::new(), Vec::new());
+        let written = hooks::of(guest)?;
+        let mut moved = Vec::new();
+        for (index, import) in imports.iter().enumerate() {
+            let has_stand_in = written.iter().any(|hook| hook.import == index && hook.declaration.is_none());
+            moved.push(if has_stand_in || marks_region(import) { None } else { Some(next()) });
+        }
+        let passed_on = written.iter().filter(|hook| hook.declaration.is_some());
+        let mut runtime = Vec::from_iter(passed_on.map(|hook| moved[hook.import]));
+        let mut added_imports = Vec::new();
         for (ty, needed) in (0..).zip(&NEEDED) {
             runtime.push(match find(guest, needed)?.first() {
                 Some(&index) => moved[index],
@@ -102,12 +115,17 @@ impl Plan {
                 runtime.push(found.first().and_then(|&index| moved[index]));
             }
         }
+        for hook in &written {
+            callees[hook.import] = Some(name(next(), &hook.name));
+            hooks.push(callees[hook.import]);
+        }
         let [nothing, .., timed_start] = common;
         runtime.push(guest.start.map_or(Some(nothing), |function| callees[function as usize]));
         runtime.push(moved[guest_start as usize]);
         runtime.extend(common.map(Some).into_iter().chain(hooks));
         let callees = callees.into_iter().collect::<Option<_>>().expect("what is gone has a hook");
         Ok(Self {
+            text: hooks::with_runtime(&written),
             moved,
             callees,
             runtime,
@@ -129,7 +147,7 @@ impl Plan {
     }
 }
 
-pub(super) fn is_replaced(import: &Import<'_>) -> bool {
+fn marks_region(import: &Import<'_>) -> bool {
     import.module == BENCH && matches!(import.name, "start" | "end")
 }
 

@@ -8,8 +8,10 @@ use wasmparser::{
 
 use super::Calls;
 use crate::rewrite::driver::{
-    function, listing, prototype, signature_text,
-    syntax::{Expression, integer, is_number},
+    function,
+    initializers::SKIP_START,
+    listing, prototype, signature_text,
+    syntax::{Data, Expression, integer, is_number},
     zero,
 };
 
@@ -50,9 +52,15 @@ impl Calls<'_> {
                     })?;
                 vec![Value::Typed(*ty, opaque(*ty, &format!("(global.get {global})")))]
             }
-            Expression::Bytes(bytes) => {
-                let length = self.typed(&Value::Literal(bytes.len().to_string()), I32)?;
-                vec![Value::Typed(I32, self.place(bytes)?), Value::Typed(I32, length)]
+            Expression::Data(data) => {
+                let address = Value::Typed(I32, self.place(data)?);
+                let length = match data {
+                    // A length beside a `String` would let it pass for UTF-8 in a function that takes both.
+                    Data::Text(_) if self.makes_objects() => return Ok(vec![address]),
+                    Data::Text(text) => text.len(),
+                    Data::File(bytes) => bytes.len(),
+                };
+                vec![address, Value::Typed(I32, self.typed(&Value::Literal(length.to_string()), I32)?)]
             }
             Expression::Sum(terms) => {
                 let terms = self.arguments("+", terms, &FuncType::new(vec![I32; terms.len()], [I32]))?;
@@ -70,6 +78,7 @@ impl Calls<'_> {
                 (format!("call $library.{index}"), self.library.signature(index).clone())
             }
             (None, LOAD) => (LOAD.to_owned(), FuncType::new([I32], [I32])),
+            (None, SKIP_START) if arguments.is_empty() => return Ok(Vec::new()),
             (None, CHECK) => {
                 ensure!(self.body.is_case, "{CHECK} goes in --invoke");
                 let arguments = self.arguments(name, arguments, &FuncType::new([I32, I32], []))?;
@@ -91,24 +100,37 @@ impl Calls<'_> {
         signature: &FuncType,
     ) -> Result<Vec<String>> {
         let mut values = Vec::new();
+        let has_no_room_for_lengths = self.makes_objects() && arguments.len() == signature.params().len();
         for argument in arguments {
-            values.extend(self.evaluate(argument)?);
+            let mut given = self.evaluate(argument)?;
+            if has_no_room_for_lengths && matches!(argument, Expression::Data(_)) {
+                given.truncate(1);
+            }
+            values.extend(given);
         }
-        let has_bytes = arguments.iter().any(|argument| matches!(argument, Expression::Bytes(_)));
-        let hint =
-            "; a text or file gives its address and its length, and 'p = \"text\"' keeps only the address";
         let shown = prototype(name, signature);
         ensure!(
             values.len() == signature.params().len(),
             "{shown} takes {}, and is given {}{}",
             signature.params().len(),
             values.len(),
-            if has_bytes { hint } else { "" }
+            self.hint_on_data(arguments)
         );
         let typed = values.iter().zip(signature.params()).zip(1..).map(|((value, &ty), place)| {
             self.typed(value, ty).with_context(|| format!("argument {place} of {shown}"))
         });
         typed.collect()
+    }
+
+    /// The end of an error about the number of values that `expressions` give.
+    pub(super) fn hint_on_data(&self, expressions: &[Expression]) -> &'static str {
+        if !expressions.iter().any(|expression| matches!(expression, Expression::Data(_))) {
+            ""
+        } else if self.makes_objects() {
+            "; in AssemblyScript a text is one UTF-16 String, and only a file also gives its length"
+        } else {
+            "; a text or file gives its address and its length, and 'p = \"text\"' keeps only the address"
+        }
     }
 
     /// The instructions that give `value` as a `ty`.
