@@ -13,6 +13,8 @@ mod launch;
 mod ledger;
 mod meters;
 #[doc(hidden)]
+pub mod module_facts;
+#[doc(hidden)]
 pub mod os;
 mod paired;
 mod parallel;

@@ -7,16 +7,15 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use run_format::{Module, Request};
+use run_format::Request;
 use toolbox::{Cache, Key, pinned, progress};
-use wasm_artifacts::{Feature, FeatureSet, required_features, rewrite::without_custom_sections};
+use wasm_artifacts::{Feature, FeatureSet, analyze, required_features, rewrite::without_custom_sections};
 
-use crate::{Refusal, rewrites, workload::Built};
+use crate::{Refusal, module_facts, rewrites, workload::Built};
 
 const NAME: &str = "wasm-opt";
 const EMPTY_MODULE: &[u8] = b"\0asm\x01\0\0\0";
-pub(crate) const NOTE: &str = "wasm-opt may use only the features of the module or its variant. It keeps function \
-                               names, so every size here leaves out custom sections such as those.";
+pub(crate) const NOTE: &str = "wasm-opt may use only the features of the module or its variant.";
 
 pub struct WasmOpt<'a> {
     node: PathBuf,
@@ -55,7 +54,7 @@ impl<'a> WasmOpt<'a> {
         let module = self
             .run(&program.name, &input, &flags)
             .map_err(|error| Refusal::Unsupported(format!("{error:#}")))?;
-        let excess = required_features(&module)?.difference(allowed);
+        let excess = analyze(&module)?.beyond(allowed);
         ensure!(
             excess.is_empty(),
             Refusal::Unsupported(format!("wasm-opt's output needs {excess}, which its input may not use"))
@@ -71,7 +70,7 @@ impl<'a> WasmOpt<'a> {
         if let Some(pages) = self.max_memory_pages {
             program = rewrites::with_max_memory(program, pages, self.cache)?;
         }
-        Ok(Built { module: Some(facts(&module)?), ..program.into() })
+        Ok(Built { module: Some(module_facts::of(&module)?), ..program.into() })
     }
 
     fn run(&self, name: &str, module: &[u8], flags: &[String]) -> Result<Vec<u8>> {
@@ -90,9 +89,9 @@ impl<'a> WasmOpt<'a> {
     }
 }
 
-/// The program with its size counted as that of wasm-opt's output is.
+/// The program with the facts to set beside those of wasm-opt's output, which a built-in workload otherwise lacks.
 pub(crate) fn comparable(built: Built) -> Result<Built> {
-    Ok(Built { module: Some(facts(&as_built(&built)?)?), ..built })
+    Ok(Built { module: Some(module_facts::of(&as_built(&built)?)?), ..built })
 }
 
 fn as_built(built: &Built) -> Result<Vec<u8>> {
@@ -100,14 +99,6 @@ fn as_built(built: &Built) -> Result<Vec<u8>> {
         Some(instrumented) => Ok(instrumented.original.to_vec()),
         None => Ok(fs::read(&built.program.path)?),
     }
-}
-
-fn facts(module: &[u8]) -> Result<Module> {
-    let bytes = without_custom_sections(module, |_| true)?.len() as u64;
-    Ok(Module {
-        bytes,
-        features: required_features(module)?.iter().map(|one| one.name().to_owned()).collect(),
-    })
 }
 
 /// Binaryen's default allows a few features beyond the MVP, so the list starts from none.

@@ -8,18 +8,15 @@ use std::{
 
 use anyhow::Result;
 use harness::{
-    Program, Target,
+    Program, Target, module_facts,
     workload::{Built, Instrumented, Rewrite},
 };
-use run_format::Module;
 use toolbox::{Cache, Key, progress};
-use wasm_artifacts::{check_command, required_features, rewrite::timer};
-
-const SIGHTGLASS_IMPORTS: [(&str, &str); 2] = [("bench", "start"), ("bench", "end")];
+use wasm_artifacts::rewrite::timer;
 
 /// Fails, with the remedy, unless every host can be given this module.
 pub(crate) fn instrumented(module: &[u8]) -> Result<Vec<u8>> {
-    check_command(module, &SIGHTGLASS_IMPORTS)?;
+    timer::check(module)?;
     timer::instrument(module)
 }
 
@@ -40,9 +37,8 @@ pub(crate) fn with_rewrite(
     let path = stored(name, "module.wasm", &rewrite(module)?, cache)?;
     let program =
         Program { rewrites: vec![label.to_owned()], ..Program::new(name.to_owned(), target, path)? };
-    let features = required_features(module)?.iter().map(|feature| feature.name().to_owned()).collect();
     Ok(Built {
-        module: Some(Module { bytes: module.len() as u64, features }),
+        module: Some(module_facts::of(module)?),
         instrumented: Some(Instrumented { original: module.into(), again: rewrite }),
         ..program.into()
     })
