@@ -3,6 +3,7 @@
 mod answer;
 mod break_even;
 mod charts;
+mod checking;
 mod cost_tables;
 mod costs;
 mod gap;
@@ -16,6 +17,7 @@ mod rank_by;
 mod rankings;
 mod row;
 mod shards;
+pub(crate) mod slow_calls;
 mod steps;
 mod study;
 mod tables;
@@ -190,6 +192,7 @@ impl Report {
         let scope = Scope::new(&parts, parts.len() > 1 || selections[0].is_merge);
         let (mut rows, repeats) = parts::without_repeats(RowReport::all(&parts, &scope), &parts);
         row::rank(&mut rows);
+        slow_calls::judge(&mut rows, &parts);
         gap::measure(&mut rows, &parts);
 
         let controls: Vec<Option<Control>> = parts.iter().map(Control::of).collect();
@@ -230,7 +233,7 @@ impl Report {
             shares: steps::shares(&rows, &parts),
             notes: [results(&parts), identical_variants(&rows)].concat(),
             schedules: parts.iter().flat_map(schedule::of_cases).collect(),
-            workload: manifest.workload.clone(),
+            workload: checking::described(&parts),
             runs: parts.iter().flat_map(|part| &part.shards).map(Source::of).collect(),
             missing_shards: distinct(selections.iter().flat_map(Selection::missing)),
             warnings: distinct(warnings),

@@ -102,19 +102,19 @@ fn unchecked_stderr(cases: &[Case]) -> Option<String> {
     })
 }
 
+/// It does not say which hosts were compared. The report does, as only the finished run shows which of them ran.
 fn what_is_checked(cases: &[Case], verify: bool) -> String {
     let files = cases
         .iter()
         .flat_map(|case| [&case.run.expected_stdout, &case.run.expected_stderr])
         .flatten()
         .count();
+    const CHECKED: &str = "A run is checked by its output, its exit status and the files that it writes";
     match (verify, files) {
         (false, _) => {
             "No output was checked (--no-verify), so a row may have computed something else.".to_owned()
         }
-        (true, 0) => "Every run's output and exit status were checked across hosts.".to_owned(),
-        (true, _) => format!(
-            "Every run's output and exit status were checked across hosts, and against the expected-output files ({files})."
-        ),
+        (true, 0) => format!("{CHECKED}."),
+        (true, _) => format!("{CHECKED}, and against the expected-output files ({files})."),
     }
 }

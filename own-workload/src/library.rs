@@ -92,11 +92,11 @@ fn driver(calls: &Calls, folder: &Path, hashes: &mut Vec<String>) -> Result<Driv
 
 fn method(verify: bool) -> String {
     let checked = match verify {
-        true => "Results were checked across hosts.",
-        false => "No result was checked (--no-verify), so a row may have computed something else.",
+        true => "",
+        false => " No result was checked (--no-verify), so a row may have computed something else.",
     };
     format!(
         "A time is that of one --invoke, without start-up or --setup. It includes one indirect call in the driver's \
-         loop, which takes a few nanoseconds. {checked}"
+         loop, which takes a few nanoseconds.{checked}"
     )
 }

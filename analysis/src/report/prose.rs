@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use run_format::{Ending, Protocol};
+use run_format::{Ending, Protocol, Status};
 
 use super::{RankBy, Report, Source, StudyView, row::RowReport};
 use crate::{
@@ -41,12 +41,15 @@ impl Report {
     fn document_for(&self, medium: Medium, per_case: bool, study: StudyView) -> Document {
         let mut document = Document::default();
         self.add_ranking(&mut document, medium);
-        section(
-            &mut document,
-            "Incomplete rows",
-            "Each mean is over the row's own cases, so do not set it beside the ranking.",
-            self.incomplete_table(),
-        );
+        let (heading, note) = if self.rows.iter().any(|row| row.rank.is_none() && row.status == Status::Ok) {
+            (
+                "Rows that are not ranked",
+                "Each is unlike the ranked rows, for the reason above, so do not set it beside them.",
+            )
+        } else {
+            ("Incomplete rows", "Each mean is over the row's own cases, so do not set it beside the ranking.")
+        };
+        section(&mut document, heading, note, self.incomplete_table());
         section(
             &mut document,
             "Failures",

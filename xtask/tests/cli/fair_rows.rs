@@ -63,18 +63,62 @@ fn a_host_that_runs_past_an_unused_load_is_found_and_marked() {
 }
 
 #[test]
-fn our_runner_for_wasmtime_is_marked_only_if_the_program_may_use_files_or_sleep() {
-    let caveats = |sandbox: Sandbox, flags: &str| {
+fn our_runner_for_wasmtime_loses_its_rank_only_if_the_programs_calls_bear_on_its_time() {
+    // It asks this often about the granted folder, and could sleep.
+    let asking = |times: u32| {
+        let sandbox = with_module(&format!(
+            r#"(import "wasi_snapshot_preview1" "poll_oneoff" (func (param i32 i32 i32 i32) (result i32)))
+               (import "wasi_snapshot_preview1" "fd_filestat_get" (func $stat (param i32 i32) (result i32)))
+               (func (export "_start") (local $done i32)
+                 (loop $again
+                   (drop (call $stat (i32.const 3) (i32.const 256)))
+                   (local.tee $done (i32.add (local.get $done) (i32.const 1)))
+                   (br_if $again (i32.ne (i32.const {times})))))"#
+        ));
         fs::create_dir(sandbox.path("data")).unwrap();
-        of_each(&sandbox.json(&format!("{ON_MODULE} --hosts wasmtime,node{flags}"), 0)["rows"], "caveats")
+        sandbox
     };
-    let sleeper = with_module(
-        r#"(import "wasi_snapshot_preview1" "poll_oneoff" (func (param i32 i32 i32 i32) (result i32)))
-           (func (export "_start"))"#,
+    let bench = |hosts: &str| format!("{ON_MODULE} --hosts {hosts} --dir data --quick");
+    let light = asking(5).json(&bench("wasmtime,wasm2c"), 0);
+    assert_eq!(of_each(&light["rows"], "caveats"), json!([[], []]));
+    assert!(
+        rows(&light).iter().all(|row| row["rank"].is_u64()) && !light.to_string().contains("C API"),
+        "{light}"
     );
-    assert_eq!(caveats(with_empty_module(), ""), json!([[], []]));
-    assert_eq!(caveats(with_empty_module(), " --dir data"), json!([["slow-files-and-sleeps"], []]));
-    assert_eq!(caveats(sleeper, ""), json!([["slow-files-and-sleeps"], []]));
+
+    let heavy = asking(5000).json(&bench("wasmtime,wasm2c"), 0);
+    assert_eq!(of_each(&heavy["rows"], "caveats"), json!([["slow-files-and-sleeps"], []]));
+    assert_eq!(of_each(&heavy["rows"], "rank"), json!([null, 1]));
+    assert!(rows(&heavy)[0]["reason"].as_str().unwrap().contains("5000 file operations"), "{heavy}");
+
+    let alike = asking(5000).json(&bench("wasmtime,wasmtime"), 0);
+    assert!(rows(&alike).iter().all(|row| row["rank"].is_u64()), "{alike}");
+}
+
+#[test]
+fn bun_runs_a_users_program_with_its_default_tiers() {
+    let report = with_empty_module().json(&format!("{ON_MODULE} --hosts bun,bun-cold"), 0);
+    assert_eq!(rows(&report)[0]["flags"], rows(&report)[1]["flags"]);
+}
+
+#[test]
+fn a_command_gets_the_functions_of_emscripten_that_need_no_host() {
+    let sandbox = with_module(
+        r#"(import "env" "emscripten_notify_memory_growth" (func $grew (param i32)))
+           (import "env" "emscripten_resize_heap" (func $resize (param i32) (result i32)))
+           (import "env" "_emscripten_memcpy_js" (func $copy (param i32 i32 i32)))
+           (import "wasi_snapshot_preview1" "fd_write" (func $write (param i32 i32 i32 i32) (result i32)))
+           (data (i32.const 0) "\00\00\02\00\03\00\00\00ok")
+           (func (export "_start")
+             (drop (call $resize (i32.const 0x20001)))
+             (call $grew (i32.const 0))
+             (i32.store8 (i32.const 10) (i32.add (i32.const 48) (memory.size)))
+             (call $copy (i32.const 0x20000) (i32.const 8) (i32.const 3))
+             (drop (call $write (i32.const 1) (i32.const 0) (i32.const 1) (i32.const 16))))"#,
+    );
+    fs::write(sandbox.path("app.stdout.expected"), "ok3").unwrap();
+    let report = sandbox.json(&format!("{ON_MODULE} --hosts wasmtime,wasm2c"), 0);
+    assert_eq!(of_each(&report["rows"], "status"), json!(["ok", "ok"]));
 }
 
 #[test]

@@ -62,6 +62,38 @@ const RANDOM: &str = r#"(module
   (memory 1)
   (func (export "f") (result i64) (drop (call $random (i32.const 0) (i32.const 8))) (i64.load (i32.const 0))))"#;
 
+/// Its `_start` sets the value that `get` gives, and then does `ENDING`.
+const STARTED: &str = r#"(module
+  (import "wasi_snapshot_preview1" "proc_exit" (func $exit (param i32)))
+  (global $value (mut i32) (i32.const 1))
+  (func (export "_start") (global.set $value (i32.add (global.get $value) (i32.const 6))) ENDING)
+  (func (export "abort") (call $exit (i32.const 255)))
+  (func (export "get") (result i32) (global.get $value)))"#;
+
+/// As AssemblyScript's are: an object's class and size come before it, and `__pin` here marks it as well.
+const OBJECTS: &str = r#"(module
+  (import "env" "abort" (func (param i32 i32 i32 i32)))
+  (memory (export "memory") 1)
+  (global $top (mut i32) (i32.const 1024))
+  (func (export "__new") (param $size i32) (param $class i32) (result i32)
+    (global.set $top (i32.add (global.get $top) (i32.const 256)))
+    (i32.store (i32.sub (global.get $top) (i32.const 8)) (local.get $class))
+    (i32.store (i32.sub (global.get $top) (i32.const 4)) (local.get $size))
+    (global.get $top))
+  (func (export "__pin") (param i32) (result i32)
+    (i32.store (i32.sub (local.get 0) (i32.const 12)) (i32.const 1)) (local.get 0))
+  (func (export "look") (param i32) (result i32 i32 i32 i32)
+    (i32.load (i32.sub (local.get 0) (i32.const 12))) (i32.load (i32.sub (local.get 0) (i32.const 8)))
+    (i32.load (i32.sub (local.get 0) (i32.const 4))) (i32.load16_u (local.get 0)))
+  (func (export "length") (param i32 i32) (result i32) (local.get 1)))"#;
+
+/// `m.wasm` is this module.
+fn with_module(text: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    fs::write(sandbox.path("m.wasm"), wat::parse_str(text).unwrap()).unwrap();
+    sandbox
+}
+
 fn modules() -> Sandbox {
     let (sandbox, other) = (Sandbox::new(), PLAIN.replace("100", "200"));
     let all = [
@@ -128,6 +160,70 @@ fn a_function_that_frees_its_buffer_gets_a_new_one_for_each_call() {
 }
 
 #[test]
+fn a_start_that_only_initialises_runs_once_and_a_whole_program_runs_only_if_asked() {
+    let bench = format!("{BENCH} --module m.wasm --invoke get()");
+    let gives =
+        |sandbox: &Sandbox, flags: &str| results(&sandbox.json(&format!("{bench}{flags}"), 0)).concat();
+    let initialising = with_module(&STARTED.replace("ENDING", ""));
+    assert_eq!(gives(&initialising, ""), "7");
+    assert_eq!(gives(&initialising, " --setup _start()"), "7");
+
+    let program = with_module(&STARTED.replace("ENDING", "(call $exit (i32.const 0)) unreachable"));
+    program.expect_error(&bench, "its `_start` is a whole program");
+    assert_eq!(gives(&program, " --setup _start();x=get()"), "7");
+    assert_eq!(gives(&program, " --setup _start.skip()"), "1");
+
+    let with_destructors = with_module(&STARTED.replace("ENDING", ") (func $__wasm_call_dtors"));
+    with_destructors.expect_error(&bench, "its `_start` is a whole program");
+    let failing = with_module(&STARTED.replace("ENDING", "(call $exit (i32.const 3))"));
+    assert_eq!(rows(&failing.json(&bench, 1))[0]["status"], "failed");
+}
+
+#[test]
+fn assemblyscript_gets_pinned_strings_and_buffers_of_its_own_classes() {
+    let bench =
+        format!("{BENCH} --module m.wasm --invoke look('€😀') --invoke look(@in) --invoke length(@in)");
+    let gives = |text: &str| {
+        let sandbox = with_module(text);
+        fs::write(sandbox.path("in"), [9, 0, 0]).unwrap();
+        results(&sandbox.json(&bench, 0)).join("; ")
+    };
+    assert_eq!(gives(OBJECTS), "1, 2, 6, 8364; 1, 1, 3, 9; 3");
+    let message: String = "Allocation too large".chars().map(|letter| format!(r"{letter}\00")).collect();
+    let old_runtime = format!(r#"(data (i32.const 100) "\01\00\00\00\28\00\00\00{message}") (global $top"#);
+    assert_eq!(gives(&OBJECTS.replace("(global $top", &old_runtime)), "1, 1, 6, 8364; 1, 0, 3, 9; 3");
+
+    with_module(OBJECTS).expect_error(&format!("{BENCH} --module m.wasm --invoke length('a')"), "UTF-16");
+    let bench = format!("{BENCH} --module m.wasm --allocator memory.grow --setup p='a' --invoke look(p)");
+    with_module(&OBJECTS.replace("__new", "other")).expect_error(&bench, "--exportRuntime");
+}
+
+#[test]
+fn results_are_said_to_be_checked_across_hosts_only_if_two_hosts_gave_some() {
+    let sandbox = modules();
+    let claims = |flags: &str| {
+        let report = sandbox.json(&format!("bench --processes 3 --module plain.wasm {flags}"), 0);
+        report["workload"]["notes"].to_string().contains("checked across hosts")
+    };
+    assert!(claims("--hosts wasmtime,wasm2c --invoke add(1,2)"));
+    assert!(!claims("--hosts wasmtime,wasm2c --invoke _initialize()"));
+    assert!(!claims("--hosts wasmtime,wasmtime --invoke add(1,2)"));
+}
+
+#[test]
+fn a_case_is_selected_by_its_full_name_and_a_size_leaves_out_custom_sections() {
+    let padded = format!(
+        r#"(module (func (export "f") (param i32 i32)) (@custom ".debug_info" "{}"))"#,
+        "x".repeat(999)
+    );
+    let bench = format!("{BENCH} --module m.wasm --invoke f(1,2) --invoke f(3,2) --cases f(1,2)");
+    let report = with_module(&padded).json(&bench, 0);
+    let row = &rows(&report)[0];
+    assert_eq!(Vec::from_iter(row["per_case"].as_object().unwrap().keys()), ["f(1,2)"]);
+    assert_eq!(row["module"]["bytes"], 33);
+}
+
+#[test]
 fn builds_and_runs_must_agree() {
     let sandbox = modules();
     let builds = format!("{BENCH} --invoke add(1,2) --build a=other.wasm --build b=plain.wasm");
@@ -178,5 +274,6 @@ fn modules_without_a_native_program_show_their_times() {
     let output = sandbox.run(&format!("{BENCH} --module a.wasm b.wasm --format markdown"), 0);
     let text = String::from_utf8(output.stdout).unwrap();
     assert!(text.contains("| Rank | Row | Time | 95% interval |"), "{text}");
+    assert!(text.contains("Only one host gave results") && !text.contains("across hosts"), "{text}");
     assert!(text.contains("| Case | Row | Time | 95% interval |") && !text.contains("Slowdown"), "{text}");
 }

@@ -60,3 +60,15 @@ fn programs_and_libsodium_share_one_native_row() {
         assert_ne!(rows(&report)[1]["module_sha256"], rows(&report)[2]["module_sha256"]);
     }
 }
+
+#[test]
+fn a_module_that_is_left_with_only_throw_still_runs_where_exceptions_are_the_newer_kind() {
+    let sandbox = Sandbox::new();
+    // wasm-opt removes the handler, as nothing within it throws.
+    let throws =
+        r#"(tag $error) (func (export "g") (block $caught (try_table (catch_all $caught))) (throw $error))"#;
+    fs::write(sandbox.path("a.wasm"), library(throws)).unwrap();
+    let report = sandbox.json(&format!("{BENCH} --module a.wasm --invoke f(255) --wasm-opt"), 0);
+    assert_eq!(texts(rows(&report), "status"), ["ok", "ok"]);
+    assert!(rows(&report)[1]["module"]["features"].to_string().contains("legacy-exceptions"), "{report}");
+}
