@@ -17,6 +17,8 @@ mod ledger;
 mod listing;
 mod meters;
 #[doc(hidden)]
+pub mod module_facts;
+#[doc(hidden)]
 pub mod os;
 mod paired;
 mod parallel;
