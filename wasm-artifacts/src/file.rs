@@ -61,6 +61,22 @@ pub fn analyze_file(contents: &[u8]) -> Result<FileAnalysis> {
     modules.collect::<Result<_>>().map(FileAnalysis::Component)
 }
 
+/// Whether a file that begins with `start` is in the binary format, valid or not.
+pub fn is_binary(start: &[u8]) -> bool {
+    start.starts_with(MAGIC)
+}
+
+/// Whether a file that begins with `start` could be in the text format.
+pub fn may_be_text(start: &[u8]) -> bool {
+    let first = without_byte_order_mark(start).trim_ascii_start().first();
+    !start.is_empty() && matches!(first, None | Some(b'(' | b';'))
+}
+
+/// Whether `contents` is in the text format, and assembles.
+pub fn is_valid_text(contents: &[u8]) -> bool {
+    !is_binary(contents) && to_binary(contents).is_ok()
+}
+
 /// Assembles `contents` if it is in the text format.
 pub(crate) fn to_binary(contents: &[u8]) -> Result<Cow<'_, [u8]>> {
     let text = without_byte_order_mark(contents);
@@ -85,7 +101,7 @@ fn without_byte_order_mark(contents: &[u8]) -> &[u8] {
 
 /// Unless `contents` starts as a WebAssembly binary does, says what it is and what to do.
 pub(crate) fn ensure_binary(contents: &[u8]) -> Result<()> {
-    if contents.starts_with(MAGIC) {
+    if is_binary(contents) {
         return Ok(());
     }
     let start = without_byte_order_mark(contents).trim_ascii_start();

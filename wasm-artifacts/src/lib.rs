@@ -19,7 +19,8 @@ mod analysis;
 mod command;
 mod feature;
 mod feature_set;
-mod file;
+#[doc(hidden)]
+pub mod file;
 #[doc(hidden)]
 pub mod functions;
 mod imports;

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 
 pub(crate) const STANDARD_STREAM: &str = "-";
 const MAX_GIB: u64 = 2;
-const MAX_BYTES: u64 = MAX_GIB << 30;
+pub(crate) const MAX_BYTES: u64 = MAX_GIB << 30;
 
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     if path == STANDARD_STREAM {
@@ -33,7 +33,7 @@ fn read_limited(source: impl Read, known_size: u64) -> Result<Vec<u8>> {
     Ok(contents)
 }
 
-fn ensure_within_limit(size: u64) -> Result<()> {
+pub(crate) fn ensure_within_limit(size: u64) -> Result<()> {
     ensure!(size <= MAX_BYTES, "larger than the limit of {MAX_GIB} GiB; strip its debug sections first");
     Ok(())
 }

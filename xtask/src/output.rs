@@ -45,8 +45,22 @@ pub(crate) fn print_result(
         Format::Table => document().to_text(),
         Format::Markdown => document().to_markdown(),
         Format::Csv => csv().to_csv(),
-        Format::Json => serde_json::to_string_pretty(json)? + "\n",
+        Format::Json => without_controls(&serde_json::to_string_pretty(json)?) + "\n",
     })
+}
+
+/// JSON must escape only the control characters below the space, but a terminal obeys the others too. The value that
+/// the text stands for stays the same.
+fn without_controls(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for character in json.chars() {
+        if character.is_control() && character != '\n' {
+            escaped += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
 }
 
 /// Prints a result that is one table. In JSON, `items` stand under `name`.
@@ -87,9 +101,10 @@ pub(crate) fn print_error(error: &anyhow::Error) {
     print_message(&format!("error: {error:#}"));
 }
 
+/// Each is one line, so that a line break in a name cannot forge a second message.
 pub(crate) fn print_warnings(warnings: &[String]) {
     for warning in warnings {
-        print_message(&format!("warning: {warning}"));
+        print_message(&format!("warning: {}", printable(warning)));
     }
 }
 

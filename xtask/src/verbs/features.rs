@@ -1,6 +1,7 @@
 //! `features`: what modules need, what they declare, and whether that passes the gates.
 
 mod compiler_flags;
+mod compression;
 mod gates;
 mod inputs;
 mod json;
@@ -85,7 +86,7 @@ pub(crate) fn run(args: &cli::Features) -> Result<Verdict> {
 fn load(source: PathBuf, fits: &impl Fn(&Analysis) -> Vec<runtimes::Fit>) -> Result<File, Unreadable> {
     let path = source.display().to_string();
     let module = |path, analysis| Module { path, runtimes: fits(&analysis), analysis };
-    let modules = match crate::input::read(&source).and_then(|contents| analyze_file(&contents)) {
+    let modules = match inputs::read(&source).and_then(|contents| analyze_file(&contents)) {
         Ok(FileAnalysis::Module(analysis)) => vec![module(path.clone(), analysis)],
         Ok(FileAnalysis::Component(modules)) => (modules.into_iter().enumerate())
             .map(|(index, analysis)| module(format!("{path}#{index}"), analysis))

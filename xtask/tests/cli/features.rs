@@ -1,8 +1,9 @@
 //! `features`, as a user runs it.
 
-use std::{fs, path::Path};
+use std::{fs, io::Read, path::Path};
 
 use assert_cmd::Command;
+use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -151,6 +152,86 @@ fn folders_components_and_standard_input_are_read() {
     assert_eq!(outcome.paths(), json!(["dist/a.wasm", "dist/sub/b.wat#0", "dist/sub/b.wat#1", "-"]));
     assert_eq!(folder.features("dist/sub/b.wat --require tail-call").status, 0);
     assert_eq!(folder.features("dist/sub/b.wat --allow wasm2").status, 1);
+}
+
+const SIMD: &str = "(module (func (local v128)))";
+const SIMD_IN_BROTLI: &[u8] = include_bytes!("../fixtures/simd.wasm.br");
+
+fn gzip(contents: &[u8]) -> Vec<u8> {
+    let mut packed = Vec::new();
+    flate2::read::GzEncoder::new(contents, Default::default()).read_to_end(&mut packed).unwrap();
+    packed
+}
+
+fn zstd(contents: &[u8]) -> Vec<u8> {
+    compress_to_vec(contents, CompressionLevel::Fastest)
+}
+
+#[test]
+fn a_folders_modules_are_found_by_content_and_decompressed() {
+    let folder = Folder::new();
+    let simd = wat::parse_str(SIMD).unwrap();
+    // The first eight bytes alone are a valid module that needs nothing.
+    let (header, rest) = simd.split_at(8);
+    let frame_to_skip = b"\x50\x2a\x4d\x18\x01\0\0\0x".to_vec();
+    let modules = [
+        ("dist/a", simd.clone()),
+        ("dist/b.txt", format!(";; A comment.\n{SIMD}").into_bytes()),
+        ("dist/c.data", SIMD_IN_BROTLI.to_vec()),
+        ("dist/d.wasm", [gzip(header), gzip(rest)].concat()),
+        ("dist/e.bin", [frame_to_skip, zstd(header), zstd(rest)].concat()),
+        ("dist/f.gz", gzip(SIMD.as_bytes())),
+    ];
+    for (name, contents) in &modules {
+        folder.write(name, contents);
+        assert_eq!(folder.features(&format!("{name} --require simd")).status, 0, "{name}");
+    }
+    folder.write("dist/glue.wasm.js", "(module => module.run())(this)");
+    folder.write("dist/glue.js.gz", gzip(b"(function () {})()"));
+    folder.write("dist/empty", "");
+
+    let outcome = folder.features("dist --allow lime1 --format json");
+    assert_eq!((outcome.status, outcome.paths()), (1, json!(modules.map(|(name, _)| name))));
+    assert_eq!(outcome.json()["refusals"].as_array().unwrap().len(), 6);
+}
+
+#[test]
+fn what_claims_to_be_a_module_and_cannot_be_read_fails_a_gate() {
+    let module = wat::parse_str(APP).unwrap();
+    let (in_gzip, mut in_zstd) = (gzip(&module), zstd(&module));
+    *in_zstd.last_mut().unwrap() ^= 1;
+    let cases: [(&str, &[u8], &str); 6] = [
+        ("cut", &module[..40], "truncated"),
+        ("cut.gz", &in_gzip[..in_gzip.len() - 4], "as gzip"),
+        ("cut.wasm.br", &SIMD_IN_BROTLI[..SIMD_IN_BROTLI.len() - 4], "Brotli"),
+        ("changed.wasm.zst", &in_zstd, "wrong checksum"),
+        ("other.wasm.xz", b"\xfd7zXZ\0", "compressed with xz"),
+        ("page.WASM.gz", &gzip(b"<html>"), "an HTML or XML page"),
+    ];
+    for (name, contents, cause) in cases {
+        let folder = Folder::new();
+        folder.write("dist/plain.wat", PLAIN);
+        folder.write(&format!("dist/{name}"), contents);
+        let Outcome { status, stderr, .. } = folder.features("dist --allow mvp");
+        assert!(status == 2 && stderr.contains(name) && stderr.contains(cause), "{name}: {stderr}");
+    }
+}
+
+#[test]
+fn one_component_is_not_told_to_name_one_file() {
+    let folder = Folder::new();
+    folder.write("two.wat", "(component (core module) (core module (func return_call 0)))");
+    assert!(!folder.features("two.wat").stdout.contains("Name one file"));
+    assert!(folder.features("two.wat plain.wat").stdout.contains("Name one file"));
+}
+
+#[test]
+fn json_keeps_a_files_name_but_not_its_raw_control_characters() {
+    let folder = Folder::new();
+    folder.write("a\u{9b}2J.wat", PLAIN);
+    let outcome = folder.features("a\u{9b}2J.wat --format json");
+    assert!(!outcome.stdout.contains('\u{9b}'));
+    assert_eq!(outcome.paths(), json!(["a\u{9b}2J.wat"]));
 }
 
 #[test]

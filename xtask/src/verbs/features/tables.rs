@@ -14,16 +14,17 @@ const MAX_NAME_CHARACTERS: usize = 120;
 pub(super) fn document(files: &[File], all_opcodes: bool) -> Document {
     let mut document = Document::default();
     let modules: Vec<&Module> = files.iter().flat_map(|file| &file.modules).collect();
+    let has_details = files.len() == 1 || modules.len() == 1 || all_opcodes;
     if modules.len() > 1 {
-        compare(&mut document, &modules);
+        compare(&mut document, &modules, has_details);
     }
-    if files.len() == 1 || modules.len() == 1 || all_opcodes {
+    if has_details {
         modules.iter().for_each(|module| describe(&mut document, module, all_opcodes));
     }
     document
 }
 
-fn compare(document: &mut Document, modules: &[&Module]) {
+fn compare(document: &mut Document, modules: &[&Module], has_details: bool) {
     let features: FeatureSet = modules.iter().flat_map(|module| module.analysis.used.iter()).collect();
     let mut table = Table::new(["module", "level"].into_iter().chain(features.iter().map(Feature::name)));
     for Module { path, analysis, .. } in modules {
@@ -36,10 +37,10 @@ fn compare(document: &mut Document, modules: &[&Module]) {
     }
     document.table(table);
     if !features.is_empty() {
-        document.note(
-            "A number counts the instructions that need the feature; \"yes\" is a need outside instructions. \
-             Name one file to see where.",
-        );
+        let key =
+            "A number counts the instructions that need the feature; \"yes\" is a need outside instructions.";
+        let advice = if has_details { "" } else { " Name one file to see where." };
+        document.note(format!("{key}{advice}"));
     }
 }
 
