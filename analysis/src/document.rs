@@ -2,6 +2,8 @@
 //!
 //! All text is escaped here, on its way out, so callers pass names as they are.
 
+mod autolinks;
+
 use comfy_table::{CellAlignment, presets};
 
 use crate::chart::{Chart, Kind};
@@ -219,7 +221,22 @@ fn is_number(cell: &str) -> bool {
 }
 
 fn markdown_text(text: &str) -> String {
-    let characters: Vec<char> = printable(text).chars().collect();
+    let text = printable(text);
+    let mut markdown = String::new();
+    for piece in text.split_inclusive(|character| !autolinks::is_in_word(character)) {
+        // A full stop after a word belongs to the sentence.
+        let word = piece.trim_end_matches(|last| last == '.' || !autolinks::is_in_word(last));
+        if autolinks::is_linked(word) {
+            markdown += &format!("`{word}`{}", without_markup(&piece[word.len()..]));
+        } else {
+            markdown += &without_markup(piece);
+        }
+    }
+    markdown
+}
+
+fn without_markup(text: &str) -> String {
+    let characters: Vec<char> = text.chars().collect();
     let is_word = |index: Option<usize>| {
         index.and_then(|index| characters.get(index)).is_some_and(|c| c.is_alphanumeric())
     };
@@ -280,6 +297,19 @@ mod tests {
         assert!(markdown.ends_with(r"| &lt;b&gt;a\|b&lt;/b&gt; \[x\](y) \_z\_ box_easy |"));
         assert_eq!(markdown_paragraph("# title"), r"\# title");
         assert_eq!(markdown_paragraph("1. one"), r"1\. one");
+    }
+
+    #[test]
+    fn markdown_mentions_nobody_and_links_to_nothing() {
+        let linked = "@octocat @org/team a-@b #12 a/b#3 GH-4 a/b@0123abc me@example.com https://example.com/a_ \
+                      www.example.com :tada: :+1: std::thread::spawn";
+        for word in linked.split(' ') {
+            assert_eq!(markdown_text(&format!("on ({word}), {word}.")), format!("on (`{word}`), `{word}`."));
+        }
+        assert_eq!(markdown_text("`@a`|#1"), r"\``@a`\`\|`#1`");
+        assert_eq!(markdown_paragraph("#12 is slow"), "`#12` is slow");
+        let plain = "wasmtime@46.0.1/simd node@path C# 20:59:34 a::b note: @ 2";
+        assert_eq!(markdown_text(plain), plain);
     }
 
     #[test]

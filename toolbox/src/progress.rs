@@ -25,6 +25,27 @@ thread_local! {
 
 /// Prints a line that stays.
 pub fn say(text: &str) {
+    print(&escaped(text));
+}
+
+/// Names come from the user's files, and must neither steer the terminal nor start a line of their own.
+fn escaped(text: &str) -> String {
+    // These are harmless, but `escape_debug` would put a backslash before them.
+    const KEPT: [char; 3] = ['\\', '"', '\''];
+    let mut line = String::new();
+    for piece in text.split_inclusive(KEPT) {
+        let before_kept = piece.trim_end_matches(KEPT);
+        line.extend(before_kept.escape_debug());
+        line += &piece[before_kept.len()..];
+    }
+    line
+}
+
+fn escaped_lines(text: &str) -> String {
+    Vec::from_iter(text.split('\n').map(escaped)).join("\n")
+}
+
+fn print(text: &str) {
     LIVE_LINES.suspend(|| {
         // Progress that cannot be shown must not stop the work.
         let _ = writeln!(io::stderr(), "{text}");
@@ -45,7 +66,7 @@ pub fn step<T, E>(doing: &str, work: impl FnOnce() -> Result<T, E>) -> Result<T,
         return work();
     }
     let (started, tally) = (Instant::now(), tally());
-    let spinner = ticking(live_line("{spinner} {wide_msg} {elapsed}").with_message(doing.to_owned()));
+    let spinner = ticking(live_line("{spinner} {wide_msg} {elapsed}").with_message(escaped(doing)));
     log(&format!("{doing}..."));
     let result = work();
     spinner.finish_and_clear();
@@ -101,7 +122,7 @@ impl Status {
     /// Replaces the line. A log gets one line every 20 seconds.
     pub fn set(&mut self, text: String) {
         if !self.line.is_hidden() {
-            self.line.set_message(text);
+            self.line.set_message(escaped(&text));
         } else if self.logged.elapsed() >= LOG_INTERVAL {
             say(&text);
             self.logged = Instant::now();
@@ -124,9 +145,10 @@ impl Panel {
     /// `text` is given the terminal's width, or `None` for a log.
     pub fn set(&self, text: impl FnOnce(Option<usize>) -> String) {
         if self.0.is_hidden() {
-            say(&text(None));
+            print(&escaped_lines(&text(None)));
         } else {
-            self.0.set_message(text(Some(console::Term::stderr().size().1.into())));
+            let columns = console::Term::stderr().size().1.into();
+            self.0.set_message(escaped_lines(&text(Some(columns))));
         }
     }
 }
@@ -140,4 +162,17 @@ impl Drop for Status {
 fn live_line(template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template).expect("the templates in this file are valid");
     LIVE_LINES.add(ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_could_steer_a_terminal_is_escaped() {
+        assert_eq!(escaped("a\x1b]0;b\x07\r\n\u{9b}\u{202e}"), r"a\u{1b}]0;b\u{7}\r\n\u{9b}\u{202e}");
+        let harmless = r#"Zig's "a\b" é 日本語 █ ±1%"#;
+        assert_eq!(escaped(harmless), harmless);
+        assert_eq!(escaped_lines("a\x1b\nb"), "a\\u{1b}\nb");
+    }
 }

@@ -67,6 +67,16 @@ fn with_run(rows: &[(&str, f64)]) -> Sandbox {
 }
 
 #[test]
+fn the_live_display_shows_a_names_control_characters_as_text() {
+    let sandbox = Sandbox::new();
+    let module = wat::parse_str(r#"(module (memory (export "memory") 1) (func (export "_start")))"#).unwrap();
+    std::fs::write(sandbox.path("\x1b]0;TITLE\x07.wasm"), module).unwrap();
+    let words = "bench --hosts wasmtime --processes 3 --module \x1b]0;TITLE\x07.wasm";
+    let Terminal { sent, .. } = on_terminal(&sandbox, words, 120, 0);
+    assert!(sent.contains(r"\u{1b}]0;TITLE") && !sent.contains("\x1b]0;"), "{sent:?}");
+}
+
+#[test]
 fn report_answers_within_the_width() {
     let sandbox = Sandbox::new();
     let rows = [
