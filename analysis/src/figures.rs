@@ -3,7 +3,10 @@
 use run_format::{Failure, Run};
 
 pub use crate::formatting::{count, interval, list, percent, ratio, time};
-use crate::{report::RISK, samples::Samples};
+use crate::{
+    report::{self, RISK},
+    samples::Samples,
+};
 
 pub struct Figures<'a>(Samples<'a>);
 
@@ -36,6 +39,11 @@ impl<'a> Figures<'a> {
 
     pub fn failure(&self, row: usize, case: usize) -> Option<&Failure> {
         self.0.failure(row, case)
+    }
+
+    /// The doubts about the run's times, as `bench` words them.
+    pub fn warnings(&self) -> Vec<String> {
+        report::warnings_about(&self.0)
     }
 
     /// Why no row has a time for this case.

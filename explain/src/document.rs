@@ -11,6 +11,7 @@ use crate::{
     matching::is_index,
     remedies,
     summary::{Finding, Function, Summary},
+    verdict::Verdict,
 };
 
 const MOST_FUNCTIONS: usize = 12;
@@ -29,7 +30,7 @@ fn time(ns: f64) -> String {
 impl Explanation {
     pub fn document(&self, per_case: bool) -> Document {
         let mut document = Document::default();
-        document.heading(format!("Why {} is slower", self.workload.name));
+        document.heading(self.title());
         for row in &self.rows {
             if self.rows.len() > 1 {
                 document.heading(&row.id);
@@ -49,6 +50,18 @@ impl Explanation {
         document
     }
 
+    fn title(&self) -> String {
+        let name = &self.workload.name;
+        let verdicts = Vec::from_iter(self.rows.iter().filter_map(|row| row.summary.verdict));
+        if verdicts.contains(&Verdict::Slower) {
+            format!("Why {name} is slower")
+        } else if !verdicts.is_empty() && verdicts.iter().all(|&verdict| verdict == Verdict::Faster) {
+            format!("Where {name} is faster")
+        } else {
+            format!("Where {name} spends its time")
+        }
+    }
+
     pub fn csv(&self) -> Table {
         let mut table = Table::new([
             "row",
@@ -59,6 +72,7 @@ impl Explanation {
             "gap_share",
             "within_noise",
             "cause",
+            "verdict",
         ]);
         for row in &self.rows {
             for function in &row.summary.functions {
@@ -66,8 +80,11 @@ impl Explanation {
                 let figures =
                     figures.map(|figure| figure.map(|figure| figure.to_string()).unwrap_or_default());
                 let cause = serde_json::to_value(function.cause).unwrap_or_default();
-                let marks =
-                    [function.within_noise.to_string(), cause.as_str().unwrap_or_default().to_owned()];
+                let marks = [
+                    function.within_noise.to_string(),
+                    cause.as_str().unwrap_or_default().to_owned(),
+                    row.summary.verdict.map(Verdict::name).unwrap_or_default().to_owned(),
+                ];
                 table
                     .row([&row.id, &row.reference, &function.name].into_iter().chain(&figures).chain(&marks));
             }
@@ -127,18 +144,21 @@ fn how_to_keep_names(language: Language) -> &'static str {
 }
 
 impl RowExplanation {
-    fn write(&self, summary: &Summary, document: &mut Document) {
-        let Some(slowdown) = summary.slowdown else { return };
+    pub(crate) fn slowdown_in_words(&self, summary: &Summary) -> Option<String> {
         let within = summary.ci.map(|ci| format!(" ({})", interval(ci))).unwrap_or_default();
+        Some(format!(
+            "{} takes {:.2} times as long as {}{within}",
+            self.id, summary.slowdown?, self.reference
+        ))
+    }
+
+    fn write(&self, summary: &Summary, document: &mut Document) {
+        let Some(slowdown) = self.slowdown_in_words(summary) else { return };
         let times = match self.per_case.is_empty() || !std::ptr::eq(summary, &self.summary) {
             true => format!(": {} against {}", time(summary.wasm_ns), time(summary.native_ns)),
             false => format!(", as a geometric mean over {}", count(self.per_case.len(), "case")),
         };
-        let verdict = if summary.findings.is_empty() { " That shows no gap to explain." } else { "" };
-        document.note(format!(
-            "{} takes {slowdown:.2} times as long as {}{within}{times}.{verdict}",
-            self.id, self.reference
-        ));
+        document.note(format!("{slowdown}{times}.{}", summary.conclusion()));
         document.list(summary.findings.iter().map(|finding| self.sentences(finding)));
 
         let is_large =
@@ -147,7 +167,12 @@ impl RowExplanation {
             is_large(function.wasm_ns, function.native_ns.unwrap_or_default())
                 || function.gap_share > Some(2.0 * SMALLEST_SHOWN)
         };
-        let shown = Vec::from_iter(summary.functions.iter().filter(is_shown).take(MOST_FUNCTIONS));
+        let mut shown = Vec::from_iter(summary.functions.iter().filter(is_shown));
+        // The functions that gain the most have the lowest shares, and they are what explains a faster row.
+        if summary.verdict == Some(Verdict::Faster) && summary.matched {
+            shown.reverse();
+        }
+        shown.truncate(MOST_FUNCTIONS);
         let shares = Vec::from_iter(
             shown
                 .iter()
@@ -225,8 +250,11 @@ impl RowExplanation {
         let within = finding.measured_ci.map(|ci| format!(" ({})", interval(ci))).unwrap_or_default();
         match (&finding.tried, finding.measured_ratio, &finding.not_measured) {
             (Some(change), Some(ratio), _) => {
-                let is_gain = finding.measured_ci.is_some_and(|[_, high]| high < 1.0);
-                let verdict = if is_gain { "" } else { ", which shows no gain" };
+                let verdict = match Verdict::of(finding.measured_ci) {
+                    Verdict::Faster => "",
+                    Verdict::Same | Verdict::Slower => ", which shows no gain",
+                    Verdict::Unsure => ", so a gain is unsure",
+                };
                 text + &format!(" Measured with {change}, it takes {ratio:.2} of the time{within}{verdict}.")
             }
             (Some(change), None, Some(reason)) => {

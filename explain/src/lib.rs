@@ -15,6 +15,7 @@ mod speedscope;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod verdict;
 
 use std::collections::BTreeMap;
 
@@ -102,6 +103,7 @@ impl Explanation {
             warnings: inputs.omissions(),
         };
         explanation.warnings.extend(explanation.doubts());
+        explanation.warnings.extend(inputs.figures.iter().flat_map(Figures::warnings));
         explanation
     }
 

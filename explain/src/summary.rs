@@ -10,10 +10,11 @@ use crate::{
     breakdown::{Account, Breakdown},
     causes,
     matching::{REFERENCE, ROW},
+    verdict::Verdict,
 };
 
 /// Below this slowdown there is no gap to explain.
-const SMALLEST_GAP: f64 = 1.05;
+pub(crate) const SMALLEST_GAP: f64 = 1.05;
 /// A finding has at least this share of the gap, and costs at least this share of the time.
 const SMALLEST_SHARE: f64 = 0.05;
 const SMALLEST_COST: f64 = 0.02;
@@ -24,6 +25,7 @@ const NAMED_SHARE: f64 = 0.05;
 pub(crate) struct Summary {
     pub(crate) slowdown: Option<f64>,
     pub(crate) ci: Option<[f64; 2]>,
+    pub(crate) verdict: Option<Verdict>,
     pub(crate) native_ns: f64,
     pub(crate) wasm_ns: f64,
     pub(crate) samples: u64,
@@ -89,7 +91,7 @@ impl Summary {
         let sums = sums(cases);
         let whole_gap = ratio.value.ln() * cases.len() as f64;
         // Shares of next to nothing would be huge, and say nothing.
-        let share = |gap: f64| gap / whole_gap.max(SMALLEST_GAP.ln() * cases.len() as f64);
+        let share = |gap: f64| gap / whole_gap.abs().max(SMALLEST_GAP.ln() * cases.len() as f64);
         let mut functions = Vec::from_iter(sums.iter().map(|(&name, sum)| Function {
             name: name.to_owned(),
             native_ns: (!sum.is_unmatched).then_some(sum.ns[REFERENCE]),
@@ -108,6 +110,7 @@ impl Summary {
         Self {
             slowdown: Some(ratio.value),
             ci: ratio.ci,
+            verdict: Some(Verdict::of(ratio.ci)),
             native_ns: total(REFERENCE),
             wasm_ns: total(ROW),
             samples,

@@ -1,15 +1,18 @@
 //! Made-up profiles, one for each rule.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, path::Path};
 
 use analysis::figures::Ratio;
-use run_format::profile::{
-    Cause, Frame, Language, ModuleIdentity,
-    Operation::{self, CallImport, HardwareMath, Indirect, Special, Vector, WideMultiply},
-    Owner, Phase, Profile, SampledRun, Stack,
+use run_format::{
+    Run,
+    profile::{
+        Cause, Frame, Language, ModuleIdentity,
+        Operation::{self, CallImport, HardwareMath, Indirect, Special, Vector, WideMultiply},
+        Owner, Phase, Profile, Profiles, SampledRun, Stack,
+    },
 };
 
-use crate::{breakdown::Breakdown, summary::Summary};
+use crate::{Explanation, breakdown::Breakdown, summary::Summary};
 
 /// A stack, its samples of a millisecond each, and what its innermost function of the program's does. In a stack, `>` is
 /// a direct call and `?` an indirect one, and `@` starts the name of what is not the program's.
@@ -187,4 +190,63 @@ fn over_several_cases_each_counts_by_its_slowdown_and_not_by_its_length() {
         .iter()
         .map(|function| (function.name.as_str(), (function.gap_share.unwrap() * 1e6).round()));
     assert_eq!(Vec::from_iter(shares), [("g", 750_000.0), ("f", 250_000.0)]);
+}
+
+/// The published run, changed so that Wasmtime takes `ratios[pass]` times as long as native, beside `load` busy cores.
+fn explained(ratios: [f64; 3], load: f64) -> Explanation {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../results/explain");
+    let mut run = Run::open(&folder).unwrap();
+    let mut profiles = Profiles::read(&folder, &run.manifest).unwrap().unwrap();
+    profiles.asked_rows = 2;
+    for record in &mut run.records {
+        let mut json = serde_json::to_value(&*record).unwrap();
+        if json["metric"] == "time_ns" {
+            let ratio = ratios[json["pass"].as_u64().unwrap() as usize];
+            for sample in json["values"].as_array_mut().unwrap() {
+                let iteration_ns = if sample[0] == 1 { 1e6 * ratio } else { 1e6 };
+                sample[2] = (iteration_ns * sample[1].as_f64().unwrap()).into();
+            }
+        } else if json["kind"] == "pass" {
+            json["other_load"] = load.into();
+        }
+        *record = serde_json::from_value(json).unwrap();
+    }
+    Explanation::of(&run, &profiles)
+}
+
+#[test]
+fn every_form_says_only_what_the_interval_shows() {
+    let phrases =
+        ["Why libsodium is slower", "It is faster", "no gap to explain", "is unsure. To sharpen it"];
+    for (ratios, verdict, phrase) in [
+        ([3.0, 3.01, 3.02], "slower", phrases[0]),
+        ([0.33, 0.34, 0.35], "faster", phrases[1]),
+        ([0.999, 1.0, 1.001], "same", phrases[2]),
+        ([0.75, 3.0, 12.0], "unsure", phrases[3]),
+        ([0.5, 1.0, 2.0], "unsure", phrases[3]),
+    ] {
+        let explanation = explained(ratios, 0.0);
+        let (text, first_screen) = (explanation.document(false).to_text(), explanation.answer().verdict);
+        for other in phrases {
+            assert_eq!(text.contains(other), other == phrase, "{other}: {text}");
+        }
+        assert!(verdict == "slower" || first_screen.contains(phrase), "{first_screen}");
+        assert_eq!(serde_json::to_value(&explanation).unwrap()["rows"][0]["verdict"], verdict);
+        assert!(explanation.csv().to_csv().trim_end().ends_with(verdict));
+    }
+}
+
+#[test]
+fn the_shares_of_a_faster_row_add_up_to_its_gain() {
+    let summary = summary(&[("main>f", 4000, &[])], &[("main>f", 1000, &[])]);
+    let gaining = summary.functions.last().unwrap();
+    assert_eq!((gaining.name.as_str(), (gaining.gap_share.unwrap() * 100.0).round()), ("f", -100.0));
+}
+
+#[test]
+fn a_busy_machine_is_reported() {
+    let is_warned = |load| {
+        explained([3.0; 3], load).warnings().iter().any(|warning| warning.contains("machine was busy"))
+    };
+    assert_eq!([0.0, 9.0].map(is_warned), [false, true]);
 }

@@ -37,7 +37,7 @@ pub(crate) fn run(args: &cli::Explain) -> Result<Verdict> {
     let selected = bench::select_hosts(&request, &cache)?;
     let modules = bench::modules(&request)?;
     if let Some(folder) = &args.out {
-        Log::check_vacant(folder, true)?;
+        Log::check_vacant(folder, false)?;
     }
     let permission = Permission::ask()?;
     hosts::warn_of_stand_ins(&selected, &cache);
