@@ -112,6 +112,9 @@ impl Guest {
         let mut features = translatable_features(&analysis)?;
         let code = code_size(module)?;
         let mut module = repair::tidy(module).map_err(unsupported)?;
+        if product == Product::Executable {
+            module = repair::number_exports(&module)?;
+        }
         let mut rewrites = Vec::new();
         // Raising can take a function beyond the engines' limits, which is no fault of the module's.
         if pipeline.takes(TuningStep::Raise)

@@ -9,6 +9,9 @@ use super::parsed::{Parsed, parser};
 
 /// As in the JavaScript API.
 const MOST_ELEMENTS: u64 = 10_000_000;
+/// Each null before the last function is written out as C, and costs compile time and bytes in the executable. Go leaves
+/// the first 4,096 elements empty.
+const MOST_NULLS: usize = 1 << 16;
 
 /// What `call_indirect` can reach.
 #[derive(Debug, PartialEq, Eq)]
@@ -29,6 +32,7 @@ pub struct Target {
 
 /// `None` unless the module defines just one table, fills it at constant places with its own functions, and has no
 /// instruction that changes it. The caller must see to it that no embedder changes it through an export.
+/// A table with very many nulls among its functions gives `None` too, since it is cheaper to fill at run time.
 pub fn constant_table(module: &[u8]) -> Result<Option<ConstantTable>> {
     use Operator::{TableCopy, TableFill, TableGrow, TableInit as Init, TableSet};
     let parsed = Parsed::new(module)?;
@@ -60,6 +64,9 @@ pub fn constant_table(module: &[u8]) -> Result<Option<ConstantTable>> {
     }
     let has_import = functions.iter().flatten().any(|&function| function < parsed.first_defined());
     if !is_defined || has_import || table.table64 || table.element_type != RefType::FUNCREF {
+        return Ok(None);
+    }
+    if functions.iter().filter(|function| function.is_none()).count() > MOST_NULLS {
         return Ok(None);
     }
     let ids = Vec::from_iter(
@@ -126,6 +133,14 @@ mod tests {
             table,
             Some(ConstantTable { elements: vec![None, b, None, a], canonical_types: vec![0, 1, 0] })
         );
+    }
+
+    #[test]
+    fn a_sparse_table_is_not_written_out() {
+        let with_function_at =
+            |index: u32| of(&format!("(table 3000000 funcref) (elem (i32.const {index}) $a)"));
+        assert_eq!(with_function_at(4096).unwrap().elements.len(), 4097);
+        assert!(with_function_at(2_999_999).is_none());
     }
 
     #[test]

@@ -5,6 +5,7 @@
 
 mod data;
 mod exceptions;
+mod exports;
 mod flatten;
 mod memory64;
 mod simd;
@@ -17,6 +18,7 @@ use anyhow::Result;
 
 use super::parsed::{Parsed, checked};
 pub use data::{DataFile, MEMORY_EXPORT};
+pub use exports::number_exports;
 pub use tidy::tidy;
 
 pub const IMPORT_MODULE: &str = "repair";
