@@ -6,6 +6,7 @@
 )]
 
 mod cli;
+mod destination;
 #[cfg(target_os = "linux")]
 mod hosts;
 mod input;

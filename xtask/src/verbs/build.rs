@@ -11,6 +11,7 @@ use toolbox::Cache;
 
 use crate::{
     cli,
+    destination::{self, Kind},
     output::{self, Verdict},
 };
 
@@ -35,8 +36,10 @@ pub(crate) fn run(args: &cli::Build) -> Result<Verdict> {
     let mut table = Table::new(["file", "bytes", "sha256"]);
     for program in harness::in_parallel(&targets, |&target| workload.worker(target, &cache)) {
         let program = program?;
-        let extension = if program.target.variant().is_some() { ".wasm" } else { "" };
+        let is_module = program.target.variant().is_some();
+        let (kind, extension) = if is_module { (Kind::Module, ".wasm") } else { (Kind::Executable, "") };
         let path = args.out.join(format!("{}{extension}", program.target.name()));
+        destination::check(&path, "--out", kind, &[])?;
         let bytes = fs::copy(&program.path, &path).with_context(unwritable)?;
         table.row([path.display().to_string(), bytes.to_string(), program.sha256.clone()]);
         files.push(Written { target: program.target.name(), path, bytes, sha256: program.sha256 });

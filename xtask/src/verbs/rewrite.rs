@@ -4,12 +4,12 @@ use std::{fs, path::Path};
 
 use analysis::document::{Document, Table, printable};
 use anyhow::{Context, Result, ensure};
-use same_file::Handle;
 use serde::Serialize;
 use wasm_artifacts::rewrite::{Change, lower_wide, raise_wide};
 
 use crate::{
     cli,
+    destination::{self, Kind},
     input::{STANDARD_STREAM, read},
     output::{self, Verdict},
 };
@@ -36,7 +36,7 @@ struct Line {
 
 pub(crate) fn run(args: &cli::Rewrite) -> Result<Verdict> {
     let [input, output] = [&args.input, &args.out].map(|path| path.display().to_string());
-    check_output(&args.input, &args.out).with_context(|| printable(&output))?;
+    check_output(&args.out).with_context(|| printable(&output))?;
     let contents = read(&args.input).with_context(|| printable(&input))?;
     let (rewrite, rewritten, why_unchanged) = if args.raise_wide {
         ("raise-wide", raise_wide(&contents), "no function is provably a plain 128-bit multiply")
@@ -44,6 +44,7 @@ pub(crate) fn run(args: &cli::Rewrite) -> Result<Verdict> {
         ("lower-wide", lower_wide(&contents), "the module has no wide instruction")
     };
     let rewritten = rewritten.with_context(|| printable(&input))?;
+    destination::check(&args.out, "-o", Kind::Module, &[&args.input])?;
     output::write_file(&args.out, &rewritten.module)
         .with_context(|| format!("{}: cannot write it", printable(&output)))?;
 
@@ -99,17 +100,10 @@ fn table(lines: &[Line]) -> Table {
     table
 }
 
-fn check_output(input: &Path, output: &Path) -> Result<()> {
+fn check_output(output: &Path) -> Result<()> {
     ensure!(output != STANDARD_STREAM, "standard output is for the report; give -o a file");
     let Ok(existing) = fs::metadata(output) else { return Ok(()) };
     ensure!(!existing.is_dir(), "it is a folder; give -o a file");
-    // Only plain files are opened for this, as opening a pipe would wait for its other end.
-    let plain = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
-    let source = if input == STANDARD_STREAM { Handle::stdin().ok() } else { plain(input) };
-    ensure!(
-        source.is_none() || source != plain(output),
-        "it is the input, which a rewrite would lose; give -o another file"
-    );
     ensure!(!existing.permissions().readonly(), "it is read-only; give -o another file");
     Ok(())
 }

@@ -1,5 +1,7 @@
 //! `wasm2c`: turn a module into a standalone executable.
 
+use std::path::Path;
+
 use anyhow::Result;
 use catalog::Route;
 use toolbox::Cache;
@@ -7,10 +9,12 @@ use wasm2c_host::{Pipeline, StandaloneBuild, TrainingPlan};
 
 use crate::{
     cli,
+    destination::{self, Kind},
     output::{self, Verdict},
 };
 
 pub(crate) fn run(args: &cli::Wasm2c) -> Result<Verdict> {
+    check_outputs(args)?;
     harness::interrupt::end_children_on_signal()?;
     let cache = Cache::from_env()?;
     let standalone = StandaloneBuild {
@@ -28,4 +32,17 @@ pub(crate) fn run(args: &cli::Wasm2c) -> Result<Verdict> {
     }
     output::print_message(&format!("wrote {}", args.output.display()));
     Ok(Verdict::Done)
+}
+
+fn check_outputs(args: &cli::Wasm2c) -> Result<()> {
+    // Any argument of the training run may name a file that it reads.
+    let mut inputs = vec![args.module.as_path()];
+    inputs.extend(args.arguments.iter().map(Path::new));
+    destination::check(&args.output, "-o", Kind::Executable, &inputs)?;
+    match &args.profile {
+        Some(profile) if args.train => {
+            destination::check(profile, "--profile", Kind::TrainingProfile, &inputs)
+        }
+        _ => Ok(()),
+    }
 }

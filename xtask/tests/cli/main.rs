@@ -5,6 +5,7 @@ mod bench;
 mod builds;
 mod cargo;
 mod compare;
+mod destinations;
 mod docs;
 mod engines;
 mod every_runtime;

@@ -146,6 +146,6 @@ fn an_output_that_is_a_link_stays_one() {
         sandbox.run(LOWER, 0);
         assert!(sandbox.path("out.wasm").is_symlink());
         assert!(fs::read(sandbox.path("target")).unwrap().starts_with(b"\0asm"));
-        fs::write(sandbox.path("target"), "old").unwrap();
+        fs::write(sandbox.path("target"), "\0asm, but older").unwrap();
     }
 }

@@ -134,9 +134,46 @@ fn an_interpreters_loop_takes_every_case_and_the_default() {
 }
 
 #[test]
+fn no_name_in_a_module_collides_with_one_in_the_c() {
+    // Each is a name that WABT or our own C uses, or the form that WABT gives to one that is taken.
+    let names = "t0 t1 t1_0 T0 M0 g0 f0 e0 e1 0x5Fstart wasmgapMemory0 instance guest instantiate */ ??/";
+    let exports = names.split(' ').map(|name| format!(r#"(func (export "{name}"))"#));
+    let functions =
+        names.split(' ').chain(["memory", "_start"]).map(|name| format!(r#"(func (@name "{name}"))"#));
+    // So many segments are moved to a file, for which we add an export.
+    let segments = r#"(data (i32.const 0) "\07")"#.repeat(101);
+    let sandbox = with_module(&format!(
+        r#"{EXIT} {} (memory (export "memory") 1) {segments} (table 1 funcref) (elem (i32.const 0) $load) {} {}
+           (func $load (result i32) (i32.load (i32.const 0)))
+           (func (export "_start") (call $exit (call_indirect (result i32) (i32.const 0))))"#,
+        EXIT.replace("$exit", r#"(@name "t2")"#),
+        functions.collect::<String>(),
+        exports.collect::<String>()
+    ));
+    for options in ["", " --stock"] {
+        build(&sandbox, options);
+        run_app(&sandbox, 7);
+    }
+}
+
+#[test]
+fn a_sparse_table_gives_a_small_executable_that_still_traps() {
+    for (index, status) in [(2_999_999, 0), (2_999_998, 134), (3_000_000, 134)] {
+        let sandbox = with_module(&format!(
+            r#"(table 3000000 funcref) (elem (i32.const 2999999) $f) (func $f)
+               (memory 1) (data (i32.const 0) "\00")
+               (func (export "_start") (call_indirect (i32.add (i32.load (i32.const 0)) (i32.const {index}))))"#
+        ));
+        build(&sandbox, "");
+        run_app(&sandbox, status);
+        assert!(fs::metadata(sandbox.path("app")).unwrap().len() < 2_000_000);
+    }
+}
+
+#[test]
 fn an_uncaught_exception_is_a_trap_on_any_cpu() {
     let sandbox = with_module(r#"(tag $oops) (func (export "_start") (throw $oops))"#);
-    fs::write(sandbox.path("app"), "an older build").unwrap();
+    fs::write(sandbox.path("app"), "\x7fELF, an older build").unwrap();
     assert!(build(&sandbox, " --cpu Baseline").contains("Segue is off"));
     assert_eq!(run_app(&sandbox, 134), "wasm trap: Uncaught exception\n");
 }
@@ -165,15 +202,15 @@ fn bad_input_is_named_and_harms_no_file() {
         (r#"(memory 1 1 shared) (func (export "_start"))"#, "-o app", "no threads"),
         (START, "-o app --cpu pentium9", "CPU \"pentium9\"; the CPUs are native, baseline, "),
         (START, "-o app --cpu baseline+avx", "unknown"),
-        (START, "-o ./app.wasm", "the module itself"),
+        (START, "-o ./app.wasm", "it is the input"),
         (START, "-o .", "not a plain file"),
         (START, "-o missing/app", "choose another file"),
     ] {
         let sandbox = with_module(module);
-        fs::write(sandbox.path("app"), "an older build").unwrap();
+        fs::write(sandbox.path("app"), "\x7fELF, an older build").unwrap();
         let said = sandbox.error(&format!("wasm2c app.wasm {options}"));
         assert!(said.contains(words), "{said}");
-        assert_eq!(fs::read(sandbox.path("app")).unwrap(), b"an older build");
+        assert_eq!(fs::read(sandbox.path("app")).unwrap(), b"\x7fELF, an older build");
         assert_eq!(fs::read(sandbox.path("app.wasm")).unwrap(), wat::parse_str(module).unwrap());
     }
 }

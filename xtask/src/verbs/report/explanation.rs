@@ -8,6 +8,7 @@ use run_format::{Run, profile::Profiles};
 
 use crate::{
     cli::Format,
+    destination::{self, Kind},
     output::{self, Verdict},
 };
 
@@ -18,6 +19,7 @@ pub(crate) fn print(explanation: &Explanation, per_case: bool, format: Format) -
 }
 
 pub(crate) fn export(run: &Run, profiles: &Profiles, file: &Path) -> Result<()> {
+    destination::check(file, "--speedscope", Kind::Speedscope, &[])?;
     let json = explain::speedscope(&run.manifest, profiles).to_string();
     output::write_file(file, json.as_bytes()).with_context(|| format!("cannot write {}", file.display()))?;
     output::print_message(&format!("wrote {}, for speedscope", file.display()));

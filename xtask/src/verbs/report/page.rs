@@ -1,14 +1,18 @@
 //! Writing a report as a page, with its charts as files beside it.
 
-use std::{fs::File, io::Read, path::Path};
+use std::path::Path;
 
 use analysis::{Page, Report, document::Document, ffi};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use explain::Explanation;
 use run_format::Run;
 
 use super::{answer, builds, command_line, rank_by, study_view};
-use crate::{cli, output};
+use crate::{
+    cli,
+    destination::{self, Kind},
+    output,
+};
 
 pub(super) const IN_A_RUN: &str = "report.html";
 
@@ -62,12 +66,9 @@ pub(super) fn write(page: &Page, path: &Path) -> Result<String> {
     let charts = page.charts().into_iter().filter(|_| !is_device);
     let charts = charts.map(|(name, svg)| (path.with_file_name(format!("{stem}-{name}.svg")), svg));
     let files: Vec<_> = [(path.to_owned(), page.to_html())].into_iter().chain(charts).collect();
-    for (path, _) in &files {
-        ensure!(
-            may_replace(path),
-            "{} is not a page or a chart, and would be lost; give --html another file",
-            path.display()
-        );
+    destination::check(path, "--html", Kind::Page, &[])?;
+    for (chart, _) in &files[1..] {
+        destination::check(chart, "--html", Kind::Chart, &[])?;
     }
     for (path, text) in &files {
         output::write_file(path, text.as_bytes()).with_context(|| {
@@ -80,11 +81,4 @@ pub(super) fn write(page: &Page, path: &Path) -> Result<String> {
     let beside =
         if files.len() > 1 { format!(", and its charts beside it as {stem}-*.svg") } else { String::new() };
     Ok(format!("wrote {}{beside}", path.display()))
-}
-
-fn may_replace(path: &Path) -> bool {
-    let mut start = Vec::new();
-    let is_read =
-        path.is_file() && File::open(path).and_then(|file| file.take(1).read_to_end(&mut start)).is_ok();
-    !is_read || matches!(start[..], [] | [b'<'])
 }

@@ -54,6 +54,15 @@ impl Sandbox {
         assert!(message.contains(expected), "{words}: {message}");
     }
 
+    /// Copies the published run of `explain` into the folder `run`.
+    pub(crate) fn copy_explained_run(&self) {
+        fs::create_dir(self.path("run")).unwrap();
+        for file in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../results/explain")).unwrap() {
+            let file = file.unwrap();
+            fs::copy(file.path(), self.path("run").join(file.file_name())).unwrap();
+        }
+    }
+
     pub(crate) fn records(&self, run: &str) -> Vec<Value> {
         let text = fs::read_to_string(self.path(run).join("samples.jsonl")).unwrap_or_default();
         text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
