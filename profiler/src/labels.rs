@@ -12,7 +12,7 @@ use harness::{
     Program, rewrites,
     workload::{Built, Instrumented},
 };
-use run_format::profile::{Frame, Language, ModuleIdentity, Operation, Owner};
+use run_format::profile::{Frame, LABELS, Language, ModuleIdentity, Operation, Owner};
 use toolbox::Cache;
 use wasm_artifacts::functions::{self, Function, Functions};
 
@@ -43,7 +43,7 @@ impl Labels {
         let labelled = functions::renamed(&module, &functions, |at| format!("{PREFIX}{hash}n{at}"))?;
         let known = Module { language: language(&functions), functions };
         self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(hash, known);
-        rewrites::rewritten(program, "labels", &labelled, cache)
+        rewrites::rewritten(program, LABELS, &labelled, cache)
     }
 
     /// The function whose label is within `symbol`.
@@ -71,7 +71,7 @@ pub fn with_indices(built: Built, cache: &Cache) -> Result<Built> {
     let Some(Instrumented { original, again }) = built.instrumented.clone() else { return Ok(built) };
     let functions = functions::of(&original)?;
     let named = functions::renamed(&original, &functions, |at| functions.name(at))?;
-    let program = rewrites::rewritten(built.program, "labels", &again(&named)?, cache)?;
+    let program = rewrites::rewritten(built.program, LABELS, &again(&named)?, cache)?;
     Ok(Built { program, instrumented: Some(Instrumented { original: named.into(), again }), ..built })
 }
 

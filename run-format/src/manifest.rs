@@ -25,6 +25,11 @@ pub struct Manifest {
 }
 
 impl Manifest {
+    /// Whether `explain` made the run. That shows in its rows, even if it ended before it stored its profiles.
+    pub fn is_of_explain(&self) -> bool {
+        self.rows.iter().flat_map(|row| &row.rewrites).any(|rewrite| rewrite == crate::profile::LABELS)
+    }
+
     /// Without a native program, the reference is whichever row proves fastest.
     pub fn has_native(&self) -> bool {
         self.rows.iter().any(|row| row.role == Role::Reference)

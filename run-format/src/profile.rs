@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::{Manifest, files};
 
 const FILE: &str = "profiles.json";
+/// The rewrite by which `explain` names a module's functions.
+pub const LABELS: &str = "labels";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Profiles {

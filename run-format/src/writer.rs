@@ -21,7 +21,8 @@ impl Writer {
     /// Starts a run in `folder`, which must be empty or absent.
     pub fn create(folder: &Path, manifest: Manifest) -> Result<Self> {
         check::manifest(&manifest).with_context(|| format!("cannot start a run in {}", folder.display()))?;
-        let log = Log::create(folder, &manifest, manifest.protocol != Protocol::Boundary)?;
+        let can_resume = manifest.protocol != Protocol::Boundary && !manifest.is_of_explain();
+        let log = Log::create(folder, &manifest, can_resume)?;
         Ok(Self { log, run: Run { path: folder.to_owned(), manifest, records: Vec::new(), torn_line: None } })
     }
 
@@ -39,7 +40,12 @@ impl Writer {
              builds its rows differently; finish it with the release that began it, or start a new run \
              (`report` still reads this one)"
         );
-        current_manifest(folder, json)
+        let manifest = current_manifest(folder, json)?;
+        ensure!(
+            !manifest.is_of_explain(),
+            "{name} is a run of `explain`, which cannot be resumed; run `explain` again"
+        );
+        Ok(manifest)
     }
 
     /// Opens the run in `folder` to add to it, dropping a last line that was cut short.

@@ -139,9 +139,10 @@ fn about_shard(progress: &Progress) -> Vec<Warning> {
     let governor = machine.governor.clone().filter(|governor| governor != "performance");
     let busy_above = (f64::from(machine.cores.max(1)) * BUSY_SHARE).min(BUSY_CORES);
     let worst_load = progress.passes.values().flatten().copied().reduce(f64::max);
+    let is_of_explain = progress.run.manifest.is_of_explain();
     let warnings = [
         progress.run.torn_line.map(|line| Warning::TornLine { run: run(), line }),
-        progress.ending.is_none().then(|| Warning::Unfinished { run: run() }),
+        progress.ending.is_none().then(|| Warning::Unfinished { run: run(), is_of_explain }),
         governor.map(|name| Warning::Governor { name }),
         (machine.boost == Some(true)).then_some(Warning::Boost),
         worst_load.filter(|&load| load > busy_above).map(|cores| Warning::Busy { run: run(), cores }),

@@ -265,7 +265,7 @@ impl Source {
             .or(reached)
             .map(|precision| format!("±{}", formatting::given_percent(precision)));
         let ending = match (self.ending, wanted) {
-            (None, _) => format!("so far. It is unfinished: continue it with `bench --resume {path}`"),
+            (None, _) => "so far. It is unfinished".to_owned(),
             (Some(Ending::Planned), _) => "as planned".to_owned(),
             (Some(Ending::GateSettled), _) => "and then as many as the gate needed".to_owned(),
             (Some(Ending::PrecisionReached), wanted) => {

@@ -12,7 +12,7 @@ use crate::formatting;
 pub(super) enum Warning {
     ArticleProtocol,
     TornLine { run: String, line: usize },
-    Unfinished { run: String },
+    Unfinished { run: String, is_of_explain: bool },
     Governor { name: String },
     Boost,
     Busy { run: String, cores: f64 },
@@ -45,7 +45,10 @@ impl fmt::Display for Warning {
                 "the last line of the samples in {run} (line {line}) was cut short and is left out; \
                  the rest is intact"
             ),
-            Self::Unfinished { run } => {
+            Self::Unfinished { run, is_of_explain: true } => {
+                write!(f, "{run} is unfinished, and has no profiles; run `explain` again")
+            }
+            Self::Unfinished { run, is_of_explain: false } => {
                 write!(f, "{run} is unfinished; continue it with `bench --resume {run}`")
             }
             Self::Governor { name } => write!(

@@ -19,10 +19,11 @@ const EARLY_TIER_UP: [&str; 2] = ["--wasm-sync-tier-up", "--wasm-tiering-budget=
 const SKIP_LIFTOFF: [&str; 2] = ["--no-liftoff", "--no-wasm-dynamic-tiering"];
 const FIRST_WITH_EARLY_TIER_UP: u32 = 24;
 
-/// The first lists the compiled code, and does not change it. Without the second, V8 leaves a log in the working folder.
-const PERF_MAP: [&str; 2] = ["--perf-basic-prof-only-functions", "--logfile=+"];
+/// The first lists the compiled code, and does not change it. Without the others, V8 leaves a log in the working folder:
+/// `+` stands for a temporary file, but only while V8 puts no isolate's name before it.
+const PERF_MAP: [&str; 3] = ["--perf-basic-prof-only-functions", "--logfile=+", "--no-logfile-per-isolate"];
 /// V8 does not list what synchronous tier-up compiles. So a sampled worker makes the same code on another thread.
-const WORKERS_PERF_MAP: [&str; 3] = [PERF_MAP[0], PERF_MAP[1], "--no-wasm-sync-tier-up"];
+const WORKERS_PERF_MAP: [&str; 4] = [PERF_MAP[0], PERF_MAP[1], PERF_MAP[2], "--no-wasm-sync-tier-up"];
 
 pub(super) struct Node;
 

@@ -91,6 +91,24 @@ fn a_warm_node_worker_names_its_optimised_code() {
         sandbox.json("explain --module m.wasm --invoke mix(10000) --hosts node,wasmtime --no-remedies", 0);
     assert!(rows(&printed)[0]["attributed"].as_f64().unwrap() > 0.9, "{printed:#}");
     assert!(!printed.to_string().contains("wasmgap_driver"), "{printed:#}");
+
+    let files = fs::read_dir(sandbox.path(".")).unwrap().map(|file| file.unwrap().file_name());
+    let mut files = Vec::from_iter(files);
+    files.sort();
+    assert_eq!(files, ["m.wasm", "wasmgap-runs"]);
+}
+
+#[test]
+fn an_interrupted_explain_is_to_be_run_again_and_not_resumed() {
+    let sandbox = Sandbox::new();
+    sandbox.copy_explained_run();
+    fs::remove_file(sandbox.path("run/profiles.json.gz")).unwrap();
+    fs::write(sandbox.path("run/samples.jsonl"), "").unwrap();
+    let report = sandbox.command("report run").output().unwrap();
+    let report = String::from_utf8([report.stdout, report.stderr].concat()).unwrap();
+    for said in [report, sandbox.error("bench --resume run")] {
+        assert!(said.contains("run `explain` again") && !said.contains("--resume"), "{said}");
+    }
 }
 
 #[test]
