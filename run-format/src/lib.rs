@@ -12,6 +12,7 @@ mod folder;
 mod manifest;
 mod metric;
 pub mod migration;
+pub mod privacy;
 pub mod profile;
 mod record;
 mod request;

@@ -2,6 +2,7 @@
 
 mod builds;
 pub(super) mod request;
+mod resume;
 
 use std::{path::Path, slice};
 
@@ -14,7 +15,7 @@ use harness::{
 };
 use libsodium_sys_bench::{Libsodium, Suite};
 use native_host::Native;
-use run_format::{Protocol, Request, Row, Run, SodiumSuite, Status, WorkloadSpec, Writer, files::Log};
+use run_format::{Protocol, Request, Row, Run, SodiumSuite, Status, WorkloadSpec, files::Log};
 use toolbox::Cache;
 
 use crate::{
@@ -24,11 +25,15 @@ use crate::{
     screen::Screen,
     verbs::report::{self, next, page},
 };
+use resume::Resumed;
 
 pub(crate) fn run(args: &cli::Bench) -> Result<Verdict> {
     let resumed = args.resume.as_deref().map(run_format::locate).transpose()?;
     let request = match &resumed {
-        Some(folder) => Writer::resumable(folder)?.request,
+        Some(folder) => match resume::open(folder, &args.programs.env)? {
+            Resumed::Request(request) => request,
+            Resumed::Finished(run) => return print_report(&run, &run.manifest.request, args),
+        },
         None => request::of(&args.plan, &args.programs, &args.library)?,
     };
     let cache = Cache::from_env()?;
@@ -44,7 +49,7 @@ pub(crate) fn run(args: &cli::Bench) -> Result<Verdict> {
     let protocol = workload.kind.protocol();
     report::rank_by(&args.view).check(protocol)?;
     let hosts: Vec<_> = selected.iter().map(|host| host.choice.host_under(protocol)).collect();
-    let session = Session::prepare(request, workload, &hosts, &modules, &cache)?;
+    let session = Session::prepare(request.clone(), workload, &hosts, &modules, &cache)?;
     if args.show_commands {
         return show_commands(session, protocol);
     }
@@ -53,12 +58,26 @@ pub(crate) fn run(args: &cli::Bench) -> Result<Verdict> {
         (None, Some(folder)) => session.start(folder)?,
         (None, None) => session.start(&run_format::new_folder()?)?,
     };
-    let results = Report::of_run(&run);
-    let screen = Screen::for_view(&args.view).map(|screen| next::after_bench(&run, screen.columns));
-    let names_page = screen.is_some();
-    let verdict = report::print(&results, Comparison::of_builds(&run).as_ref(), &args.view, screen)?;
-    page::write_into_run(page::of_bench(&results, slice::from_ref(&run), &args.view), &run.path, names_page);
+    let verdict = print_report(&run, &request, args)?;
     Ok(if lacks_a_named_host(&run, &selected, &modules) { verdict.max(Verdict::No) } else { verdict })
+}
+
+fn print_report(run: &Run, request: &Request, args: &cli::Bench) -> Result<Verdict> {
+    let results = Report::of_run(run);
+    // The commands that the screen suggests need the real paths, which the stored request hides.
+    let screen = Screen::for_view(&args.view).map(|screen| {
+        let mut as_asked = run.clone();
+        as_asked.manifest.request = request.clone();
+        next::after_bench(&as_asked, screen.columns)
+    });
+    let names_page = screen.is_some();
+    let verdict = report::print(&results, Comparison::of_builds(run).as_ref(), &args.view, screen)?;
+    let document = match run_format::privacy::with_hidden_path(run) {
+        Some(shared) => page::of_bench(&Report::of_run(&shared), slice::from_ref(&shared), &args.view),
+        None => page::of_bench(&results, slice::from_ref(run), &args.view),
+    };
+    page::write_into_run(document, &run.path, names_page);
+    Ok(verdict)
 }
 
 pub(super) fn modules(request: &Request) -> Result<Vec<Target>> {

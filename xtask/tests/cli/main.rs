@@ -23,6 +23,7 @@ mod ordinary_programs;
 mod outputs;
 mod own_programs;
 mod page;
+mod privacy;
 mod programs;
 mod rank_by;
 mod releases;
