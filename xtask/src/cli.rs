@@ -81,8 +81,9 @@ pub(crate) enum Verb {
 pub(crate) struct Bench {
     #[command(flatten)]
     pub(crate) plan: Plan,
-    /// Go on with an interrupted run. The run knows its own settings.
-    #[arg(long, value_name = "RUN", conflicts_with_all = ["Plan", "Programs", "Library", "out"])]
+    /// Go on with an interrupted run. The run knows its own settings, except for the values of --env.
+    #[arg(long, value_name = "RUN", group = "own", conflicts_with_all = ["Plan", "Library", "out", "against"])]
+    #[arg(conflicts_with_all = ["dir", "stdin", "train_args", "train_stdin", "no_verify", "timeout", "memory_limit", "arguments"])]
     pub(crate) resume: Option<PathBuf>,
     /// The folder for the run [default: a new one under wasmgap-runs/].
     #[arg(long, value_name = "RUN")]
