@@ -31,7 +31,7 @@ pub(crate) fn run(args: &cli::Bench) -> Result<Verdict> {
     let resumed = args.resume.as_deref().map(run_format::locate).transpose()?;
     let request = match &resumed {
         Some(folder) => match resume::open(folder, &args.programs.env)? {
-            Resumed::Request(request) => request,
+            Resumed::Request(request) => *request,
             Resumed::Finished(run) => return print_report(&run, &run.manifest.request, args),
         },
         None => request::of(&args.plan, &args.programs, &args.library)?,

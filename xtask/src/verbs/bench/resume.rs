@@ -10,9 +10,9 @@ use run_format::{
 use toolbox::progress;
 
 pub(super) enum Resumed {
-    Request(Request),
+    Request(Box<Request>),
     /// The values were not given, and are not needed, as nothing is left to measure.
-    Finished(Run),
+    Finished(Box<Run>),
 }
 
 /// `given` are the variables of `--env`.
@@ -58,7 +58,7 @@ pub(super) fn open(folder: &Path, given: &[(String, String)]) -> Result<Resumed>
             "cannot resume {run_name}: a run does not store the values of its variables; give the same ones again with {}",
             missing.join(" ")
         );
-        return Ok(Resumed::Finished(run));
+        return Ok(Resumed::Finished(Box::new(run)));
     }
     if !unconfirmed.is_empty() {
         progress::log(&format!(
@@ -66,7 +66,7 @@ pub(super) fn open(folder: &Path, given: &[(String, String)]) -> Result<Resumed>
             analysis::document::printable(&unconfirmed.join(", "))
         ));
     }
-    Ok(Resumed::Request(Private::of(&request).reveal(&request)))
+    Ok(Resumed::Request(Box::new(Private::of(&request).reveal(&request))))
 }
 
 /// Empty if the file no longer has the program. The flags can still give them.
