@@ -198,8 +198,9 @@ impl Session {
 
     /// Goes on with the run in `folder`, provided that it would measure the same things.
     pub fn resume(&self, folder: &Path) -> Result<Run> {
-        let writer = Writer::resume(folder)?;
-        if let Some(change) = first_change(&writer.run().manifest, &self.manifest) {
+        let mut writer = Writer::resume(folder)?;
+        let now = writer.hide_values_of(&self.manifest)?;
+        if let Some(change) = first_change(&writer.run().manifest, &now) {
             bail!(
                 "cannot resume {}: {change} since it began, so old and new samples would not be comparable; \
                  undo that, or start a new run (`report` still reads this one)",

@@ -57,6 +57,12 @@ pub fn workload(programs: &Programs) -> Result<Workload<'static>> {
     notes.dedup();
     notes.insert(0, what_is_checked(&cases, programs.limits.verify));
     notes.extend(unchecked_stderr(&cases).filter(|_| programs.limits.verify));
+    if programs.limits.verify && cases.iter().any(|case| !case.run.folders.is_empty()) {
+        notes.push(
+            "The files that a run changed were checked too, except where a row's note says otherwise."
+                .to_owned(),
+        );
+    }
     notes.extend(builds::note(&programs.builds));
     let names: Vec<String> = cases.iter().map(|case| case.name.clone()).collect();
     let builds = programs.builds.clone();
@@ -88,7 +94,11 @@ fn identity(spec: &ProgramSpec, found: &[Buildable], stdin: Option<&Path>) -> Re
     let hashes: Vec<&String> = found.iter().flat_map(|buildable| &buildable.hashes).collect();
     let settings: Vec<&String> = found.iter().flat_map(|buildable| &buildable.settings).collect();
     let stdin = stdin.map(toolbox::sha256_of_file).transpose()?;
-    Ok(format!("{:?}", (hashes, stdin, &spec.inputs.arguments, &spec.inputs.environment, settings)))
+    // Anyone could try short values against this hash, so the run stores a keyed seal of each instead.
+    let variables = Vec::from_iter(spec.inputs.environment.iter().map(|(name, _)| name));
+    let arguments =
+        run_format::privacy::Private::values_in(std::slice::from_ref(spec)).hide(&spec.inputs).arguments;
+    Ok(format!("{:?}", (hashes, stdin, arguments, variables, settings)))
 }
 
 fn unchecked_stderr(cases: &[Case]) -> Option<String> {

@@ -26,6 +26,14 @@ impl Run {
     /// A run of format 1 is migrated in memory. Format 3 only added to format 2, which is therefore read as it is.
     /// Either keeps its `format_version`.
     pub fn open(folder: &Path) -> Result<Self> {
+        let Self { path, manifest, records, torn_line } = Self::as_stored(folder)?;
+        // Earlier releases stored the values of variables, and reasons that quote them.
+        let private = crate::privacy::Private::values_of(&manifest.request);
+        let records = records.into_iter().map(|record| private.record(record)).collect();
+        Ok(Self { path, manifest: private.hide(&manifest), records, torn_line })
+    }
+
+    fn as_stored(folder: &Path) -> Result<Self> {
         let (version, manifest) = files::manifest(folder)?;
         if version < 2 {
             return migration::open(folder, manifest);

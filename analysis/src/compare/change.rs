@@ -9,7 +9,9 @@ use super::{
     Basis,
     sides::{Observed, Sides, Subject},
 };
-use crate::{caveat::Caveat, estimate::Estimate, formatting, samples::Samples, verdict::Change};
+use crate::{
+    caveat::Caveat, estimate::Estimate, formatting, report::slow_calls, samples::Samples, verdict::Change,
+};
 
 #[derive(Debug, Serialize)]
 pub(super) struct RowChange {
@@ -106,6 +108,7 @@ impl Estimates {
 
         let all = Vec::from_iter(compared.iter().map(|(_, observed, _)| observed));
         let [a_ns, b_ns] = [0, 1].map(|side| mean_time(&all, side));
+        let [a_caveats, b_caveats] = [slow_calls::marks(a, row_a), slow_calls::marks(b, row_b)];
         let (row_a, row_b) = (&a.manifest.rows[row_a], &b.manifest.rows[row_b]);
         Self {
             pair: Pair {
@@ -113,8 +116,8 @@ impl Estimates {
                 b: row_b.id.clone(),
                 a_rewrites: row_a.rewrites.clone(),
                 b_rewrites: row_b.rewrites.clone(),
-                a_caveats: crate::caveat::of_slowdown(row_a, a.manifest.protocol),
-                b_caveats: crate::caveat::of_slowdown(row_b, b.manifest.protocol),
+                a_caveats,
+                b_caveats,
                 a_build: row_a.build.clone(),
                 b_build: row_b.build.clone(),
                 a_module: row_a.module.clone(),

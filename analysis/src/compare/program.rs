@@ -13,7 +13,7 @@ pub(super) fn share_a_reference(a: &Manifest, b: &Manifest) -> bool {
 /// Goes by what was built as well as by the named sources, which leave out headers, libraries and compilers.
 pub(super) fn has_changed(a: &Manifest, b: &Manifest) -> bool {
     let [native_a, native_b] = [a, b].map(|run| &run.rows[run.reference_row()].module_sha256);
-    let other_source = a.workload.source_sha256 != b.workload.source_sha256;
+    let other_source = a.has_other_input_than(b);
     let differs = other_source || modules_differ(a, b);
     if a.protocol == Protocol::WholeProcess || !a.request.workload.programs().is_empty() {
         // Native programs differ between CPUs as a matter of course.

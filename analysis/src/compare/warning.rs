@@ -15,6 +15,7 @@ pub(super) enum Warning {
     Machines { a: String, b: String },
     Protocols,
     Sources,
+    UnknownValues,
     ProgramChanged,
     BuildsDisagree,
     References { a: String, b: String },
@@ -33,7 +34,7 @@ pub(super) enum Warning {
 pub(super) fn between(sides: &Sides, matches: &Matches) -> Vec<Warning> {
     let (samples, basis) = ([&sides.a.samples, &sides.b.samples], sides.basis);
     let [a, b] = samples.map(|samples| samples.manifest);
-    let same_source = a.workload.source_sha256 == b.workload.source_sha256;
+    let same_source = !a.has_other_input_than(b);
     let same_reference = program::share_a_reference(a, b);
     let has_changed = program::has_changed(a, b);
     let [program_a, program_b] = samples.map(|side| &side.manifest.rows[side.reference].module_sha256);
@@ -56,6 +57,7 @@ pub(super) fn between(sides: &Sides, matches: &Matches) -> Vec<Warning> {
         }),
         (a.protocol != b.protocol).then_some(Warning::Protocols),
         (!same_source).then_some(Warning::Sources),
+        a.has_same_values_as(b).is_none().then_some(Warning::UnknownValues),
         (same_source && has_changed).then_some(Warning::ProgramChanged),
         (a.reference != b.reference)
             .then(|| Warning::References { a: a.reference.clone(), b: b.reference.clone() }),
@@ -113,6 +115,10 @@ impl fmt::Display for Warning {
             Self::Protocols => f.write_str("the protocols differ; measure both with the same `--protocol`"),
             Self::Sources => f.write_str(
                 "the workload sources differ; unless that is the change under test, measure both with one",
+            ),
+            Self::UnknownValues => write!(
+                f,
+                "the runs were made with different caches, so nothing shows that their --env values were the same"
             ),
             Self::ProgramChanged => f.write_str(
                 "the program changed though its named sources did not, so a header, a library or a tool \

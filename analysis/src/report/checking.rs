@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use run_format::{Protocol, Recipe, Record, Status, Workload};
+use run_format::{Protocol, Record, Status, Workload};
 
 use super::distinct;
 use crate::{formatting, samples::Samples};
@@ -24,8 +24,7 @@ pub(super) fn described(parts: &[Samples]) -> Workload {
 
 fn note(samples: &Samples) -> Option<String> {
     let manifest = samples.manifest;
-    let programs = manifest.request.workload.programs();
-    let is_library = programs.iter().any(|spec| matches!(spec.recipe, Recipe::Library { .. }));
+    let is_library = manifest.request.workload.is_library();
     if !samples.is_verified() || !(is_library || manifest.protocol == Protocol::WholeProcess) {
         return None;
     }

@@ -91,7 +91,7 @@ pub(crate) fn difference(a: &Manifest, b: &Manifest) -> Option<&'static str> {
     let same_cases = a.cases.iter().map(|case| &case.name).eq(b.cases.iter().map(|case| &case.name));
     let same_iterations = a.protocol != Protocol::Article || a.request.iterations == b.request.iterations;
     let checks = [
-        (a.workload.source_sha256 == b.workload.source_sha256, "their workload sources differ"),
+        (!a.has_other_input_than(b), "their workload sources differ"),
         (a.protocol == b.protocol, "their protocols differ"),
         (same_iterations, "their numbers of iterations differ"),
         (same_cases, "their cases differ"),

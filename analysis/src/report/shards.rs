@@ -119,7 +119,7 @@ fn difference(a: &Manifest, b: &Manifest) -> Option<String> {
     let checks = [
         (shard_count(a) != shard_count(b), "they were split into different numbers of shards"),
         (a.protocol != b.protocol, "their protocols differ"),
-        (a.workload.source_sha256 != b.workload.source_sha256, "their workload sources differ"),
+        (a.has_other_input_than(b), "their workload sources differ"),
         (a.cases != b.cases, "their cases differ"),
         (a.reference != b.reference, "their references differ"),
     ];

@@ -68,7 +68,8 @@ impl Runtime for SpiderMonkey {
     fn note(&self, job: &Job) -> Result<Option<&'static str>> {
         Ok((job.protocol == Protocol::WholeProcess).then_some(
             "It has SpiderMonkey's default settings, under which a call that is already running stays in the baseline \
-             compiler's code. Its WASI is a shim for browsers, which keeps files in memory.",
+             compiler's code. Its WASI is a shim for browsers, which keeps files in memory, so the files that it writes are \
+             not checked.",
         ))
     }
 
@@ -80,6 +81,7 @@ impl Runtime for SpiderMonkey {
         // The shell reads its arguments and names files by the locale, and refuses what that cannot represent.
         let shell = job
             .runner()
+            .keeping_files_in_memory(true)
             .env("LC_ALL", "C.UTF-8")
             .args(EARLY_TIER_UP.iter().filter(|_| self.is_warmed(job)))
             .args(job.options());

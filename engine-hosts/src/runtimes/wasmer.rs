@@ -49,6 +49,11 @@ impl Runtime for Wasmer {
             .then_some("This Wasmer rejects what its `compile` writes, so each process compiles the module as it starts.")
     }
 
+    fn note(&self, job: &Job) -> Result<Option<&'static str>> {
+        let note = "It keeps new files at the top of the working folder in memory, so those are not checked.";
+        Ok(grants_the_root(job).then_some(note))
+    }
+
     /// Never `--target`: it drops this CPU's features for plain SSE2.
     fn compile(&self, job: &Job) -> Result<Option<Launch>> {
         if rejects_own_artifacts(&job.installation.version) {
@@ -77,6 +82,7 @@ impl Runtime for Wasmer {
             ensure!(is_kept, Refusal::Unsupported(reason()));
         }
         let run = run.args(job.options()).args(job.variables("--env=")).args(grants(job)?);
+        let run = run.keeping_files_in_memory(grants_the_root(job));
         let arguments = &job.invocation.arguments;
         Ok(run.arg(module).args(arguments.first().map(|_| "--")).args(arguments))
     }
@@ -85,6 +91,10 @@ impl Runtime for Wasmer {
 /// In Wasmer 4.3, `run` requires a hash in the compiled module that `compile` does not store.
 fn rejects_own_artifacts(version: &str) -> bool {
     version.starts_with("4.3.")
+}
+
+fn grants_the_root(job: &Job) -> bool {
+    job.invocation.grants.iter().any(|grant| grant.guest == "." || grant.guest == "/")
 }
 
 /// Wasmer mounts folders in one tree, whose root is where a guest's relative paths start.

@@ -25,7 +25,7 @@ const SOURCES: [(&str, &str); 3] = [
     ("usage.h", include_str!("../../stopwatch/usage.h")),
     ("yardstick.c", include_str!("../../stopwatch/yardstick.c")),
 ];
-/// We read both streams into memory.
+/// A program that prints without end must not fill the disk.
 const MOST_OUTPUT_BYTES: u64 = 1 << 30;
 /// For the stopwatch itself, beyond the program's limit.
 const GRACE: Duration = Duration::from_secs(30);

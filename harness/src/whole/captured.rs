@@ -175,7 +175,7 @@ mod tests {
 
     #[test]
     fn the_timers_marks_are_found_wherever_a_window_ends() {
-        let mark = |time: &str| format!("~wasmgap-timer~:{time}{}{}\n", "f".repeat(16), "0".repeat(16));
+        let mark = |time: &str| format!("~wasmgap-timer~:{time}{}{}\n", "f".repeat(16), "0".repeat(48));
         let (opening, closing) = (mark(&"f".repeat(16)), mark("0000000000000007"));
         let file = tempfile::NamedTempFile::new().unwrap();
         for length in [0, STEP_BYTES - 30, WINDOW_BYTES - 30, 3 * WINDOW_BYTES] {

@@ -1,9 +1,12 @@
 //! Whether a program's rows can be interleaved fairly.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use anyhow::Result;
-use run_format::{Failure, Manifest, Record, Row, Schedule};
+use run_format::{Failure, Manifest, Record, Schedule};
 
 use super::{
     output::Output,
@@ -15,19 +18,20 @@ use crate::{
     os::{memory, stopwatch::Reading},
 };
 
-/// That of the fastest row. Shorter turns are more precise, but each begins by refilling the caches, which costs some
-/// rows more than others. `docs/method.md` has the evidence.
-const TURN: Duration = Duration::from_millis(16);
-/// For the trial, where that cost should show, and for builds on one host, which pay it alike.
-const SHORT_TURN: Duration = Duration::from_millis(4);
+/// Each turn begins by refilling the caches, which costs some rows more than others. In turns this long, that moves no
+/// ranking. `docs/method.md` has the evidence.
+const TURN: Duration = Duration::from_millis(128);
+/// The trial sets these against each other, to see what a refill costs. Builds, whose differences are small, get turns as
+/// short as the first if it costs little.
+const TRIAL_TURNS: [Duration; 2] = [Duration::from_millis(4), Duration::from_millis(16)];
+/// The most that refills may add to a row's time.
+const MOST_REFILL: f64 = 0.02;
 /// A shorter run is mostly start-up, which one core would slow unevenly.
 const SHORTEST_RUN: Duration = Duration::from_millis(20);
-/// An interleaved run is charged its CPU time, so that must be this close to its time on the clock.
+/// A paused run sleeps for free, and its threads share one core. So its CPU time must be this close to its time alone.
 const CLOCK_TOLERANCE: f64 = 0.03;
 /// A busy machine or a cold file can make any one run wait.
 const ATTEMPTS: usize = 3;
-/// The most that the trial's turns may add to a program's time.
-const MOST_REFILL: f64 = 0.4;
 /// A program that stops by the clock gets a third of the core at most in the trial, and uses no more.
 const LEAST_WORK: f64 = 0.6;
 
@@ -42,9 +46,7 @@ pub(super) struct Alone<'a> {
 
 pub(super) struct Interleaving {
     turn: Duration,
-    /// The rows are builds on one host. They pay alike for a turn, so they get equal ones.
-    are_builds: bool,
-    /// By row, its latest CPU time.
+    /// By row, its latest time.
     expected_ns: BTreeMap<usize, u64>,
 }
 
@@ -61,11 +63,7 @@ impl Interleaving {
         // The survey does not run the control, which copies the reference.
         let known = self.expected_ns.get(&row).or_else(|| self.expected_ns.get(&manifest.reference_row()));
         let expected_ns = known.or(self.expected_ns.values().next()).copied().unwrap_or_default();
-        // A slower row has more to refill, but not in proportion. Equal turns would overstate its slowdown, and turns in
-        // proportion to its time would understate it, so it gets their geometric mean.
-        let fastest_ns = self.expected_ns.values().min().copied().unwrap_or_default().max(1);
-        let stretch = if self.are_builds { 1.0 } else { (expected_ns as f64 / fastest_ns as f64).sqrt() };
-        (row, Share { turn: self.turn.mul_f64(stretch.max(1.0)), expected_ns })
+        (row, Share { turn: self.turn, expected_ns })
     }
 
     /// A result for each of `rows`.
@@ -98,9 +96,7 @@ pub(super) fn choose(
         return Ok(None);
     }
     let expected_ns = alone.readings.iter().map(|(&row, reading)| (row, reading.cpu_ns)).collect();
-    let are_builds = are_builds(alone.readings.keys().map(|&row| &ledger.manifest().rows[row]));
-    let interleaving =
-        Interleaving { turn: if are_builds { SHORT_TURN } else { TURN }, are_builds, expected_ns };
+    let interleaving = Interleaving { turn: TURN, expected_ns };
     let stored = ledger.run().records.iter().find_map(|record| match *record {
         Record::Schedule { case: of, turn_seconds, .. } if of == case => Some(turn_seconds),
         _ => None,
@@ -116,11 +112,6 @@ pub(super) fn choose(
         }
     };
     Ok(turn.map(|turn| Interleaving { turn, ..interleaving }))
-}
-
-fn are_builds<'a>(mut rows: impl Iterator<Item = &'a Row>) -> bool {
-    let first = rows.next().expect("a live case has a reading");
-    rows.all(|row| (&row.host, &row.version) == (&first.host, &first.version) && row.build != first.build)
 }
 
 struct Survey<'a> {
@@ -152,7 +143,7 @@ impl Survey<'_> {
         };
         Ok(match (self.trial(interleaving)?, forced_turn) {
             (Err(refusal), _) => refusal,
-            (Ok(refill), None) => for_refill(refill, interleaving.turn),
+            (Ok(refill), None) => for_refill(refill, if self.has_builds() { TRIAL_TURNS[0] } else { TURN }),
             (Ok(_), turn) => {
                 let reason = doubt.map(|doubt| format!("that was asked for, though {doubt}"));
                 Choice { turn, reason, ..Choice::default() }
@@ -205,14 +196,29 @@ impl Survey<'_> {
         Ok(None)
     }
 
-    /// One untimed round of the fastest and the slowest row in short turns, and of the fastest again in usual ones.
-    /// Gives the share of time that short turns add, or the choice for a program that cannot be paused.
-    fn trial(&self, interleaving: &Interleaving) -> Result<Result<f64, Choice>> {
+    fn has_builds(&self) -> bool {
+        self.alone.readings.keys().any(|&row| self.manifest.rows[row].build.is_some())
+    }
+
+    /// One untimed round of the fastest row in both of the trial's turns, and of the slowest in short ones. If turns may
+    /// stay short, every host is tried in both. Gives the dearest refill, or the choice for a program that cannot be paused.
+    fn trial(&self, interleaving: &Interleaving) -> Result<Result<Duration, Choice>> {
         let mut by_time = Vec::from_iter(self.alone.readings.keys().copied());
         by_time.sort_by_key(|row| self.alone.readings[row].cpu_ns);
         let (fastest, slowest) = (by_time[0], by_time[by_time.len() - 1]);
-        let shares = [(fastest, SHORT_TURN), (fastest, TURN), (slowest, SHORT_TURN)]
-            .map(|(row, turn)| (row, Share { turn, ..interleaving.share(row, self.manifest).1 }));
+        let mut hosts = BTreeSet::new();
+        by_time.retain(|&row| {
+            (row == fastest || self.has_builds()) && hosts.insert(&self.manifest.rows[row].host)
+        });
+        let mut entrants =
+            Vec::from_iter(by_time.iter().flat_map(|&row| TRIAL_TURNS.map(|turn| (row, turn))));
+        if by_time.len() == 1 {
+            entrants.push((slowest, TRIAL_TURNS[0]));
+        }
+        let shares = Vec::from_iter(
+            (entrants.into_iter())
+                .map(|(row, turn)| (row, Share { turn, ..interleaving.share(row, self.manifest).1 })),
+        );
 
         let results = self.runner.interleave(&shares, self.case, &self.manifest.rows)?;
         let is_right = |outcome: &Outcome| {
@@ -235,15 +241,23 @@ impl Survey<'_> {
                 ..sequential("it does less work when it is paused")
             }));
         }
-        Ok(Ok(in_turns / times[1] as f64 - 1.0))
+        Ok(Ok(times.chunks_exact(2).map(|pair| refill([pair[0], pair[1]])).max().unwrap_or_default()))
     }
 }
 
-fn for_refill(refill: f64, turn: Duration) -> Choice {
-    if refill <= MOST_REFILL {
+/// What each turn loses, from one program's times in the trial's turns.
+fn refill(ns: [u64; 2]) -> Duration {
+    let turns = [0, 1].map(|index| ns[index] as f64 / TRIAL_TURNS[index].as_nanos() as f64);
+    let lost_ns = ns[0].saturating_sub(ns[1]) as f64 / (turns[0] - turns[1]).max(1.0);
+    Duration::from_secs_f64(lost_ns / 1e9)
+}
+
+fn for_refill(refill: Duration, shortest_turn: Duration) -> Choice {
+    let turn = Duration::from_millis(refill.div_f64(MOST_REFILL).as_millis() as u64).max(shortest_turn);
+    if turn <= TURN {
         return Choice { turn: Some(turn), ..Choice::default() };
     }
-    sequential(format!("they fight over the cache, and turns of {SHORT_TURN:?} add {:.0}%", refill * 100.0))
+    sequential(format!("they fight over the cache, and each turn loses {refill:.1?}"))
 }
 
 #[cfg(test)]
@@ -251,8 +265,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_dear_refill_rules_interleaving_out() {
-        assert_eq!(for_refill(0.2, TURN).turn, Some(TURN));
-        assert_eq!(for_refill(0.5, TURN), sequential("they fight over the cache, and turns of 4ms add 50%"));
+    fn turns_grow_until_refills_add_little() {
+        // 90 ms of work in turns of 4 and 16 ms, each of which loses 0.4 ms.
+        let lost = refill([100_000_000, 92_307_692]);
+        assert_eq!(lost.as_micros(), 400);
+        assert_eq!(refill([90, 100]), Duration::ZERO);
+        assert_eq!(for_refill(lost, TRIAL_TURNS[0]).turn, Some(Duration::from_millis(20)));
+        assert_eq!(for_refill(Duration::ZERO, TRIAL_TURNS[0]).turn, Some(TRIAL_TURNS[0]));
+        assert_eq!(for_refill(lost, TURN).turn, Some(TURN));
+        let dear = for_refill(Duration::from_millis(3), TURN);
+        assert_eq!(dear, sequential("they fight over the cache, and each turn loses 3.0ms"));
     }
 }

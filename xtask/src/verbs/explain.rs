@@ -77,10 +77,13 @@ pub(crate) fn run(args: &cli::Explain) -> Result<Verdict> {
     let folder = args.out.clone().map_or_else(run_format::new_folder, Ok)?;
     let run = session.start_sampled(&folder, profiles.asked_rows, sampling)?;
     profiles.profiles = profiler.borrow_mut().take();
+    let profiles = run_format::privacy::Private::of(&request).hide(&profiles);
     profiles.write(&folder)?;
 
     let explained = Explanation::of(&run, &profiles);
     let verdict = explanation::print(&explained, args.per_case, args.format)?;
+    let run = run_format::privacy::with_hidden_path(&run).unwrap_or(run.clone());
+    let explained = Explanation::of(&run, &profiles);
     page::write_into_run(page::of_explain(&explained, &run, args.per_case), &folder, false);
     explanation::export(&run, &profiles, &folder.join(SPEEDSCOPE_FILE))?;
     Ok(verdict)
