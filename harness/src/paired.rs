@@ -9,7 +9,7 @@ mod warm_worker;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use run_format::{Metric, Record, Sample};
+use run_format::{Manifest, Metric, Record, Sample};
 
 use crate::{
     Warmth,
@@ -65,11 +65,11 @@ impl<'a> Paired<'a> {
     /// Warms and verifies every row. Returns early if the case proves not to be comparable.
     fn warm_up_rows(&mut self, case: usize, ledger: &mut Ledger) -> Result<Vec<(usize, WarmWorker<'a>)>> {
         let survey = &self.surveys[&case];
-        let mut warmed = Vec::new();
+        let (mut warmed, is_gated) = (Vec::new(), is_gated(ledger));
         for row in ledger.live_rows(case) {
             let (warmth, interprets) = (self.warmths[row], is_interpreter(row, ledger));
             if let Some(warm) = self.pool.ask(row, case, ledger, |worker| {
-                WarmWorker::warm_up(worker, survey.clone(), warmth, interprets)
+                WarmWorker::warm_up(worker, survey.clone(), warmth, interprets, is_gated)
             })? {
                 if !warm.has_settled() {
                     ledger.append(Record::Unsettled { row, case, pass: ledger.pass() })?;
@@ -94,15 +94,39 @@ impl<'a> Paired<'a> {
             !is_interpreter(*row, ledger) || round < interpreter_rounds(warm.slice_ns())
         });
         let mut slices = Vec::new();
-        for (row, warm) in warmed.iter_mut() {
-            if self.warmths[*row] == Warmth::Cold {
-                self.pool.stop(*row);
-            }
-            if let Some((iterations, ns)) = self.pool.ask(*row, case, ledger, |worker| warm.slice(worker))? {
-                slices.push(Sample { row: *row, iterations, total: ns as f64 });
-            }
+        for group in groups(warmed, ledger.manifest()) {
+            let pieces = group.iter().map(|(_, warm)| warm.most_pieces()).min().filter(|_| group.len() > 1);
+            slices.extend(self.alternate(group, pieces.unwrap_or(1), case, ledger)?);
         }
         warmed.retain(|(row, _)| slices.iter().any(|slice| slice.row == *row));
+        Ok(slices)
+    }
+
+    /// A slice of each row that does not fail, taken in pieces by turns.
+    fn alternate(
+        &mut self,
+        mut group: Group,
+        pieces: u32,
+        case: usize,
+        ledger: &mut Ledger,
+    ) -> Result<Vec<Sample>> {
+        let mut slices =
+            Vec::from_iter(group.iter().map(|&&mut (row, _)| Sample { row, iterations: 0, total: 0.0 }));
+        for piece in 0..pieces {
+            for (row, warm) in group.iter_mut().map(|entry| &mut **entry) {
+                let Some(at) = slices.iter().position(|slice| slice.row == *row) else { continue };
+                if self.warmths[*row] == Warmth::Cold {
+                    self.pool.stop(*row);
+                }
+                match self.pool.ask(*row, case, ledger, |worker| warm.piece(worker, piece, pieces))? {
+                    Some((iterations, ns)) => {
+                        slices[at].iterations += iterations;
+                        slices[at].total += ns as f64;
+                    }
+                    None => drop(slices.remove(at)),
+                }
+            }
+        }
         Ok(slices)
     }
 }
@@ -117,7 +141,7 @@ impl Protocol for Paired<'_> {
                     * slice_ns;
             }
             let slice_ns = survey.slice_ns(TYPICAL_SLOWDOWN);
-            (f64::from(rounds_for(slice_ns)) * 1.25 + survey.typical_warm_up_slices()) * slice_ns
+            (f64::from(rounds_for(slice_ns, ledger)) * 1.25 + survey.typical_warm_up_slices()) * slice_ns
         };
         ledger.live_rows(case).into_iter().map(row_ns).sum::<f64>() / 1e9
     }
@@ -129,7 +153,8 @@ impl Protocol for Paired<'_> {
         let counted = warmed.iter().filter(|(row, _)| !has_others || !is_interpreter(*row, ledger));
         let slices_ns: Vec<f64> = counted.map(|(_, warm)| warm.slice_ns()).collect();
         let mean_slice_ns = slices_ns.iter().sum::<f64>() / slices_ns.len() as f64;
-        let rounds = ledger.rounds(case).unwrap_or(Rounds { done: 0, planned: rounds_for(mean_slice_ns) });
+        let rounds =
+            ledger.rounds(case).unwrap_or(Rounds { done: 0, planned: rounds_for(mean_slice_ns, ledger) });
         for round in rounds.done..rounds.planned {
             if !ledger.is_live(case) {
                 break;
@@ -165,8 +190,33 @@ impl Protocol for Paired<'_> {
     }
 }
 
-fn rounds_for(slice_ns: f64) -> u32 {
-    ((ROUNDS_BUDGET_NS / slice_ns).round() as u32).clamp(1, MOST_ROUNDS)
+type Group<'w, 'a> = Vec<&'w mut (usize, WarmWorker<'a>)>;
+
+/// The builds on one host and variant form a group, as it is their small differences that are compared. Any other row
+/// is a group by itself. The order is that of each group's first row.
+fn groups<'w, 'a>(warmed: &'w mut [(usize, WarmWorker<'a>)], manifest: &Manifest) -> Vec<Group<'w, 'a>> {
+    let place = |row: usize| {
+        let row = &manifest.rows[row];
+        row.build.as_ref().map(|_| (&row.host, &row.version, &row.variant))
+    };
+    let mut groups: Vec<Group> = Vec::new();
+    for entry in warmed {
+        match groups.iter_mut().find(|group| place(entry.0).is_some() && place(group[0].0) == place(entry.0))
+        {
+            Some(group) => group.push(entry),
+            None => groups.push(vec![entry]),
+        }
+    }
+    groups
+}
+
+/// A gate learns more from a fresh process than from another round, and looks at its figures after every pass.
+fn rounds_for(slice_ns: f64, ledger: &Ledger) -> u32 {
+    ((ROUNDS_BUDGET_NS / slice_ns).round() as u32).clamp(1, if is_gated(ledger) { 1 } else { MOST_ROUNDS })
+}
+
+fn is_gated(ledger: &Ledger) -> bool {
+    ledger.manifest().request.workload.gate().is_some()
 }
 
 fn interpreter_rounds(slice_ns: f64) -> u32 {

@@ -7,13 +7,16 @@ use std::time::{Duration, Instant};
 
 use analysis::{Comparison, FollowUp, Report};
 use anyhow::Result;
-use run_format::{Ending, Record};
+use run_format::{Ending, LAYOUTS, Record};
 
 use crate::{ledger::Ledger, os::machine::LoadMeter};
 use progress::Progress;
 
 /// A neighbour's busy and idle spells last seconds, and the yardstick must see its share of each.
 const YARDSTICK_INTERVAL: Duration = Duration::from_millis(300);
+/// A look at the gate's figures gets dearer as they pile up. A short pass is repeated until it has taken this many times
+/// as long as the look did.
+const MEASURING_PER_LOOK: f64 = 4.0;
 
 /// A way to take times.
 pub(crate) trait Protocol {
@@ -78,23 +81,41 @@ impl Passes<'_> {
     fn for_the_gate(&mut self) -> Result<Ending> {
         let budget = ending::gate_budget_seconds(&self.ledger.manifest().request, self.ledger.pass_seconds());
         let mut latest_seconds = 0.0;
-        while let Some(next) = Comparison::follow_up(self.ledger.run()) {
-            if self.ledger.seconds_spent() + latest_seconds > budget {
-                return Ok(Ending::TimeBudgetSpent);
-            }
-            let refusals = self.rig.lay_out(&next);
-            if !refusals.is_empty() {
-                for (row, reason) in refusals {
-                    self.ledger.append(Record::NoLayouts { row, reason })?;
+        loop {
+            let started = Instant::now();
+            let Some(mut next) = Comparison::follow_up(self.ledger.run()) else {
+                return Ok(Ending::GateSettled);
+            };
+            let next_look =
+                self.ledger.seconds_spent() + MEASURING_PER_LOOK * started.elapsed().as_secs_f64();
+            loop {
+                if self.ledger.seconds_spent() + latest_seconds > budget {
+                    return Ok(Ending::TimeBudgetSpent);
                 }
-                continue;
+                let Some(seconds) = self.follow_up(&next)? else { break };
+                latest_seconds = seconds;
+                if self.ledger.seconds_spent() >= next_look {
+                    break;
+                }
+                next.layout = next.layout.map(|layout| (layout + 1) % LAYOUTS);
             }
-            let (pass, layout) = (self.ledger.pass(), next.layout);
-            self.ledger.narrow_to(next);
-            latest_seconds = self.one()?;
-            self.ledger.append(Record::FollowUp { pass, seconds: latest_seconds, layout })?;
         }
-        Ok(Ending::GateSettled)
+    }
+
+    /// Gives the seconds that it took, or `None` if some row could not be laid out.
+    fn follow_up(&mut self, wanted: &FollowUp) -> Result<Option<f64>> {
+        let refusals = self.rig.lay_out(wanted);
+        if !refusals.is_empty() {
+            for (row, reason) in refusals {
+                self.ledger.append(Record::NoLayouts { row, reason })?;
+            }
+            return Ok(None);
+        }
+        let pass = self.ledger.pass();
+        self.ledger.narrow_to(wanted.clone());
+        let seconds = self.one()?;
+        self.ledger.append(Record::FollowUp { pass, seconds, layout: wanted.layout })?;
+        Ok(Some(seconds))
     }
 
     /// Gives the seconds that it took.

@@ -1,6 +1,10 @@
 //! One worker on one case: warming it up, verifying it, and taking its slices.
 
-use std::{borrow::Cow, rc::Rc, time::Duration};
+use std::{
+    borrow::Cow,
+    rc::Rc,
+    time::{Duration, Instant},
+};
 
 use run_format::{Failure, Status};
 
@@ -13,6 +17,8 @@ use crate::{
 
 /// Long enough to dwarf the reading of a clock, short enough for a round to see one machine state.
 const SLICE_NS: f64 = 2e6;
+/// A machine's speed changes within milliseconds. Builds that alternate this often meet the same speeds.
+const SHORTEST_PIECE_NS: f64 = 0.25e6;
 /// Within an iteration this long, caches and predictors warm up by themselves.
 const HEAVY_NS: f64 = 15e6;
 /// What an interpreter does only once, such as translating a function, is lost in an iteration this long.
@@ -95,6 +101,8 @@ pub(super) struct WarmWorker<'a> {
     warmth: Warmth,
     timeout: Duration,
     iteration_ns: f64,
+    /// What a request takes besides its iterations, such as a benchmark's setup.
+    overhead_ns: f64,
     /// A verified iteration that was long enough to serve as the first slice.
     first_slice: Option<Timing>,
     has_settled: bool,
@@ -108,6 +116,7 @@ impl<'a> WarmWorker<'a> {
         survey: Survey<'a>,
         warmth: Warmth,
         is_interpreter: bool,
+        is_gated: bool,
     ) -> Result<Self, Failure> {
         let Timing { ns, counts, .. } = survey.timing.clone();
         let timeout =
@@ -117,6 +126,7 @@ impl<'a> WarmWorker<'a> {
             warmth,
             timeout,
             iteration_ns: ns as f64,
+            overhead_ns: f64::INFINITY,
             first_slice: None,
             has_settled: true,
             counts,
@@ -135,7 +145,7 @@ impl<'a> WarmWorker<'a> {
             return Ok(warm);
         }
         if warm.iteration_ns <= HEAVY_NS || warmth == Warmth::Tiering {
-            warm.has_settled = warm.settle(worker)?;
+            warm.has_settled = warm.settle(worker, is_gated && warmth == Warmth::Precompiled)?;
             // Warm code may be other code, so it is the warm worker that must be right.
             warm.verify(worker)?;
         }
@@ -154,8 +164,18 @@ impl<'a> WarmWorker<'a> {
         self.counts.difference_from(&self.survey.timing.counts, self.survey.counters)
     }
 
-    /// The iterations of one slice, and their time.
-    pub(super) fn slice(&mut self, worker: &mut dyn Worker) -> Result<(u32, u64), Failure> {
+    /// Into how many pieces a slice can be cut before the requests cost more than the iterations.
+    pub(super) fn most_pieces(&self) -> u32 {
+        ((SLICE_NS / self.overhead_ns.max(SHORTEST_PIECE_NS)) as u32).clamp(1, self.iterations())
+    }
+
+    /// The iterations of one of a slice's `pieces`, and their time.
+    pub(super) fn piece(
+        &mut self,
+        worker: &mut dyn Worker,
+        piece: u32,
+        pieces: u32,
+    ) -> Result<(u32, u64), Failure> {
         let timing = if let Some(first) = self.first_slice.take() {
             first
         } else if self.warmth == Warmth::Cold {
@@ -166,8 +186,11 @@ impl<'a> WarmWorker<'a> {
             self.verify(worker)?
         } else {
             // The other rows' turns have emptied the caches, which matters less to a long iteration.
-            let iterations = self.iterations();
-            let lead_in = if self.iteration_ns < SLICE_NS { iterations.div_ceil(4) } else { 0 };
+            let iterations = self.iterations() / pieces;
+            let lead_in = match piece {
+                0 if self.iteration_ns < SLICE_NS => self.iterations().div_ceil(4),
+                _ => iterations / 4,
+            };
             self.time(worker, lead_in, iterations)?
         };
         if timing.ns == 0 {
@@ -179,10 +202,14 @@ impl<'a> WarmWorker<'a> {
         Ok((timing.iterations, timing.ns))
     }
 
-    fn settle(&mut self, worker: &mut dyn Worker) -> Result<bool, Failure> {
+    /// A gate needs many processes, and compiled code has only caches to warm. So there the slices are brief.
+    fn settle(&mut self, worker: &mut dyn Worker, is_brief: bool) -> Result<bool, Failure> {
         let mut steady = 0;
         for slice in 0..MOST_WARM_UP_SLICES {
-            let ns = self.time(worker, 0, self.iterations())?.iteration_ns();
+            let asked = Instant::now();
+            let timing = self.time(worker, 0, self.iterations().div_ceil(if is_brief { 4 } else { 1 }))?;
+            self.overhead_ns = self.overhead_ns.min(asked.elapsed().as_nanos() as f64 - timing.ns as f64);
+            let ns = timing.iteration_ns();
             let has_gained = ns < self.iteration_ns * (1.0 - SETTLED_GAIN);
             self.iteration_ns = self.iteration_ns.min(ns);
             steady = if has_gained { 0 } else { steady + 1 };
