@@ -154,13 +154,19 @@ fn the_gate_tells_ten_percent_from_no_change() {
         plan.rounds = [vec![1; 2], vec![2; 2], vec![8; 16]].concat();
         Noise::TYPICAL.measure(plan, 5, seed).run("run")
     };
-    let fails = |factor: f64| {
-        share(200, |seed| {
+    let shares = |factor: f64| {
+        let outcomes = Vec::from_iter((0..200).map(|seed| {
             let (a, b) = (measure(SLOWDOWN, 2 * seed), measure(SLOWDOWN * factor, 2 * seed + 1));
-            Comparison::new(whole(&a), whole(&b), None).unwrap().gate(0.05, false) == GateOutcome::Failed
-        })
+            Comparison::new(whole(&a), whole(&b), None).unwrap().gate(0.05, false)
+        }));
+        [GateOutcome::Passed, GateOutcome::Failed]
+            .map(|wanted| outcomes.iter().filter(|&&outcome| outcome == wanted).count() as f64 / 200.0)
     };
-    let (unchanged, slower) = (fails(1.0), fails(1.1));
-    println!("a 5% gate fails {unchanged:.3} of unchanged runs, and {slower:.3} of runs 10% slower");
-    assert!(unchanged <= 0.005 && slower >= 0.99);
+    let ([_, unchanged_fails], [slower_passes, slower_fails]) = (shares(1.0), shares(1.1));
+    println!(
+        "a 5% gate fails {unchanged_fails:.3} of unchanged runs, and {slower_fails:.3} of runs 10% slower"
+    );
+    assert_eq!([unchanged_fails, slower_passes], [0.0, 0.0]);
+    // `compare` cannot measure on, so the rest stay undecided.
+    assert!(slower_fails >= 0.75);
 }

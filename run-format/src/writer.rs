@@ -42,18 +42,18 @@ impl Writer {
             json["kind"] != "ffi" && json["protocol"] != "boundary",
             "{name} is a run of `ffi`, which cannot be resumed; print it with `report {name}`, or run `ffi` again"
         );
+        let manifest = current_manifest(folder, json);
+        ensure!(
+            !manifest.as_ref().is_ok_and(Manifest::is_of_explain),
+            "{name} is a run of `explain`, which cannot be resumed; run `explain` again"
+        );
         ensure!(
             version == FORMAT_VERSION,
             "cannot resume {name}: it has run format {version}, and this wasmgap writes format {FORMAT_VERSION} and \
              builds its rows differently; finish it with the release that began it, or start a new run \
              (`report` still reads this one)"
         );
-        let manifest = current_manifest(folder, json)?;
-        ensure!(
-            !manifest.is_of_explain(),
-            "{name} is a run of `explain`, which cannot be resumed; run `explain` again"
-        );
-        Ok(manifest)
+        manifest
     }
 
     /// Opens the run in `folder` to add to it, dropping a last line that was cut short.

@@ -32,7 +32,7 @@ pub(crate) const WASM_OPT_LEVEL: &str = "-O3";
 ///
 /// Results go to standard output, progress and warnings to standard error.
 ///
-/// Exit status: 0 done; 1 a check or gate said no, or a row failed; 2 bad usage or bad input.
+/// Exit status: 0 done; 1 a check or gate said no, or a row failed; 2 bad usage, bad input, or a gate that cannot decide.
 #[derive(Debug, Parser)]
 #[command(name = "wasmgap", version)]
 pub(crate) struct Cli {
@@ -140,7 +140,7 @@ pub(crate) struct Plan {
     /// The file that names your own programs, builds and runtimes [default: wasmgap.toml, if there is one].
     #[arg(long, value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,
-    /// The number of passes, each with a fresh process for every row [default: 6, or 5 with --quick; more if they fit in 20 s, or for a program in 46 s].
+    /// The number of passes, each with a fresh process for every row [default: 6, or 5 with --quick; more if they fit in 20 s, or for a program in 46 s; 3 before a gate's own].
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(3..=10_000))]
     pub(crate) processes: Option<u32>,
     /// Add passes until every interval is this narrow, such as 1%.

@@ -176,6 +176,22 @@ fn every_round_gives_every_row_one_slice_in_a_shuffled_order() {
 }
 
 #[test]
+fn builds_on_one_host_take_their_slices_by_short_turns() {
+    let (folder, mut manifest) = (tempfile::tempdir().unwrap(), manifest());
+    manifest.rows[1].build = Some("base".into());
+    manifest.rows[2].build = Some("head".into());
+    let outcome =
+        measure_into(Writer::create(folder.path(), manifest).unwrap(), Warmth::Precompiled, healthy);
+    let timed = outcome.log.iter().filter(|(_, case, verb)| case == "light" && *verb == "time");
+    let rows = String::from_iter(timed.map(|(row, ..)| row.to_string()));
+    assert!(rows.contains(&"12".repeat(8)), "{rows}");
+    // A slice is still one sample, with the iterations and the time of all its pieces.
+    let light = outcome.rounds().filter(|((case, ..), _)| *case == 0).flat_map(|(_, slices)| slices);
+    let seen = BTreeSet::from_iter(light.map(|slice| (slice.row, slice.iterations, slice.total as u64)));
+    assert_eq!(seen, [(0, 200, 2_000_000), (1, 96, 1_920_000), (2, 64, 1_920_000)].into());
+}
+
+#[test]
 fn a_slice_that_was_cut_short_is_stored_with_the_iterations_that_ran() {
     let outcome = measure(|_, _, _| Ok(Answer { most_iterations: Some(3), ..Answer::default() }));
     let light = outcome.rounds().filter(|((case, ..), _)| *case == 0).flat_map(|(_, slices)| slices);

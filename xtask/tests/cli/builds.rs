@@ -17,12 +17,12 @@ fn modules() -> Sandbox {
     let bodies = [
         ("a", ""),
         ("b", "(drop (i32.extend8_s (i32.const 1)))"),
-        ("other", "(call $exit (i32.const 3))"),
+        ("other", "(call 0 (i32.const 3))"),
         ("trap", "unreachable"),
     ];
     for (name, body) in bodies {
         let text = format!(
-            r#"(module (import "wasi_snapshot_preview1" "proc_exit" (func $exit (param i32)))
+            r#"(module (import "wasi_snapshot_preview1" "proc_exit" (func (param i32)))
                        (memory (export "memory") 1) (func (export "_start") {body}))"#
         );
         fs::write(sandbox.path(&format!("{name}.wasm")), wat::parse_str(text).unwrap()).unwrap();

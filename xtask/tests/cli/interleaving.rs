@@ -144,7 +144,7 @@ fn what_turns_would_misjudge_runs_one_row_after_another() {
 fn a_killed_or_interrupted_run_leaves_no_process_and_resumes() {
     let sandbox = with_program();
     let marker = format!("marker-{}", std::process::id());
-    let mut words = format!("{BENCH} --schedule interleaved --out run -- {marker}").replace("ses 3", "ses 6");
+    let mut words = format!("{BENCH} --turn 4ms --out run -- {marker}").replace("ses 3", "ses 6");
     for signal in ["KILL", "INT"] {
         let records = sandbox.records("run").len();
         let mut bench = sandbox.command(&words).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
