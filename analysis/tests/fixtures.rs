@@ -37,6 +37,19 @@ fn a_run_of_format_2_opens_whole() {
 }
 
 #[test]
+fn a_gated_run_of_format_3_opens_whole() {
+    let run = fixture("format-3");
+    assert_eq!(run.records.len(), 104);
+    let report = serde_json::to_value(Report::of_run(&run).json(StudyView::default())).unwrap();
+    let slowdowns = report["rows"].as_array().unwrap().iter().map(|row| row["slowdown"].as_f64().unwrap());
+    let slowdowns: Vec<String> = slowdowns.map(|slowdown| format!("{slowdown:.2}")).collect();
+    assert_eq!(slowdowns, ["1.00", "1.36", "2.51", "3.38"]);
+    let comparison = serde_json::to_value(analysis::Comparison::of_builds(&run)).unwrap();
+    let reason = "wasmtime@46.0.1/baseline/head is 33.4% slower in the execution of primes, over 4 layouts of its code";
+    assert_eq!(comparison["gate"]["reasons"], serde_json::json!([reason]));
+}
+
+#[test]
 fn a_run_of_ffi_in_format_2_opens_whole() {
     let run = fixture("ffi-format-2");
     assert_eq!(run.records.len(), 670);
