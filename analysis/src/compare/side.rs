@@ -7,6 +7,8 @@ use run_format::{Metric, Protocol, Record, Run, Sample};
 use super::mean::Observation;
 use crate::{samples::Samples, series::median, stopping::Stopping};
 
+type ByPass = BTreeMap<u32, Vec<Sample>>;
+
 pub(super) struct Side<'a> {
     pub(super) run: &'a Run,
     /// It knows what failed and what is left out.
@@ -15,7 +17,7 @@ pub(super) struct Side<'a> {
     /// The passes that count, each with its layout if it has one.
     layouts: BTreeMap<u32, Option<u32>>,
     /// By metric, case and row, and then by pass.
-    values: HashMap<(&'a Metric, Option<usize>, usize), BTreeMap<u32, Vec<Sample>>>,
+    values: HashMap<(&'a Metric, Option<usize>, usize), ByPass>,
 }
 
 impl<'a> Side<'a> {
