@@ -18,14 +18,21 @@ use crate::{
     os::{memory, stopwatch::Reading},
 };
 
-/// Each turn begins by refilling the caches, which costs some rows more than others. In turns this long, that moves no
-/// ranking. `docs/method.md` has the evidence.
-const TURN: Duration = Duration::from_millis(128);
-/// The trial sets these against each other, to see what a refill costs. Builds, whose differences are small, get turns as
-/// short as the first if it costs little.
+/// Shorter turns are more precise, but each begins by refilling the caches, which costs some rows more than others.
+#[derive(Debug, Clone, Copy)]
+struct Tolerance {
+    shortest_turn: Duration,
+    /// The share of a row's time that refills should stay within.
+    refills: f64,
+}
+
+const FOR_RANKING: Tolerance = Tolerance { shortest_turn: Duration::from_millis(32), refills: 0.01 };
+/// Builds on one host pay alike for a turn, and their differences are small.
+const FOR_BUILDS: Tolerance = Tolerance { shortest_turn: Duration::from_millis(4), refills: 0.02 };
+/// With longer turns, the rows might as well run one after another.
+const LONGEST_TURN: Duration = Duration::from_millis(128);
+/// The trial sets these against each other, to see what a refill costs.
 const TRIAL_TURNS: [Duration; 2] = [Duration::from_millis(4), Duration::from_millis(16)];
-/// The most that refills may add to a row's time.
-const MOST_REFILL: f64 = 0.02;
 /// A shorter run is mostly start-up, which one core would slow unevenly.
 const SHORTEST_RUN: Duration = Duration::from_millis(20);
 /// A paused run sleeps for free, and its threads share one core. So its CPU time must be this close to its time alone.
@@ -96,7 +103,7 @@ pub(super) fn choose(
         return Ok(None);
     }
     let expected_ns = alone.readings.iter().map(|(&row, reading)| (row, reading.cpu_ns)).collect();
-    let interleaving = Interleaving { turn: TURN, expected_ns };
+    let interleaving = Interleaving { turn: FOR_RANKING.shortest_turn, expected_ns };
     let stored = ledger.run().records.iter().find_map(|record| match *record {
         Record::Schedule { case: of, turn_seconds, .. } if of == case => Some(turn_seconds),
         _ => None,
@@ -143,7 +150,9 @@ impl Survey<'_> {
         };
         Ok(match (self.trial(interleaving)?, forced_turn) {
             (Err(refusal), _) => refusal,
-            (Ok(refill), None) => for_refill(refill, if self.has_builds() { TRIAL_TURNS[0] } else { TURN }),
+            (Ok(refill), None) => {
+                for_refill(refill, if self.has_builds() { FOR_BUILDS } else { FOR_RANKING })
+            }
             (Ok(_), turn) => {
                 let reason = doubt.map(|doubt| format!("that was asked for, though {doubt}"));
                 Choice { turn, reason, ..Choice::default() }
@@ -252,9 +261,10 @@ fn refill(ns: [u64; 2]) -> Duration {
     Duration::from_secs_f64(lost_ns / 1e9)
 }
 
-fn for_refill(refill: Duration, shortest_turn: Duration) -> Choice {
-    let turn = Duration::from_millis(refill.div_f64(MOST_REFILL).as_millis() as u64).max(shortest_turn);
-    if turn <= TURN {
+fn for_refill(refill: Duration, tolerance: Tolerance) -> Choice {
+    let turn = Duration::from_millis(refill.div_f64(tolerance.refills).as_millis() as u64)
+        .max(tolerance.shortest_turn);
+    if turn <= LONGEST_TURN {
         return Choice { turn: Some(turn), ..Choice::default() };
     }
     sequential(format!("they fight over the cache, and each turn loses {refill:.1?}"))
@@ -270,10 +280,13 @@ mod tests {
         let lost = refill([100_000_000, 92_307_692]);
         assert_eq!(lost.as_micros(), 400);
         assert_eq!(refill([90, 100]), Duration::ZERO);
-        assert_eq!(for_refill(lost, TRIAL_TURNS[0]).turn, Some(Duration::from_millis(20)));
-        assert_eq!(for_refill(Duration::ZERO, TRIAL_TURNS[0]).turn, Some(TRIAL_TURNS[0]));
-        assert_eq!(for_refill(lost, TURN).turn, Some(TURN));
-        let dear = for_refill(Duration::from_millis(3), TURN);
+        let milliseconds = |lost, tolerance| for_refill(lost, tolerance).turn.unwrap().as_millis();
+        assert_eq!([FOR_BUILDS, FOR_RANKING].map(|tolerance| milliseconds(lost, tolerance)), [20, 40]);
+        assert_eq!(
+            [FOR_BUILDS, FOR_RANKING].map(|tolerance| milliseconds(Duration::ZERO, tolerance)),
+            [4, 32]
+        );
+        let dear = for_refill(Duration::from_millis(3), FOR_BUILDS);
         assert_eq!(dear, sequential("they fight over the cache, and each turn loses 3.0ms"));
     }
 }
